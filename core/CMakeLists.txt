@@ -1,0 +1,30 @@
+# libvernier. It knows neither Lua nor CUDA.
+file(GLOB sources CONFIGURE_DEPENDS
+     tensor/*.c ops/*.c autograd/*.c compare/*.c cpu/*.c reference/*.c)
+add_library(vernier SHARED ${sources})
+set_target_properties(vernier PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_compile_definitions(vernier PRIVATE VN_VERSION="${PROJECT_VERSION}")
+target_include_directories(vernier PUBLIC include PRIVATE .)
+target_include_directories(vernier SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(vernier PRIVATE
+                      OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW ${OPENBLAS_LIBRARY} m)
+
+# lua_close unloads modules while OpenMP's threads still spin, so the library must stay mapped.
+target_link_options(vernier PRIVATE LINKER:-z,nodelete)
+
+# The same loops, compiled once for each instruction set. cpu/isa.c chooses among them.
+file(GLOB loop_sources CONFIGURE_DEPENDS cpu/loops/*.c)
+function(add_loops isa)
+  add_library(loops_${isa} OBJECT ${loop_sources})
+  target_include_directories(loops_${isa} PRIVATE include .)
+  target_compile_definitions(loops_${isa} PRIVATE VN_ISA=${isa})
+  target_compile_options(loops_${isa} PRIVATE ${ARGN})
+  target_link_libraries(vernier PRIVATE loops_${isa})
+endfunction()
+
+add_loops(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  add_loops(baseline -DVN_USE_INTRINSICS)
+  add_loops(avx2 -DVN_USE_INTRINSICS -mavx2 -mfma -mf16c)
+  add_loops(avx512 -DVN_USE_INTRINSICS -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+endif()

@@ -1,0 +1,43 @@
+/* What the files of the CPU backend share. */
+#ifndef VN_CPU_CPU_H
+#define VN_CPU_CPU_H
+
+#include "cpu/loops/loops.h"
+#include "tensor/layout.h"
+
+vn_status vn_cpu_cast(const vn_task *task, vn_error *err);
+vn_status vn_cpu_map(const vn_task *task, vn_error *err);
+vn_status vn_cpu_where(const vn_task *task, vn_error *err);
+vn_status vn_cpu_transpose(const vn_task *task, vn_error *err);
+vn_status vn_cpu_roll(const vn_task *task, vn_error *err);
+vn_status vn_cpu_reduce(const vn_task *task, vn_error *err);
+vn_status vn_cpu_matmul(const vn_task *task, vn_error *err);
+vn_status vn_cpu_fft(const vn_task *task, vn_error *err);
+vn_status vn_cpu_compare(vn_compare_task *task, vn_error *err);
+vn_status vn_cpu_mean_magnitude(const vn_tensor *x, double *out, vn_error *err);
+
+vn_status vn_cpu_describe_isa(vn_runtime_info *info, vn_error *err);
+
+/* Copies `from`, broadcast, into `to`, of the same dtype. */
+void vn_cpu_copy(const vn_tensor *to, const vn_tensor *from);
+
+/* Bytes that the elementwise work moves at a time, which keeps its buffers in the L1 cache. */
+enum { VN_CHUNK_BYTES = 4096 };
+
+/* An output this large would push its own inputs out of the cache, so it is written past it. */
+static inline bool vn_cpu_streams(const vn_tensor *out) {
+    return out->size * (int64_t)vn_dtype_size(out->dtype) >= 16 << 20;
+}
+
+/* Does items `begin` to `end - 1`, as worker number `worker`. */
+typedef void (*vn_work)(const void *context, int64_t begin, int64_t end, int worker);
+
+/* How many threads are worth waking for `count` items that move `bytes` in all. */
+int vn_cpu_workers(int64_t count, int64_t bytes);
+
+/* Shares `count` items among the workers. No result may depend on how they are shared. */
+void vn_cpu_parallel(int workers, int64_t count, vn_work work, const void *context);
+
+int vn_cpu_threads(void);
+
+#endif

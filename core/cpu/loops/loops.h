@@ -1,0 +1,79 @@
+/* The innermost loops. Every file in this folder is compiled once for each instruction set, with
+ * VN_ISA set to its name, and all versions give the same bits. */
+#ifndef VN_CPU_LOOPS_LOOPS_H
+#define VN_CPU_LOOPS_LOOPS_H
+
+#include "ops/task.h"
+
+/* Over `count` consecutive elements of each operand. `out` may be one of them. */
+typedef void (*vn_map_loop)(void *out, const void *const *in, int64_t count);
+typedef void (*vn_cast_loop)(void *out, const void *in, int64_t count);
+
+/* A rectangle of elements to copy. Steps are in bytes, and nothing need be aligned. */
+typedef struct vn_block {
+    char *to;
+    const char *from;
+    int64_t rows, columns;
+    int64_t to_row, to_column, from_row, from_column;
+} vn_block;
+
+typedef void (*vn_block_loop)(const vn_block *block);
+
+/* What an element must stay under to be of no interest to a comparison. */
+typedef struct vn_screen {
+    double abs, rel, atol, rtol;
+    uint64_t ulps, excused_ulps; /* at most `excused_ulps` apart needs no atol or rtol */
+    bool signed_zero;
+} vn_screen;
+
+/* Sets a flag for each element that may be of interest, and returns whether there is one. `bits`
+ * are the expected and actual elements as stored; `values` the same in their arithmetic dtype. */
+typedef bool (*vn_screen_loop)(const vn_screen *screen, const void *const *bits,
+                               const void *const *values, int64_t count, uint8_t *flags);
+
+/* Adds the finite magnitudes among `count` values, each capped at 2^64, and their number. */
+typedef void (*vn_magnitude_loop)(const double *values, int64_t count, double totals[2]);
+
+/* Loops that only move elements are indexed by the logarithm of the element size. */
+enum { VN_SIZE_CLASSES = 5 };
+static inline int vn_size_class(int64_t size) { return __builtin_ctzll((uint64_t)size); }
+
+typedef struct vn_move_loops {
+    vn_map_loop where[VN_SIZE_CLASSES];
+    vn_block_loop copy[VN_SIZE_CLASSES];
+    vn_block_loop transpose[VN_SIZE_CLASSES]; /* to_column and from_row are the element size */
+    void (*stream)(char *to, const char *from, int64_t bytes); /* a copy that bypasses the cache */
+    void (*end_stream)(void); /* before another thread may read what was streamed */
+} vn_move_loops;
+
+typedef struct vn_compare_loops {
+    vn_screen_loop screen[VN_DTYPE_COUNT]; /* for the real floating dtypes */
+    vn_magnitude_loop magnitude;
+} vn_compare_loops;
+
+typedef const vn_map_loop *const vn_map_loops[VN_DTYPE_COUNT];   /* [arithmetic dtype][map] */
+typedef const vn_cast_loop *const vn_cast_loops[VN_DTYPE_COUNT]; /* [from][to] */
+
+typedef struct vn_loops {
+    const char *isa;
+    const vn_map_loop *const *map;
+    const vn_cast_loop *const *cast;
+    const vn_move_loops *move;
+    const vn_compare_loops *compare;
+} vn_loops;
+
+/* The ones chosen when the library was loaded. */
+extern vn_loops vn_cpu_loops;
+
+#define VN_PASTE(a, b) a##_##b
+#define VN_JOIN(a, b) VN_PASTE(a, b)
+#define VN_FOR_ISA(name) VN_JOIN(name, VN_ISA)
+
+/* Before a loop whose iterations are independent even if its output is one of its inputs. */
+#ifdef __clang__
+#define VN_INDEPENDENT
+#else
+#define VN_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+#endif

@@ -1,0 +1,55 @@
+/* Judging one tensor against another. */
+#ifndef VERNIER_COMPARE_H
+#define VERNIER_COMPARE_H
+
+#include "vernier/tensor.h"
+
+/* An element passes when it equals the expected one, or when both are finite and either
+ * |actual - expected| <= atol + rtol |expected| or they are at most `ulps` values of the dtype
+ * apart. An infinite atol accepts anything. All zeros is the strictest tolerance. */
+typedef struct vn_tolerance {
+    double rtol, atol, ulps;
+    vn_tensor *atol_tensor; /* when not NULL, stands for atol; broadcasts to the operands */
+    bool scale_atol;        /* multiply atol by min(1, mean finite |expected|) */
+    bool strict;            /* < in place of <= */
+    bool nan_equal;         /* NaN matches NaN */
+    bool signed_zero;       /* -0 does not match +0 */
+    bool ignore_dtype;
+} vn_tolerance;
+
+typedef enum vn_verdict {
+    VN_MATCH,
+    VN_VALUES_DIFFER,
+    VN_SHAPES_DIFFER, /* for these two no element is looked at */
+    VN_DTYPES_DIFFER,
+} vn_verdict;
+
+/* One element as it was judged. An error is infinite where only one side is NaN or infinite. */
+typedef struct vn_element_report {
+    int64_t index[VN_MAX_RANK];
+    vn_scalar expected, actual;
+    double abs, rel, ulps;
+    double allowed; /* atol + rtol |expected| */
+} vn_element_report;
+
+typedef struct vn_comparison {
+    vn_verdict verdict;
+    vn_dtype expected_dtype, actual_dtype; /* after a weak operand has taken its dtype */
+    int64_t size, mismatches;
+    int64_t unconstrained;             /* elements whose atol is infinite; in no maximum */
+    double max_abs, max_rel, max_ulps; /* ULP are counted in the actual dtype */
+    double max_share;                  /* the largest error as a share of what was allowed */
+    double atol;                       /* after scaling */
+    bool has_worst;                    /* false when no judged element differs */
+    vn_element_report worst;           /* the mismatch, or else the element, of largest share */
+} vn_comparison;
+
+/* Nothing broadcasts. The operands may be on different devices. A difference is reported in
+ * `out->verdict`: the status fails only for a bad tolerance, a placeholder or lack of memory.
+ * `passed` may be NULL; otherwise it receives a bool tensor, or NULL if no element was looked at.
+ */
+VN_API VN_CHECKED vn_status vn_compare(vn_tensor *expected, vn_tensor *actual,
+                                       const vn_tolerance *tolerance, vn_comparison *out,
+                                       vn_tensor **passed, vn_error *err);
+
+#endif

@@ -1,0 +1,121 @@
+/* The rows and checks of the elementwise ops. */
+#include "ops/elementwise.h"
+
+#include "ops/scope.h"
+
+const vn_map_info vn_maps[VN_MAP_COUNT] = {
+#define VN_MAP(name, arity, operands, result, ...)                                                 \
+    [VN_MAP_##name] = {#name, arity, VN_OPERANDS_##operands, VN_RESULT_##result},
+#include "ops/elementwise.def"
+};
+
+static const bool has_formula[VN_MAP_COUNT][VN_KIND_COMPLEX + 1] = {
+#define VN_ON_BOOL(name, formula) [VN_MAP_##name][VN_KIND_BOOL] = true,
+#define VN_ON_INTEGER(name, formula)                                                               \
+    [VN_MAP_##name][VN_KIND_SIGNED] = true, [VN_MAP_##name][VN_KIND_UNSIGNED] = true,
+#define VN_ON_REAL(name, formula) [VN_MAP_##name][VN_KIND_REAL] = true,
+#define VN_ON_COMPLEX(name, formula) [VN_MAP_##name][VN_KIND_COMPLEX] = true,
+#include "ops/elementwise.def"
+};
+
+vn_status vn_map_check_dtype(vn_map_id map, vn_dtype dtype, vn_error *err) {
+    if (has_formula[map][vn_dtype_kind(dtype)]) return VN_OK;
+    return VN_FAIL(err, VN_ERROR_TYPE, "not defined for %s", vn_dtype_name(dtype));
+}
+
+vn_dtype vn_map_result_dtype(vn_map_id map, vn_dtype operand_dtype) {
+    switch (vn_maps[map].result) {
+    case VN_RESULT_BOOL: return VN_BOOL;
+    case VN_RESULT_PART: return vn_dtypes[operand_dtype].part;
+    case VN_RESULT_COMPLEX: return vn_dtype_promote(operand_dtype, VN_COMPLEX64);
+    default: return operand_dtype;
+    }
+}
+
+static vn_dtype operand_dtype(const vn_task *task) {
+    const vn_dtype dtype = vn_result_type(task->inputs, task->input_count);
+    const bool floating = vn_dtype_is_floating(dtype);
+    switch (vn_maps[task->map].operands) {
+    case VN_OPERANDS_NUMERIC:
+    case VN_OPERANDS_POWER: return dtype == VN_BOOL ? VN_INT8 : dtype;
+    case VN_OPERANDS_FLOATING: return floating ? dtype : vn_dtype_promote(dtype, VN_FLOAT16);
+    case VN_OPERANDS_QUOTIENT: return floating ? dtype : VN_FLOAT64;
+    case VN_OPERANDS_PARTS: return vn_dtype_promote(dtype, VN_FLOAT32);
+    case VN_OPERANDS_TRUTH: return VN_BOOL;
+    default: return dtype;
+    }
+}
+
+static vn_status infer(vn_call *call, vn_error *err) {
+    vn_task *task = &call->task;
+    task->operand_dtype = operand_dtype(task);
+    VN_TRY(vn_map_check_dtype(task->map, task->operand_dtype, err));
+    call->dtype = vn_map_result_dtype(task->map, task->operand_dtype);
+    if (task->input_count == 1 || vn_shape_equal(&call->shape, &task->inputs[1]->shape)) {
+        return VN_OK;
+    }
+    return vn_shape_broadcast(&call->shape, &task->inputs[1]->shape, &call->shape, err);
+}
+
+static vn_tensor *is_negative(vn_scope *s, vn_tensor *x) {
+    return OP(less, x, vn_scope_convert(s, K(0), x->dtype));
+}
+
+/* float64, where the two would meet, cannot tell large neighbours apart. A negative value compares
+ * with any uint64 as 0 does with 1, and any other value is a uint64 itself. */
+static vn_tensor *compare_across_signs(vn_call *call, vn_scope *s) {
+    vn_tensor *x = call->task.inputs[0], *y = call->task.inputs[1];
+    const bool x_is_signed = x->dtype != VN_UINT64;
+    vn_tensor *as_unsigned[] = {vn_scope_convert(s, x, VN_UINT64),
+                                vn_scope_convert(s, y, VN_UINT64)};
+    vn_tensor *plain = vn_scope_apply(s, call->op, as_unsigned, 2);
+    vn_tensor *negative = is_negative(s, x_is_signed ? x : y);
+    vn_tensor *stand_ins[] = {OP(logical_not, negative), negative};
+    if (!x_is_signed) {
+        stand_ins[1] = stand_ins[0];
+        stand_ins[0] = negative;
+    }
+    return OP(where, negative, vn_scope_apply(s, call->op, stand_ins, 2), plain);
+}
+
+static vn_tensor *refuse_negative_power(vn_call *call, vn_scope *s) {
+    vn_tensor *exponent = call->task.inputs[1];
+    if (call->has_placeholder || vn_dtype_kind(exponent->dtype) != VN_KIND_SIGNED ||
+        vn_dtype_is_floating(operand_dtype(&call->task)) || exponent->size == 0) {
+        return NULL;
+    }
+    vn_tensor *lowest = OP(min, exponent);
+    vn_scalar value;
+    if (!lowest || !vn_scope_check(s, vn_tensor_item(lowest, NULL, 0, 0, &value, s->err)))
+        return NULL;
+    if (value.integer >= 0) return NULL;
+    return FAIL(VN_ERROR_VALUE, "an integer cannot be raised to the negative power %lld",
+                (long long)value.integer);
+}
+
+static vn_tensor *rewrite(vn_call *call, vn_scope *s) {
+    vn_tensor *const *inputs = call->task.inputs;
+    switch (vn_maps[call->task.map].operands) {
+    case VN_OPERANDS_ONLY_COMPLEX: return vn_dtype_is_complex(inputs[0]->dtype) ? NULL : inputs[0];
+    case VN_OPERANDS_POWER: return refuse_negative_power(call, s);
+    case VN_OPERANDS_COMPARED:
+        if (vn_dtype_is_integer(inputs[0]->dtype) && vn_dtype_is_integer(inputs[1]->dtype) &&
+            vn_dtype_promote(inputs[0]->dtype, inputs[1]->dtype) == VN_FLOAT64) {
+            return compare_across_signs(call, s);
+        }
+        return NULL;
+    default: return NULL;
+    }
+}
+
+/* clang-format off */
+#define PARAMETERS_1 {{"x", VN_TYPE_TENSOR}}
+#define PARAMETERS_2 {{"x", VN_TYPE_TENSOR}, {"y", VN_TYPE_TENSOR}}
+#define VN_MAP(name, arity, operands, result, family, summary, example)                            \
+    const vn_op vn_op_##name = {                                                                   \
+        {#name, family, summary, example, false, PARAMETERS_##arity},                              \
+        .rewrite = rewrite, .infer = infer, .kernel = VN_KERNEL_MAP, .vjp = vn_map_vjp,            \
+        .map = VN_MAP_##name, .compares = VN_OPERANDS_##operands == VN_OPERANDS_COMPARED,          \
+    };
+/* clang-format on */
+#include "ops/elementwise.def"

@@ -1,0 +1,52 @@
+/* The gradients of elementwise.def, and the notation that they are written in. */
+#include <math.h>
+
+#include "ops/elementwise.h"
+#include "ops/scope.h"
+
+typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tensor *y,
+                               vn_tensor *out);
+
+/* The upstream times, or over, the derivative of a holomorphic function. */
+#define TIMES(derivative) OP(chain, g, OP(conj, derivative))
+#define OVER(inverse) OP(chain_divide, g, OP(conj, inverse))
+
+#define ZERO NULL
+#define IMAGINARY vn_scope_number(s, 0, 1)
+#define IF_COMPLEX(gradient) (vn_dtype_is_complex(x->dtype) ? (gradient) : ZERO)
+
+/* A divisor that makes the gradient 0 where it is 0 itself. */
+#define INFINITE_AT_ZERO(divisor) infinite_at_zero(s, divisor)
+
+/* The upstream, except where this operand `loses`, and halved where x equals y. */
+#define HALF_AT_TIES(loses)                                                                        \
+    OP(where, loses, K(0), OP(where, OP(equal, x, y), OP(multiply, g, K(0.5)), g))
+
+static vn_tensor *infinite_at_zero(vn_scope *s, vn_tensor *divisor) {
+    return OP(where, divisor, divisor, K(INFINITY));
+}
+
+#define DEFINE(function, expression)                                                               \
+    static vn_tensor *function(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tensor *y,              \
+                               vn_tensor *out) {                                                   \
+        (void)s, (void)g, (void)x, (void)y, (void)out;                                             \
+        return expression;                                                                         \
+    }
+#define VN_GRADIENT(name, for_x) DEFINE(name##_for_x, for_x)
+#define VN_GRADIENTS(name, x_gradient, y_gradient)                                                 \
+    DEFINE(name##_for_x, x_gradient) DEFINE(name##_for_y, y_gradient)
+#include "ops/elementwise.def"
+
+static const gradient gradients[VN_MAP_COUNT][2] = {
+#define VN_GRADIENT(name, gradient) [VN_MAP_##name] = {name##_for_x},
+#define VN_GRADIENTS(name, x_gradient, y_gradient) [VN_MAP_##name] = {name##_for_x, name##_for_y},
+#include "ops/elementwise.def"
+};
+
+vn_tensor *vn_map_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
+    const gradient rule = gradients[task->map][input];
+    if (!rule) return FAIL(VN_ERROR_VALUE, "%s has no gradient", vn_maps[task->map].name);
+    vn_tensor *x = vn_scope_convert(s, task->inputs[0], task->operand_dtype);
+    vn_tensor *y = vn_scope_convert(s, task->inputs[task->input_count - 1], task->operand_dtype);
+    return x && y ? rule(s, g, x, y, task->output) : NULL;
+}

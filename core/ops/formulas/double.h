@@ -1,0 +1,168 @@
+/* Helpers that formulas of every precision share, all in double. The includer defines VN_FORMULA
+ * (the function qualifiers) and provides libm. Valid as both C11 and CUDA C++. */
+#ifndef VN_OPS_FORMULAS_DOUBLE_H
+#define VN_OPS_FORMULAS_DOUBLE_H
+
+VN_FORMULA int real_is_finite(double x) { return fabs(x) < (double)INFINITY; }
+
+/* The floor of the exact quotient. The rounded quotient's floor is one too high when it was
+ * rounded up to a whole number, which the sign of the exact residual shows. */
+VN_FORMULA double real_floor_quotient(double x, double y) {
+    const double quotient = x / y;
+    if (y == 0 || x == 0) return quotient;
+    if (!real_is_finite(x)) return x - x;
+    const double whole = floor(quotient);
+    if (whole != quotient || fabs(whole) > 0x1p53) return whole;
+    const double residual = whole == 0 ? x : fma(-whole, y, x);
+    return residual != 0 && (residual < 0) != (y < 0) ? whole - 1 : whole;
+}
+
+typedef struct vn_complex {
+    double re, im;
+} vn_complex;
+
+VN_FORMULA vn_complex complex_of(double re, double im) {
+    const vn_complex z = {re, im};
+    return z;
+}
+
+VN_FORMULA int complex_is_zero(vn_complex z) { return (z.re == 0) & (z.im == 0); }
+
+VN_FORMULA int complex_is_finite(vn_complex z) {
+    return real_is_finite(z.re) & real_is_finite(z.im);
+}
+
+VN_FORMULA int complex_is_infinite(vn_complex z) {
+    return (fabs(z.re) == (double)INFINITY) | (fabs(z.im) == (double)INFINITY);
+}
+
+VN_FORMULA vn_complex complex_multiply(vn_complex x, vn_complex y) {
+    return complex_of(x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re);
+}
+
+VN_FORMULA vn_complex complex_scale(vn_complex z, int exponent) {
+    return exponent == 0 ? z : complex_of(ldexp(z.re, exponent), ldexp(z.im, exponent));
+}
+
+/* An even power of two to divide a finite z by, after which products of two parts neither overflow
+ * nor vanish. It is 0 for all but extreme values. */
+VN_FORMULA int complex_excess(vn_complex z) {
+    const double size = fabs(z.re) > fabs(z.im) ? fabs(z.re) : fabs(z.im);
+    return (size > 0x1p-200 && size < 0x1p200) || size == 0 ? 0 : ilogb(size) / 2 * 2;
+}
+
+/* 1 for an infinity and 0 for a finite number, with its sign. */
+VN_FORMULA double real_infinite_sign(double x) {
+    return copysign(real_is_finite(x) ? 0.0 : 1.0, x);
+}
+
+/* A quotient with a zero divisor or a part that is not finite. As in C99 Annex G, a finite number
+ * over an infinite one is zero. */
+VN_FORMULA vn_complex complex_divide_special(vn_complex x, vn_complex y) {
+    if (complex_is_zero(y)) return complex_of(x.re / fabs(y.re), x.im / fabs(y.re));
+    if (y.re != y.re || y.im != y.im) return complex_of(y.re + y.im, y.re + y.im);
+    if (complex_is_finite(y)) {
+        const vn_complex lost =
+            complex_of(real_is_finite(x.re) ? 0 : x.re, real_is_finite(x.im) ? 0 : x.im);
+        return complex_multiply(lost, complex_of(y.re, -y.im));
+    }
+    const vn_complex toward = complex_of(real_infinite_sign(y.re), -real_infinite_sign(y.im));
+    const vn_complex product = complex_multiply(complex_scale(x, -1), toward);
+    return complex_of(product.re * 0, product.im * 0);
+}
+
+VN_FORMULA vn_complex complex_divide(vn_complex x, vn_complex y) {
+    if (!complex_is_finite(x) || !complex_is_finite(y) || complex_is_zero(y)) {
+        return complex_divide_special(x, y);
+    }
+    if (y.im == 0) return complex_of(x.re / y.re, x.im / y.re);
+    const int x_excess = complex_excess(x), y_excess = complex_excess(y);
+    const vn_complex a = complex_scale(x, -x_excess), b = complex_scale(y, -y_excess);
+    const double norm = fma(b.re, b.re, b.im * b.im);
+    const vn_complex quotient =
+        complex_of(fma(a.re, b.re, a.im * b.im) / norm, fma(a.im, b.re, -a.re * b.im) / norm);
+    return complex_scale(quotient, x_excess - y_excess);
+}
+
+VN_FORMULA vn_complex complex_direction(vn_complex z) {
+    if (complex_is_zero(z)) return complex_of(0, 0);
+    if (z.re != z.re || z.im != z.im) return complex_of(z.re + z.im, z.re + z.im);
+    const vn_complex w = complex_is_finite(z)
+                             ? complex_scale(z, -complex_excess(z))
+                             : complex_of(real_infinite_sign(z.re), real_infinite_sign(z.im));
+    const double size = hypot(w.re, w.im);
+    return complex_of(w.re / size, w.im / size);
+}
+
+/* The larger part of the root comes from a sum of two positive terms and the other by division, so
+ * nothing cancels (Kahan). Special values follow C99 Annex G. */
+VN_FORMULA vn_complex complex_root(vn_complex z) {
+    if (fabs(z.im) == (double)INFINITY) return complex_of(fabs(z.im), z.im);
+    if (z.re == (double)INFINITY) return complex_of(z.re, z.im * 0);
+    if (z.re == -(double)INFINITY) return complex_of(fabs(z.im * 0), copysign(z.re, z.im));
+    if (!complex_is_finite(z)) return complex_of(z.re + z.im, z.re + z.im);
+    if (complex_is_zero(z)) return complex_of(0, z.im);
+    const int excess = complex_excess(z);
+    const vn_complex w = complex_scale(z, -excess);
+    const double major = ldexp(sqrt((fabs(w.re) + hypot(w.re, w.im)) / 2), excess / 2);
+    const double minor = fabs(z.im) / (2 * major);
+    return z.re >= 0 ? complex_of(major, copysign(minor, z.im))
+                     : complex_of(minor, copysign(major, z.im));
+}
+
+VN_FORMULA vn_complex complex_exp(vn_complex z) {
+    if (z.im == 0) return complex_of(exp(z.re), z.im);
+    if (!real_is_finite(z.im) && fabs(z.re) == (double)INFINITY) {
+        return z.re < 0 ? complex_of(0, 0) : complex_of(z.re, z.im - z.im);
+    }
+    const double cosine = cos(z.im), sine = sin(z.im);
+    if (!(z.re > 709)) {
+        const double size = exp(z.re);
+        return complex_of(size * cosine, size * sine);
+    }
+    /* exp(re) overflows, but a small cosine or sine may bring the product back. */
+    const double step = exp(709.0);
+    const double again = z.re > 1418 ? step : 1, rest = exp(z.re - (z.re > 1418 ? 1418 : 709));
+    return complex_of(cosine * step * again * rest, sine * step * again * rest);
+}
+
+VN_FORMULA vn_complex complex_log(vn_complex z) {
+    const double angle = atan2(z.im, z.re);
+    if (!complex_is_finite(z)) return complex_of(hypot(z.re, z.im), angle);
+    const double large = fmax(fabs(z.re), fabs(z.im)), small = fmin(fabs(z.re), fabs(z.im));
+    if (large >= 0.5 && large < 2) {
+        /* Near the unit circle |z|^2 - 1 cancels, so carry the squares' rounding errors. */
+        const double a = large * large, b = small * small;
+        const double lost = fma(large, large, -a) + fma(small, small, -b);
+        const double sum = a + b;
+        return complex_of(log1p((sum - 1) + ((b - (sum - a)) + lost)) / 2, angle);
+    }
+    const int excess = complex_excess(z);
+    const vn_complex w = complex_scale(z, -excess);
+    return complex_of(log(hypot(w.re, w.im)) + excess * 0.693147180559945309417, angle);
+}
+
+/* Small whole exponents go by multiplication, which keeps exact results exact. */
+VN_FORMULA vn_complex complex_power(vn_complex x, vn_complex y) {
+    if (complex_is_zero(y)) return complex_of(1, 0);
+    if (complex_is_zero(x)) {
+        return y.re > 0 ? complex_of(0, 0) : complex_of((double)NAN, (double)NAN);
+    }
+    if (y.im != 0 || y.re != rint(y.re) || fabs(y.re) > 100) {
+        return complex_exp(complex_multiply(y, complex_log(x)));
+    }
+    const int count = (int)fabs(y.re);
+    const int excess = count > 1 && complex_is_finite(x) ? ilogb(fmax(fabs(x.re), fabs(x.im))) : 0;
+    const vn_complex base = complex_scale(x, -excess);
+    vn_complex product = base;
+    int bit = 64;
+    while (bit > count) bit /= 2;
+    for (bit /= 2; bit > 0; bit /= 2) {
+        product = complex_multiply(product, product);
+        if (count & bit) product = complex_multiply(product, base);
+    }
+    if (y.re < 0) product = complex_divide(complex_of(1, 0), product);
+    return complex_scale(product, excess * (int)y.re);
+}
+
+#endif

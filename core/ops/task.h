@@ -1,0 +1,53 @@
+/* What a backend's kernel is asked to do. Every check has been made, and all tensors share one
+ * device. Inputs may have any strides. The output is not empty and overlaps no input, and except in
+ * a cast it is dense.
+ *
+ * CAST       output = inputs[0], broadcast and converted as `astype` does. The output has any
+ *            strides when the dtypes are the same. A backend with wide elements keeps a floating
+ *            value wide unless `rounds` is set.
+ * MAP        output = map(inputs...), broadcast and converted to `operand_dtype`.
+ * WHERE      output = inputs[0] ? inputs[1] : inputs[2], broadcast, and converted to bool and to
+ *            the output's dtype.
+ * TRANSPOSE  axis i of the output is axis permutation[i] of inputs[0]; `conjugate` is set only for
+ *            a complex dtype.
+ * ROLL       the element at index j of axis i moves to (j + shifts[i]) mod side, with
+ *            0 <= shifts[i] < side.
+ * REDUCE     combines inputs[0], converted to `operand_dtype`, over `axes` with the binary `map`,
+ *            then divides by the number of terms if `average` is set. The output holds the other
+ *            axes in order. There is at least one term. The bits must not depend on the layout, on
+ *            an output's position or on the number of threads.
+ * MATMUL     [..., m, k] by [..., k, n] gives [..., m, n], the leading axes broadcast; k > 0.
+ * FFT        the complex transform of inputs[0] over `axes`, with the exponent's sign positive if
+ *            `inverse` is set, divided by `divisor`. */
+#ifndef VN_OPS_TASK_H
+#define VN_OPS_TASK_H
+
+#include "tensor/tensor.h"
+
+typedef enum vn_map_id {
+#define VN_MAP(name, ...) VN_MAP_##name,
+#include "ops/elementwise.def"
+    VN_MAP_COUNT,
+} vn_map_id;
+
+struct vn_task {
+    vn_tensor *const *inputs;
+    int64_t input_count;
+    vn_tensor *output;
+
+    vn_map_id map;
+    vn_dtype operand_dtype;
+    uint32_t axes; /* one bit for each axis of inputs[0] */
+    bool rounds, conjugate, average, inverse;
+    double divisor;
+    union {
+        int permutation[VN_MAX_RANK];
+        int64_t shifts[VN_MAX_RANK];
+        struct { /* for views along one axis, which need no kernel */
+            int axis;
+            int64_t start, step;
+        } cut;
+    };
+};
+
+#endif

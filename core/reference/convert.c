@@ -1,0 +1,125 @@
+/* Rounding, and the way between wide values and stored elements. The half types are taken apart and
+ * put together by arithmetic. */
+#include <string.h>
+
+#include "reference/reference.h"
+
+/* The exponent of the last place of a finite x in a floating dtype. */
+static int last_place(long double x, const vn_dtype_info *info) {
+    const int lowest = 2 - info->max_exponent;
+    const int exponent = x == 0 ? lowest : ilogbl(x);
+    return (exponent > lowest ? exponent : lowest) + 1 - info->precision;
+}
+
+static long double round_real(long double x, vn_dtype dtype) {
+    if (dtype == VN_FLOAT32) return (float)x;
+    if (dtype == VN_FLOAT64) return (double)x;
+    if (!isfinite(x)) return x;
+    const vn_dtype_info *info = &vn_dtypes[dtype];
+    const int place = last_place(x, info);
+    const long double rounded = ldexpl(rintl(ldexpl(x, -place)), place);
+    return fabsl(rounded) < ldexpl(1, info->max_exponent) ? rounded : copysignl(INFINITY, x);
+}
+
+vn_wide vn_wide_round(vn_wide value, vn_dtype dtype) {
+    const long double re = creall(value);
+    const vn_dtype part = vn_dtypes[dtype].part;
+    switch (vn_dtype_kind(dtype)) {
+    case VN_KIND_BOOL: return value != 0;
+    case VN_KIND_REAL: return round_real(re, dtype);
+    case VN_KIND_COMPLEX: return vn_wide_of(round_real(re, part), round_real(cimagl(value), part));
+    default:
+        if (isnan(re) || fabsl(re) < 1) return 0;
+        return fminl(fmaxl(truncl(re), vn_dtype_lowest(dtype)), vn_dtype_highest(dtype));
+    }
+}
+
+long double vn_wide_wrap(__uint128_t value, vn_dtype dtype) {
+    const __uint128_t modulus = (__uint128_t)1 << 8 * vn_dtype_size(dtype);
+    const uint64_t rest = (uint64_t)(value & (modulus - 1));
+    return rest > vn_dtype_highest(dtype) ? -(long double)(uint64_t)(modulus - rest) : rest;
+}
+
+vn_wide vn_wide_convert(vn_wide value, vn_dtype from, vn_dtype to, bool rounds) {
+    if (from == to && !rounds) return value;
+    if (!vn_dtype_is_floating(from)) {
+        if (!vn_dtype_is_integer(to)) return vn_wide_round(value, to);
+        return vn_wide_wrap((__uint128_t)(__int128_t)creall(value), to);
+    }
+    /* A whole number or a truth value is taken from what the dtype would have held. */
+    if (!vn_dtype_is_floating(to)) return vn_wide_round(vn_wide_round(value, from), to);
+    if (rounds) return vn_wide_round(value, to);
+    return vn_dtype_is_complex(to) ? value : vn_wide_of(creall(value), 0);
+}
+
+static long double decode_half(unsigned bits, const vn_dtype_info *info) {
+    const unsigned unit = 1U << (info->precision - 1), size = bits % 0x8000;
+    const int field = (int)(size / unit), least_place = last_place(0, info);
+    long double value = ldexpl(size % unit + unit, least_place + field - 1);
+    if (field == 0) value = ldexpl(size, least_place);
+    if (field == 2 * info->max_exponent - 1) value = size % unit ? NAN : INFINITY;
+    return bits >= 0x8000 ? -value : value;
+}
+
+/* x is a value of the dtype. */
+static unsigned encode_half(long double x, const vn_dtype_info *info) {
+    const unsigned unit = 1U << (info->precision - 1), sign = signbit(x) ? 0x8000 : 0;
+    if (!isfinite(x)) return sign + (0x8000 - unit) + (isnan(x) ? unit / 2 : 0);
+    const int place = last_place(x, info);
+    return sign + (unsigned)(place - last_place(0, info)) * unit +
+           (unsigned)ldexpl(fabsl(x), -place);
+}
+
+/* `dtype` is not complex. */
+static long double decode(const char *element, vn_dtype dtype) {
+    if (dtype == VN_FLOAT32) {
+        float value = 0;
+        memcpy(&value, element, sizeof value);
+        return value;
+    }
+    if (dtype == VN_FLOAT64) {
+        double value = 0;
+        memcpy(&value, element, sizeof value);
+        return value;
+    }
+    uint64_t bits = 0;
+    memcpy(&bits, element, vn_dtype_size(dtype));
+    if (vn_dtype_is_floating(dtype)) return decode_half((unsigned)bits, &vn_dtypes[dtype]);
+    return vn_wide_wrap(bits, dtype);
+}
+
+static void encode(long double x, vn_dtype dtype, char *element) {
+    if (dtype == VN_FLOAT32) {
+        memcpy(element, &(float){(float)x}, sizeof(float));
+    } else if (dtype == VN_FLOAT64) {
+        memcpy(element, &(double){(double)x}, sizeof(double));
+    } else {
+        const uint64_t bits = vn_dtype_is_floating(dtype)
+                                  ? encode_half(round_real(x, dtype), &vn_dtypes[dtype])
+                              : x < 0 ? (uint64_t)(int64_t)x
+                                      : (uint64_t)x;
+        memcpy(element, &bits, vn_dtype_size(dtype));
+    }
+}
+
+static size_t part_count(const vn_tensor *x) {
+    return (size_t)x->size * (vn_dtype_is_complex(x->dtype) ? 2 : 1);
+}
+
+vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err) {
+    (void)err;
+    const vn_dtype part = vn_dtypes[to->dtype].part;
+    const size_t count = part_count(to), size = vn_dtype_size(part);
+    long double *parts = (long double *)to->data;
+    for (size_t i = 0; i < count; i++) parts[i] = decode((const char *)from + i * size, part);
+    return VN_OK;
+}
+
+vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err) {
+    (void)err;
+    const vn_dtype part = vn_dtypes[from->dtype].part;
+    const size_t count = part_count(from), size = vn_dtype_size(part);
+    const long double *parts = (const long double *)from->data;
+    for (size_t i = 0; i < count; i++) encode(parts[i], part, (char *)to + i * size);
+    return VN_OK;
+}

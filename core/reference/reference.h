@@ -1,0 +1,97 @@
+/* The reference backend: wide, naive and slow. It shares no arithmetic, conversion or indexing with
+ * the fast backends, so that a fault in one of them cannot agree with itself. */
+#ifndef VN_REFERENCE_REFERENCE_H
+#define VN_REFERENCE_REFERENCE_H
+
+#include <complex.h>
+#include <float.h>
+#include <math.h>
+
+/* <complex.h> defines `complex`, which is also the name of an op. */
+#undef complex
+
+#include "ops/task.h"
+
+_Static_assert(LDBL_MANT_DIG >= 64 && LDBL_MAX_EXP >= 4 * DBL_MAX_EXP,
+               "the reference needs a long double that holds every int64 and every product");
+
+/* Every value, integers included, is carried exactly in this. A tensor that is not complex stores
+ * only the real part. */
+typedef long double _Complex vn_wide;
+
+static inline vn_wide vn_wide_of(long double re, long double im) {
+    vn_wide value;
+    __real__ value = re;
+    __imag__ value = im;
+    return value;
+}
+
+/* `offset` counts elements from x->data. */
+static inline vn_wide vn_wide_load(const vn_tensor *x, int64_t offset) {
+    if (vn_dtype_is_complex(x->dtype)) return ((const vn_wide *)x->data)[offset];
+    return vn_wide_of(((const long double *)x->data)[offset], 0);
+}
+
+static inline void vn_wide_store(const vn_tensor *x, int64_t offset, vn_wide value) {
+    if (vn_dtype_is_complex(x->dtype)) {
+        ((vn_wide *)x->data)[offset] = value;
+    } else {
+        ((long double *)x->data)[offset] = creall(value);
+    }
+}
+
+/* Counts through a shape in row-major order, from all zeros. False after the last index. */
+static inline bool vn_next_index(int64_t *index, const vn_shape *shape) {
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        if (++index[axis] < shape->sides[axis]) return true;
+        index[axis] = 0;
+    }
+    return false;
+}
+
+/* Where x has the element for an index of `rank` entries, under broadcasting. */
+static inline int64_t vn_offset_of(const vn_tensor *x, const int64_t *index, int rank) {
+    int64_t offset = 0;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        if (x->shape.sides[axis] > 1)
+            offset += index[rank - x->shape.rank + axis] * x->strides[axis];
+    }
+    return offset;
+}
+
+static inline vn_wide vn_wide_at(const vn_tensor *x, const int64_t *index, int rank) {
+    return vn_wide_load(x, vn_offset_of(x, index, rank));
+}
+
+/* The nearest value of `dtype`. For an integer dtype, truncated and saturated. */
+vn_wide vn_wide_round(vn_wide value, vn_dtype dtype);
+
+/* A whole number, wrapped into an integer dtype. */
+long double vn_wide_wrap(__uint128_t value, vn_dtype dtype);
+
+/* A value of dtype `from` as one of `to`. A floating value stays wide unless `rounds` is set. */
+vn_wide vn_wide_convert(vn_wide value, vn_dtype from, vn_dtype to, bool rounds);
+
+/* One elementwise op on values of `dtype`. False when it has no reference. */
+bool vn_wide_apply(vn_map_id map, vn_dtype dtype, vn_wide x, vn_wide y, vn_wide *out);
+
+/* Sums and products that remember, in their last bit, whether they were exact. */
+long double vn_wide_add(long double x, long double y);
+long double vn_wide_multiply(long double x, long double y);
+long double vn_wide_divide(long double x, long double y);
+long double vn_wide_sqrt(long double x);
+
+/* A running sum with the rounding error of each step carried beside it. Start it at zero. */
+typedef struct vn_wide_sum {
+    long double total, lost;
+    bool started;
+} vn_wide_sum;
+
+void vn_wide_sum_add(vn_wide_sum *sum, long double term);
+long double vn_wide_sum_value(const vn_wide_sum *sum);
+
+vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err);
+vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err);
+vn_status vn_reference_fft(const vn_task *task, vn_error *err);
+
+#endif

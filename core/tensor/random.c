@@ -1,0 +1,206 @@
+/* Random tensors from Philox4x32-10, with one block of 128 bits for each element. */
+#include "vernier/random.h"
+
+#include <Random123/philox.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "tensor/transfer.h"
+
+typedef struct draw {
+    vn_random random;
+    int parts;              /* 2 for a complex dtype */
+    double first, second;   /* low and high, or mean and deviation */
+    double lowest, highest; /* the values of the dtype that a uniform draw is kept between */
+    uint64_t low, span;     /* integers: span is high - low */
+} draw;
+
+typedef struct bits {
+    uint64_t word[2];
+} bits;
+
+static inline bits bits_at(vn_random random, int64_t position) {
+    const philox4x32_ctr_t counter = {{(uint32_t)position, (uint32_t)(position >> 32),
+                                       (uint32_t)random.draws, (uint32_t)(random.draws >> 32)}};
+    const philox4x32_key_t key = {{(uint32_t)random.seed, (uint32_t)(random.seed >> 32)}};
+    const philox4x32_ctr_t block = philox4x32(counter, key);
+    return (bits){
+        {block.v[0] | (uint64_t)block.v[1] << 32, block.v[2] | (uint64_t)block.v[3] << 32}};
+}
+
+/* In [0, 1). */
+static double fraction(uint64_t word) { return (double)(int64_t)(word >> 11) * 0x1p-53; }
+
+/* In [0, span]. Scaling all 128 bits leaves a bias below 2^-64. */
+static uint64_t integer_up_to(bits source, uint64_t span) {
+    const __uint128_t count = (__uint128_t)span + 1;
+    return (uint64_t)((source.word[0] * count + (source.word[1] * count >> 64)) >> 64);
+}
+
+/* libm's log, sin and cos differ between machines in the last bit. These series use only the
+ * correctly rounded operations, which do not. */
+static double repeatable_log(double x) {
+    int exponent = 0;
+    double mantissa = frexp(x, &exponent);
+    const int below = mantissa < M_SQRT1_2;
+    mantissa *= 1 + below;
+    const double z = (mantissa - 1) / (mantissa + 1);
+    double series = 0;
+#pragma GCC unroll 11
+    for (int k = 21; k >= 1; k -= 2) series = series * (z * z) + 1.0 / k;
+    return 2 * z * series + (exponent - below) * M_LN2;
+}
+
+/* For |x| <= pi/2. */
+static double repeatable_sin(double x) {
+    double series = 1;
+#pragma GCC unroll 10
+    for (int k = 20; k >= 2; k -= 2) series = 1 - series * (x * x * (1.0 / (k * (k + 1))));
+    return x * series;
+}
+
+static void generate_uniform(const void *context, int64_t start, int64_t count, void *values) {
+    const draw *d = context;
+    double *out = values;
+    for (int64_t i = 0; i < count; i++) {
+        const bits source = bits_at(d->random, start + i);
+        for (int part = 0; part < d->parts; part++) {
+            const double u = fraction(source.word[part]);
+            const double value = d->first * (1 - u) + d->second * u; /* high - low may overflow */
+            *out++ = value < d->lowest ? d->lowest : value > d->highest ? d->highest : value;
+        }
+    }
+}
+
+/* Box and Muller's transform. The angle lies in one quadrant, and two spare bits give the signs. */
+static void generate_normal(const void *context, int64_t start, int64_t count, void *values) {
+    const draw *d = context;
+    double *out = values;
+    for (int64_t i = 0; i < count; i++) {
+        const bits source = bits_at(d->random, start + i);
+        const double radius = sqrt(-2 * repeatable_log(1 - fraction(source.word[0])));
+        const double turn = fraction(source.word[1]);
+        for (int part = 0; part < d->parts; part++) {
+            const double sign = 1 - 2 * (double)(source.word[1] >> part & 1);
+            const double leg = repeatable_sin(M_PI_2 * (part ? 1 - turn : turn));
+            *out++ = d->first + d->second * (sign * radius * leg);
+        }
+    }
+}
+
+static void generate_integers(const void *context, int64_t start, int64_t count, void *values) {
+    const draw *d = context;
+    uint64_t *out = values;
+    for (int64_t i = 0; i < count; i++) {
+        out[i] = d->low + integer_up_to(bits_at(d->random, start + i), d->span);
+    }
+}
+
+static vn_status run_draw(vn_random *random, const vn_random_request *request,
+                          vn_generator generate, draw *d, vn_tensor **out, vn_error *err) {
+    const vn_device *device = NULL;
+    vn_tensor *x = NULL;
+    VN_TRY(vn_device_find(request->device, &device, err));
+    VN_TRY(vn_tensor_new(&vn_cpu_device, request->dtype, &request->shape, &x, err));
+    d->random = *random;
+    d->parts = vn_dtype_is_complex(x->dtype) ? 2 : 1;
+    vn_host_generate(x, vn_dtype_is_floating(x->dtype) ? vn_dtype_widest(x->dtype) : VN_UINT64,
+                     generate, d);
+    VN_TRY(vn_tensor_deliver(x, device, out, err));
+    random->draws++;
+    return VN_OK;
+}
+
+static vn_status check_floating(vn_dtype dtype, vn_error *err) {
+    VN_TRY(vn_dtype_check(dtype, err));
+    if (vn_dtype_is_floating(dtype)) return VN_OK;
+    return VN_FAIL(err, VN_ERROR_TYPE, "the dtype must be floating, not %s", vn_dtype_name(dtype));
+}
+
+/* The gap between the values of `dtype` around x. */
+static double spacing(double x, vn_dtype dtype) {
+    const vn_dtype_info *info = &vn_dtypes[dtype];
+    const int lowest = 2 - info->max_exponent;
+    return ldexp(1, (int)vn_max(x == 0 ? lowest : ilogb(x), lowest) + 1 - info->precision);
+}
+
+vn_status vn_random_uniform(vn_random *random, const vn_random_request *request, double low,
+                            double high, vn_tensor **out, vn_error *err) {
+    *out = NULL;
+    const vn_dtype dtype = request->dtype;
+    VN_TRY(check_floating(dtype, err));
+    const vn_dtype_info *info = &vn_dtypes[dtype];
+    const double largest = ldexp(1 - ldexp(1, -info->precision), info->max_exponent);
+    if (!(low >= -largest && low < high && high <= largest)) {
+        return VN_FAIL(err, VN_ERROR_VALUE,
+                       "low must be below high and both finite in %s, but they are %g and %g",
+                       info->name, low, high);
+    }
+    const double under = nextafter(high, -INFINITY);
+    const double low_gap = spacing(low, dtype), high_gap = spacing(under, dtype);
+    draw d = {
+        .first = low,
+        .second = high,
+        .lowest = ceil(low / low_gap) * low_gap,
+        .highest = floor(under / high_gap) * high_gap,
+    };
+    if (d.lowest > d.highest) {
+        return VN_FAIL(err, VN_ERROR_VALUE, "%s has no value from %.17g up to %.17g", info->name,
+                       low, high);
+    }
+    return run_draw(random, request, generate_uniform, &d, out, err);
+}
+
+vn_status vn_random_normal(vn_random *random, const vn_random_request *request, double mean,
+                           double deviation, vn_tensor **out, vn_error *err) {
+    *out = NULL;
+    VN_TRY(check_floating(request->dtype, err));
+    if (!isfinite(mean) || !isfinite(deviation) || deviation < 0) {
+        return VN_FAIL(err, VN_ERROR_VALUE,
+                       "mean and std must be finite and std not negative, but they are %g and %g",
+                       mean, deviation);
+    }
+    draw d = {.first = mean, .second = deviation};
+    return run_draw(random, request, generate_normal, &d, out, err);
+}
+
+static vn_status check_end(const int64_t *end, vn_dtype dtype, vn_error *err) {
+    if (!end || dtype == VN_UINT64 || vn_dtype_holds(dtype, *end)) return VN_OK;
+    return VN_FAIL(err, VN_ERROR_VALUE, "%" PRId64 " does not fit %s", *end, vn_dtype_name(dtype));
+}
+
+vn_status vn_random_integers(vn_random *random, const vn_random_request *request,
+                             const int64_t *low, const int64_t *high, vn_tensor **out,
+                             vn_error *err) {
+    *out = NULL;
+    const vn_dtype dtype = request->dtype;
+    VN_TRY(vn_dtype_check(dtype, err));
+    if (vn_dtype_is_floating(dtype)) {
+        return VN_FAIL(err, VN_ERROR_TYPE, "the dtype must be an integer type or bool, not %s",
+                       vn_dtype_name(dtype));
+    }
+    VN_TRY(check_end(low, dtype, err));
+    VN_TRY(check_end(high, dtype, err));
+    const int64_t first = low ? *low : vn_dtype_lowest(dtype);
+    const int64_t last = high ? *high : (int64_t)vn_dtype_highest(dtype);
+    if (dtype == VN_UINT64 ? (uint64_t)first > (uint64_t)last : first > last) {
+        return VN_FAIL(err, VN_ERROR_VALUE, "low %" PRId64 " is above high %" PRId64 " in %s",
+                       first, last, vn_dtype_name(dtype));
+    }
+    draw d = {.low = (uint64_t)first, .span = (uint64_t)last - (uint64_t)first};
+    return run_draw(random, request, generate_integers, &d, out, err);
+}
+
+vn_status vn_random_permutation(vn_random *random, int64_t count, int origin, vn_tensor **out,
+                                vn_error *err) {
+    *out = NULL;
+    VN_TRY(vn_tensor_new(&vn_cpu_device, VN_INT64, &(vn_shape){1, {count}}, out, err));
+    int64_t *items = (int64_t *)(*out)->data;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t place = integer_up_to(bits_at(*random, i), (uint64_t)i);
+        if (place != (uint64_t)i) items[i] = items[place];
+        items[place] = i + origin;
+    }
+    random->draws++;
+    return VN_OK;
+}
