@@ -1,0 +1,198 @@
+/* The one reading of positional arguments and options, driven by a list of parameters. */
+#include <string.h>
+
+#include "glue.h"
+
+static _Noreturn void refuse(lua_State *L, int index, const char *name, const char *wanted) {
+    vnl_raise(L, VN_ERROR_TYPE, "%s must be %s, got %s", name, wanted, vnl_describe(L, index));
+}
+
+int64_t vnl_check_integer(lua_State *L, int index, const char *name) {
+    int is_whole = 0;
+    const lua_Integer value =
+        lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &is_whole) : 0;
+    if (!is_whole) refuse(L, index, name, "a 64-bit integer");
+    return value;
+}
+
+static const char *check_name(lua_State *L, int index, const char *name) {
+    if (lua_type(L, index) != LUA_TSTRING) refuse(L, index, name, "a string");
+    const char *text = lua_tostring(L, index);
+    if (strlen(text) != lua_rawlen(L, index))
+        vnl_raise(L, VN_ERROR_VALUE, "%s holds a zero byte", name);
+    return text;
+}
+
+vn_dtype vnl_check_dtype(lua_State *L, int index) {
+    vn_dtype dtype = VN_BOOL;
+    vn_error err;
+    vnl_check(L, vn_dtype_find(check_name(L, index, "dtype"), &dtype, &err), &err);
+    return dtype;
+}
+
+vn_shape vnl_shape_of(lua_State *L, const vn_argument *list) {
+    if (list->type == VN_TYPE_INTEGER) return (vn_shape){1, {list->integer}};
+    if (list->count > VN_MAX_RANK) {
+        vnl_raise(L, VN_ERROR_SHAPE, "rank %I is not allowed: rank is at most %d",
+                  (lua_Integer)list->count, VN_MAX_RANK);
+    }
+    vn_shape shape = {(int)list->count};
+    for (int axis = 0; axis < shape.rank; axis++) shape.sides[axis] = list->integers[axis];
+    return shape;
+}
+
+void vnl_push_integers(lua_State *L, const int64_t *items, int count) {
+    lua_createtable(L, count, 0);
+    for (int i = 0; i < count; i++) {
+        lua_pushinteger(L, items[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static vn_argument read_integers(lua_State *L, int index, const vn_parameter *parameter) {
+    const bool is_table = lua_istable(L, index);
+    if (parameter->flags & VN_OR_INTEGER && lua_type(L, index) == LUA_TNUMBER) {
+        return (vn_argument){VN_TYPE_INTEGER,
+                             .integer = vnl_check_integer(L, index, parameter->name)};
+    }
+    if (parameter->flags & VN_OR_TENSOR && lua_type(L, index) != LUA_TSTRING) {
+        return (vn_argument){VN_TYPE_TENSOR, .tensor = vnl_to_tensor(L, index)};
+    }
+    if (!is_table) {
+        refuse(L, index, parameter->name,
+               parameter->flags & VN_OR_INTEGER ? "an integer or a list of them"
+                                                : "a list of integers");
+    }
+    const lua_Integer count = vnl_list_length(L, index);
+    int64_t *items = lua_newuserdatauv(L, (size_t)count * sizeof *items, 0);
+    for (lua_Integer i = 0; i < count; i++) {
+        int is_whole = 0;
+        if (lua_rawgeti(L, index, i + 1) == LUA_TNUMBER)
+            items[i] = lua_tointegerx(L, -1, &is_whole);
+        if (!is_whole) {
+            const int item = lua_gettop(L);
+            refuse(L, item, lua_pushfstring(L, "%s[%I]", parameter->name, i + 1),
+                   "a 64-bit integer");
+        }
+        lua_pop(L, 1);
+    }
+    return (vn_argument){VN_TYPE_INTEGERS, count, .integers = items};
+}
+
+/* A tensor stands for the list of its slices. */
+static void push_slices(lua_State *L, int index) {
+    const lua_Integer count = luaL_len(L, index);
+    vnl_check_room(L, count, 1024, "a list");
+    lua_newtable(L);
+    for (lua_Integer i = 1; i <= count; i++) {
+        lua_geti(L, index, i);
+        lua_rawseti(L, -2, i);
+    }
+}
+
+static vn_argument read_tensors(lua_State *L, int index, const vn_parameter *parameter) {
+    if (vnl_test_handle(L, index)) {
+        push_slices(L, index);
+        index = lua_gettop(L);
+    }
+    if (!lua_istable(L, index)) refuse(L, index, parameter->name, "a list of tensors");
+    const lua_Integer count = vnl_list_length(L, index);
+    vn_tensor **items = lua_newuserdatauv(L, (size_t)count * sizeof(vn_tensor *), 0);
+    lua_newtable(L); /* keeps the handles alive */
+    const int keeper = lua_gettop(L);
+    for (lua_Integer i = 0; i < count; i++) {
+        lua_rawgeti(L, index, i + 1);
+        items[i] = vnl_to_tensor(L, -1);
+        lua_rawseti(L, keeper, i + 1);
+        lua_settop(L, keeper);
+    }
+    return (vn_argument){VN_TYPE_TENSORS, count, .tensors = items};
+}
+
+static vn_argument read_argument(lua_State *L, int index, const vn_parameter *parameter) {
+    vn_argument argument = {.type = parameter->type};
+    if (lua_isnil(L, index) && parameter->flags & (VN_OPTIONAL | VN_NAMED)) {
+        argument.type = VN_TYPE_NONE;
+        return argument;
+    }
+    switch (parameter->type) {
+    case VN_TYPE_TENSOR: argument.tensor = vnl_to_tensor(L, index); break;
+    case VN_TYPE_TENSORS: return read_tensors(L, index, parameter);
+    case VN_TYPE_INTEGER: argument.integer = vnl_check_integer(L, index, parameter->name); break;
+    case VN_TYPE_INTEGERS: return read_integers(L, index, parameter);
+    case VN_TYPE_SCALAR:
+        if (!vnl_to_scalar(L, index, &argument.scalar))
+            refuse(L, index, parameter->name, "a number");
+        break;
+    case VN_TYPE_BOOLEAN:
+        if (!lua_isboolean(L, index)) refuse(L, index, parameter->name, "a boolean");
+        argument.boolean = lua_toboolean(L, index);
+        break;
+    case VN_TYPE_DTYPE: argument.dtype = vnl_check_dtype(L, index); break;
+    default: argument.text = check_name(L, index, parameter->name);
+    }
+    return argument;
+}
+
+/* Whether the last argument holds the options. `parameter` is the one in its place, if any. */
+static bool holds_options(lua_State *L, int index, const vn_parameter *parameter) {
+    if (!lua_istable(L, index) || lua_rawlen(L, index) > 0) return false;
+    lua_pushnil(L);
+    if (lua_next(L, index)) {
+        const bool is_named = lua_type(L, -2) == LUA_TSTRING;
+        lua_pop(L, 2);
+        return is_named;
+    }
+    if (!parameter) return true;
+    const vn_type type = parameter->type;
+    return type != VN_TYPE_TENSOR && type != VN_TYPE_TENSORS && type != VN_TYPE_INTEGERS;
+}
+
+static void check_option_names(lua_State *L, int options, const vn_parameter *named) {
+    for (lua_pushnil(L); lua_next(L, options); lua_pop(L, 1)) {
+        if (lua_type(L, -2) != LUA_TSTRING) {
+            vnl_raise(L, VN_ERROR_TYPE, "a table mixes options with other keys, such as %s",
+                      vnl_describe(L, -2));
+        }
+        const char *key = check_name(L, -2, "an option's name");
+        const vn_parameter *known = named;
+        while (known->name && strcmp(known->name, key) != 0) known++;
+        if (known->name) continue;
+        lua_pushstring(L, named->name ? "the options are" : "it takes no options");
+        for (known = named; known->name; known++) {
+            lua_pushfstring(L, "%s %s", known == named ? "" : ",", known->name);
+            lua_concat(L, 2);
+        }
+        vnl_raise(L, VN_ERROR_TYPE, "unknown option '%s': %s", key, lua_tostring(L, -1));
+    }
+}
+
+int vnl_parse(lua_State *L, int first, const vn_parameter *parameters, vn_argument *arguments) {
+    int positional = 0;
+    while (parameters[positional].name && !(parameters[positional].flags & VN_NAMED)) positional++;
+    const int options = first + positional, top = lua_gettop(L);
+    luaL_checkstack(L, 6 * VN_MAX_PARAMETERS, NULL);
+    const bool has_options = top >= first && top <= options &&
+                             holds_options(L, top, top < options ? &parameters[top - first] : NULL);
+    if (top > options || (top == options && !has_options && !lua_isnil(L, top))) {
+        if (top == options && lua_istable(L, top)) vnl_list_length(L, top);
+        vnl_raise(L, VN_ERROR_TYPE, "too many arguments: it takes at most %d%s, but got %d",
+                  positional, parameters[positional].name ? " and a table of options" : "",
+                  top - first + 1);
+    }
+    lua_settop(L, options);
+    if (has_options) {
+        lua_rotate(L, top, -1);
+        check_option_names(L, options, parameters + positional);
+    }
+    int i = 0;
+    for (; parameters[i].name; i++) {
+        if (i >= positional && has_options) {
+            lua_pushstring(L, parameters[i].name);
+            lua_rawget(L, options);
+        }
+        const int index = i < positional ? first + i : has_options ? lua_gettop(L) : options;
+        arguments[i] = read_argument(L, index, &parameters[i]);
+    }
+    return i;
+}

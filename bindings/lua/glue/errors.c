@@ -1,0 +1,171 @@
+/* Errors that name the function the user called and point at the user's line. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "glue.h"
+
+static const char marker = 0, library_key = 0;
+
+void vnl_push_function(lua_State *L, const char *name, lua_CFunction function) {
+    lua_pushlightuserdata(L, (void *)&marker);
+    lua_pushstring(L, name);
+    lua_rotate(L, -3, 2);
+    lua_pushcclosure(L, function, 3);
+}
+
+void vnl_set_functions(lua_State *L, const luaL_Reg *functions) {
+    for (; functions->name; functions++) {
+        lua_pushnil(L);
+        vnl_push_function(L, functions->name + strspn(functions->name, "_"), functions->func);
+        lua_setfield(L, -2, functions->name);
+    }
+}
+
+static int call_user(lua_State *L) {
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
+int vnl_call_user(lua_State *L, int count) {
+    lua_pushcfunction(L, call_user);
+    lua_insert(L, -(count + 2));
+    return lua_pcall(L, count + 1, LUA_MULTRET, 0);
+}
+
+/* The name of the function on top if it is one of ours, else NULL. */
+static const char *name_of_function(lua_State *L) {
+    const int function = lua_gettop(L);
+    const bool ours = lua_getupvalue(L, function, 1) && lua_touserdata(L, -1) == &marker &&
+                      lua_getupvalue(L, function, 2);
+    const char *name = ours ? lua_tostring(L, -1) : NULL;
+    lua_settop(L, function);
+    return name;
+}
+
+static bool is_library_code(lua_State *L, const char *source) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &library_key);
+    const char *folder = lua_tostring(L, -1);
+    const bool inside = folder && strncmp(source, folder, strlen(folder)) == 0;
+    lua_pop(L, 1);
+    return inside || (source[0] == '@' && strstr(source, "/luassert/"));
+}
+
+static void push_prefix(lua_State *L) {
+    const char *name = NULL;
+    bool settled = false;
+    lua_Debug frame;
+    for (int level = 0; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "Slf", &frame);
+        const lua_CFunction function = lua_tocfunction(L, -1);
+        const char *own_name = function ? name_of_function(L) : NULL;
+        lua_pop(L, 1);
+        if (function == call_user) settled = name != NULL;
+        if (own_name && !settled) name = own_name;
+        if (function || is_library_code(L, frame.source)) continue;
+        lua_pushfstring(L, "%s:%d: %s", frame.short_src, frame.currentline,
+                        name ? name : "vernier");
+        return;
+    }
+    lua_pushstring(L, name ? name : "vernier");
+}
+
+_Noreturn void vnl_raise(lua_State *L, vn_status kind, const char *format, ...) {
+    luaL_checkstack(L, 8, NULL);
+    push_prefix(L);
+    lua_pushfstring(L, ": %s error: ", vn_status_name(kind));
+    va_list arguments;
+    va_start(arguments, format);
+    lua_pushvfstring(L, format, arguments);
+    va_end(arguments);
+    lua_concat(L, 3);
+    lua_error(L);
+    abort(); /* lua_error does not return, but is not declared so */
+}
+
+const char *vnl_describe(lua_State *L, int index) {
+    enum { LONGEST = 40 };
+    index = lua_absindex(L, index);
+    luaL_checkstack(L, 4, NULL);
+    switch (lua_type(L, index)) {
+    case LUA_TNONE:
+    case LUA_TNIL: return "nil";
+    case LUA_TBOOLEAN:
+    case LUA_TNUMBER: return luaL_tolstring(L, index, NULL);
+    case LUA_TSTRING:
+        if (lua_rawlen(L, index) > LONGEST) return "a long string";
+        return lua_pushfstring(L, "the string \"%s\"", lua_tostring(L, index));
+    default:
+        if (vnl_test_handle(L, index)) return "a tensor";
+        if (luaL_getmetafield(L, index, "__name") == LUA_TSTRING) {
+            return lua_pushfstring(L, "a %s", lua_tostring(L, -1));
+        }
+        return lua_pushfstring(L, "a %s", luaL_typename(L, index));
+    }
+}
+
+void vnl_check_count(lua_State *L, int most) {
+    if (lua_gettop(L) <= most) return;
+    vnl_raise(L, VN_ERROR_TYPE, "too many arguments: it takes at most %d, but got %d", most,
+              lua_gettop(L));
+}
+
+/* raise(kind, details) */
+static int raise_from_lua(lua_State *L) {
+    static const char *const kinds[] = {"type", "shape", "value", "device", "memory", "file", NULL};
+    vnl_raise(L, VN_ERROR_TYPE + luaL_checkoption(L, 1, NULL, kinds), "%s", luaL_checkstring(L, 2));
+}
+
+static int enter(lua_State *L) {
+    lua_rawgeti(L, VNL_BOUND, 2);
+    const lua_Integer most = luaL_optinteger(L, -1, LUAI_MAXSTACK);
+    lua_pop(L, 1);
+    vnl_check_count(L, (int)most);
+    lua_rawgeti(L, VNL_BOUND, 1);
+    lua_insert(L, 1);
+    return call_user(L);
+}
+
+/* entry(name, function, most_arguments?) gives a Lua function a name for its errors. Being C, the
+ * wrapper also keeps the caller's line through a tail call. */
+static int entry(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    lua_settop(L, 3);
+    lua_createtable(L, 2, 0);
+    lua_insert(L, 2);
+    lua_rawseti(L, 2, 2);
+    lua_rawseti(L, 2, 1);
+    vnl_push_function(L, name, enter);
+    return 1;
+}
+
+/* try(f, ...) is pcall for a user's function. */
+static int try_user(lua_State *L) {
+    luaL_checkany(L, 1);
+    const int status = vnl_call_user(L, lua_gettop(L) - 1);
+    luaL_checkstack(L, 1, NULL);
+    lua_pushboolean(L, status == LUA_OK);
+    lua_insert(L, 1);
+    return lua_gettop(L);
+}
+
+static int describe(lua_State *L) {
+    lua_pushstring(L, vnl_describe(L, 1));
+    return 1;
+}
+
+/* set_library(prefix): chunks whose source starts so are vernier's own. */
+static int set_library(lua_State *L) {
+    lua_settop(L, 1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &library_key);
+    return 0;
+}
+
+void vnl_open_errors(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"raise", raise_from_lua},    {"entry", entry},       {"try", try_user},
+        {"set_library", set_library}, {"describe", describe}, {NULL, NULL},
+    };
+    lua_pushvalue(L, VNL_INTERNAL);
+    luaL_setfuncs(L, functions, 0);
+    lua_pop(L, 1);
+}

@@ -1,0 +1,62 @@
+/* The vernier command: a Lua 5.4 interpreter that finds its own modules and runs vernier.cli. */
+#include <lauxlib.h>
+#include <limits.h>
+#include <lualib.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_UNUSABLE = 2 };
+
+/* Receives the command's own path and its arguments. The modules lie in ../share and ../lib.
+ * They get a searcher of their own, because package.path cannot name a folder with ; or ? in it. */
+static const char start[] =
+    "local command = ...\n"
+    "local prefix = command:match '^(.*)/[^/]*/[^/]*$'\n"
+    "table.insert(package.searchers, 2, function(name)\n"
+    "  if name == 'vernier.core' then\n"
+    "    return assert(package.loadlib(prefix .. '/lib/lua/5.4/vernier/core.so',\n"
+    "                                  'luaopen_vernier_core'))\n"
+    "  elseif (name .. '.'):find '^vernier%.' then\n"
+    "    local stem = prefix .. '/share/lua/5.4/' .. name:gsub('%.', '/')\n"
+    "    for _, path in ipairs { stem .. '.lua', stem .. '/init.lua' } do\n"
+    "      local file <close> = io.open(path)\n"
+    "      if file then return assert(loadfile(path, 't')), path end\n"
+    "    end\n"
+    "  end\n"
+    "end)\n"
+    "return require 'vernier.cli'.main(command, { select(2, ...) })\n";
+
+static int run(lua_State *L) {
+    const int count = (int)lua_tointeger(L, 1);
+    char **arguments = lua_touserdata(L, 2);
+    char command[PATH_MAX];
+    const ssize_t length = readlink("/proc/self/exe", command, sizeof command);
+    if (length < 0) return luaL_error(L, "cannot find where this command lies");
+    luaL_openlibs(L);
+    if (luaL_loadbufferx(L, start, strlen(start), "=vernier", "t") != LUA_OK) return lua_error(L);
+    luaL_checkstack(L, count + 1, "too many arguments");
+    lua_pushlstring(L, command, (size_t)length);
+    for (int i = 1; i < count; i++) lua_pushstring(L, arguments[i]);
+    lua_call(L, count, 1);
+    return 1;
+}
+
+int main(int count, char **arguments) {
+    lua_State *L = luaL_newstate();
+    if (!L) {
+        fputs("vernier: no memory to start Lua\n", stderr);
+        return EXIT_UNUSABLE;
+    }
+    lua_pushcfunction(L, run);
+    lua_pushinteger(L, count);
+    lua_pushlightuserdata(L, arguments);
+    int status = EXIT_UNUSABLE;
+    if (lua_pcall(L, 2, 1, 0) == LUA_OK) {
+        status = (int)lua_tointeger(L, -1);
+    } else {
+        fprintf(stderr, "vernier: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "error");
+    }
+    lua_close(L);
+    return status;
+}

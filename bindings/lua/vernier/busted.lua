@@ -1,0 +1,123 @@
+-- Adds vernier's assertions to luassert, and makes errors of the assertions that cannot fail.
+local arguments = require "vernier.arguments"
+local core = require "vernier.core"
+local luassert = require "luassert" --[[@as table]]
+local namespaces = require "luassert.namespaces"
+local report = require "vernier.report"
+local vn = require "vernier"
+
+local busted = {}
+
+---@param name string
+---@param most integer how many arguments it takes
+---@param check fun(...): boolean, any whether it holds, and something whose text says why
+local function register(name, most, check)
+  local named = core.entry(name, check, most)
+  luassert:register("assertion", name, function(state, given)
+    local ok, outcome = named(table.unpack(given, 1, given.n))
+    if ok ~= state.mod then
+      local text = ok and ("%s should not hold, but it does: %s"):format(name, outcome) or tostring(outcome)
+      local preface = rawget(state, "failure_message")
+      state.failure_message = preface and ("%s\n%s"):format(preface, text) or text
+    end
+    return ok
+  end)
+end
+
+---@param outcome vernier.Report
+---@return boolean, vernier.Report
+local function verdict(outcome)
+  return outcome.ok == true, outcome
+end
+
+register("all_equal", 2, function(expected, actual)
+  return verdict(vn.compare(expected, actual, "exact"))
+end)
+
+register("all_close", 3, function(expected, actual, policy)
+  return verdict(vn.compare(expected, actual, policy))
+end)
+
+register("gradients_close", 3, function(f, inputs, options)
+  return verdict(vn.gradcheck(f, inputs, options))
+end)
+
+register("passes", 1, function(outcome)
+  if not report.is_report(outcome) then arguments.refuse(outcome, "the argument", "a report") end
+  return verdict(outcome)
+end)
+
+---A flat list of integers is a shape itself. Any other data stands for the tensor that it makes.
+---@param value any
+---@return string
+local function shape_text(value)
+  if vn.is_tensor(value) then return arguments.brackets(value.shape) end
+  local data = vn.tensor(value)
+  local is_shape = data.ndim == 1 and (data.size == 0 or data.dtype == "int64")
+  return arguments.brackets(is_shape and value or data.shape)
+end
+
+register("shape_equal", 2, function(expected, actual)
+  local wanted, got = shape_text(expected), shape_text(actual)
+  if wanted == got then return true, "both shapes are " .. got end
+  return false, ("shapes differ: expected %s, actual %s"):format(wanted, got)
+end)
+
+local refuse_truth = core.entry("assert", function(value)
+  if vn.is_tensor(value) then
+    arguments.raise("type", "a tensor is always truthy, so this cannot fail; use vn.all(x), vn.any(x), "
+      .. "assert.all_equal or assert.all_close")
+  elseif report.is_report(value) then
+    arguments.raise("type", "a report is always truthy, so this cannot fail; use assert.passes(report)")
+  end
+end)
+
+local refuse_inequality = core.entry("assert", function(x, y)
+  local other = type(vn.is_tensor(x) and y or x)
+  if vn.is_tensor(x) ~= vn.is_tensor(y) and (other == "number" or other == "table" or other == "boolean") then
+    arguments.raise("type", "a tensor never equals a %s in Lua, so this cannot fail; use assert.is_not.all_equal",
+      other)
+  end
+end)
+
+---`plain`, except that it refuses a tensor or a report as its first argument.
+---@param plain function
+---@return function
+function busted.guard(plain)
+  return function(...)
+    refuse_truth((...))
+    return plain(...)
+  end
+end
+
+---@param name string one of luassert's own assertions
+---@param refuse fun(state: table, given: table)
+local function precede(name, refuse)
+  local assertion = namespaces.assertion[name]
+  local original = assertion.callback
+  assertion.callback = function(state, given, level)
+    refuse(state, given)
+    return original(state, given, level)
+  end
+end
+
+-- luassert outlives this module under busted, and is to be changed once.
+local metatable = getmetatable(luassert)
+if not metatable.guards_tensors then
+  metatable.guards_tensors = true
+  local call = metatable.__call
+  metatable.__call = function(self, value, ...)
+    refuse_truth(value)
+    return call(self, value, ...)
+  end
+  for _, name in ipairs { "truthy", "falsy", "true", "false" } do
+    precede(name, function(_, given) refuse_truth(given[1]) end)
+  end
+  for _, name in ipairs { "equal", "equals", "same" } do
+    precede(name, function(state, given)
+      if not state.mod then refuse_inequality(given[1], given[2]) end
+    end)
+  end
+end
+
+return busted

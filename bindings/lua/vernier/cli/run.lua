@@ -1,0 +1,14 @@
+-- vernier run FILE [ARGS]
+local usage = require "vernier.cli.usage"
+
+---@param words string[]
+---@return integer status
+return function(words)
+  local parser = usage.parser("run", "Runs a Lua script. The words after it are the script's own.",
+    "vernier run scripts/examples/tour.lua")
+  parser:argument("file", "The script.")
+  local file = usage.parse(parser, { table.remove(words, 1) }).file
+  _G.arg[0] = file
+  local chunk, problem = loadfile(file, "t")
+  return usage.run(chunk, problem, words)
+end

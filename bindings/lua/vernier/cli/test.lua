@@ -1,0 +1,80 @@
+-- vernier test [BUSTED ARGS]. busted alone exits 0 when no test ran and when a spec calls
+-- os.exit(0), so the status is decided here from its events.
+local usage = require "vernier.cli.usage"
+
+local HELP = [[
+Usage: vernier test [BUSTED ARGS]
+
+Runs specs under busted, with vernier's assertions loaded. It fails when no test ran.
+
+Example:
+  vernier test scripts/tests --exclude-tags large
+
+The arguments are busted's:
+]]
+
+---@class vernier.TestTally
+---@field started boolean busted accepted its arguments
+---@field judged integer tests that passed or failed
+---@field problems integer failures and errors, in tests or outside them
+
+---@param tally vernier.TestTally
+local function listen(tally)
+  local busted = require "busted"
+  local first = { priority = 1 } -- before any handler that stops an event
+  local function count_problem()
+    tally.problems = tally.problems + 1
+    return nil, true
+  end
+  tally.started = true
+  busted.subscribe({ "error" }, count_problem, first)
+  busted.subscribe({ "failure" }, count_problem, first)
+  busted.subscribe({ "test", "end" }, function(_, _, status)
+    if status ~= "pending" then tally.judged = tally.judged + 1 end
+    return nil, true
+  end, first)
+  -- Modules that specs load see Lua's own assert, not busted's.
+  rawset(_G, "assert", require("vernier.busted").guard(assert))
+end
+
+---@param words string[]
+---@param ... string
+---@return boolean
+local function has_flag(words, ...)
+  for _, word in ipairs(words) do
+    for _, flag in ipairs { ... } do
+      if word == flag then return true end
+    end
+  end
+  return false
+end
+
+---@param words string[]
+---@return integer status
+return function(words)
+  local tally = { started = false, judged = 0, problems = 0 }
+  local exit, exit_code, exited = os.exit, 0, {}
+  require("busted.compatibility").exit = function(code)
+    exit_code = code
+    error(exited)
+  end
+  rawset(os, "exit", function()
+    tally.problems = tally.problems + 1 -- even if the spec catches the error
+    error("a spec may not call os.exit: the tests after it would never run", 2)
+  end)
+
+  -- busted runs the code after -e once it is set up, and leaves --helper to the user.
+  package.preload["vernier.cli.test.listen"] = function() listen(tally) end
+  table.move({ "-e", "require 'vernier.cli.test.listen'", table.unpack(words) }, 1, #words + 2, 1, _G.arg)
+  local wants_help = has_flag(words, "-h", "--help")
+  if wants_help then io.stdout:write(HELP):flush() end
+  local ok, problem = pcall(function() require "busted.runner" { standalone = false } end)
+  rawset(os, "exit", exit)
+
+  if not ok and problem ~= exited then return usage.refuse(tostring(problem)) end
+  if wants_help then return usage.PASSED end
+  if not tally.started then return exit_code == 0 and usage.PASSED or usage.UNUSABLE end
+  if tally.problems == 0 and has_flag(words, "-l", "--list") then return usage.PASSED end
+  if tally.judged == 0 then return usage.refuse "no test ran" end
+  return tally.problems == 0 and exit_code == 0 and usage.PASSED or usage.FAILED
+end

@@ -1,0 +1,94 @@
+-- Comparing tensors under a policy. The order is always expected, then actual.
+local arguments = require "vernier.arguments"
+local core = require "vernier.core"
+local message = require "vernier.message"
+local report = require "vernier.report"
+local tolerance = require "vernier.tolerance"
+
+local vn = core.public
+local compare = {}
+
+---@class vernier.Comparison: vernier.Report
+---@field size integer
+---@field mismatches integer every element, when the shapes or dtypes differ
+---@field unconstrained integer elements that an infinite atol let pass
+---@field max_abs number
+---@field max_rel number
+---@field max_ulps number
+---@field max_share number the largest error as a share of what was allowed
+---@field worst? integer[] the index of the element with that share; nil when none differs
+---@field tolerance vernier.Tolerance the one that applied
+
+---The policy is asked about the dtype under test: the actual one, unless that is weak.
+---@param expected vernier.TensorLike
+---@param actual vernier.TensorLike
+---@param policy vernier.Policy?
+---@return vernier.Tolerance
+local function resolve(expected, actual, policy)
+  local lead = vn.is_tensor(actual) and actual or vn.is_tensor(expected) and expected ---@type any
+  if not lead then lead = vn.zeros_like(actual, vn.result_type(vn.tensor(expected), actual)) end
+  local context = type(policy) ~= "string" and policy ~= nil
+    and { expected = expected, actual = actual, shape = lead.shape, device = lead.device }
+  return tolerance.resolve(policy, lead.dtype, context or nil)
+end
+
+---Judges every element, and reports. Shapes and dtypes must match, and nothing broadcasts.
+---@param expected vernier.TensorLike
+---@param actual vernier.TensorLike
+---@param policy? vernier.Policy
+---@return vernier.Comparison
+---@nodiscard
+function compare.compare(expected, actual, policy)
+  local limits = resolve(expected, actual, policy)
+  local fields, details = core.compare(expected, actual, limits)
+  fields.tolerance = limits
+  if not fields.ok and details.verdict ~= "values" then -- no figure may read as a match
+    fields.mismatches = math.max(fields.size, 1)
+    fields.max_abs, fields.max_rel, fields.max_ulps, fields.max_share = math.huge, math.huge, math.huge, math.huge
+  end
+  return report.new(fields, function(self)
+    return message.comparison(self, details, policy)
+  end)
+end
+
+---@param expected vernier.TensorLike
+---@param actual vernier.TensorLike
+---@param policy? vernier.Policy
+---@return boolean
+---@nodiscard
+function compare.allclose(expected, actual, policy)
+  return core.compare(expected, actual, resolve(expected, actual, policy)).ok
+end
+
+---Each element's verdict. Shapes or dtypes that differ are an error.
+---@param expected vernier.TensorLike
+---@param actual vernier.TensorLike
+---@param policy? vernier.Policy
+---@return vernier.Tensor
+---@nodiscard
+function compare.isclose(expected, actual, policy)
+  local limits = resolve(expected, actual, policy)
+  if core.is_placeholder(expected) or core.is_placeholder(actual) then
+    local left = vn.is_tensor(expected) and not limits.check_dtype and vn.astype(expected, "bool") or expected
+    local right = limits.check_dtype and actual or vn.astype(actual, "bool")
+    return vn.astype(vn.accumulate_n { left, right }, "bool") -- it has the same rules for operands
+  end
+  local _, details, passed = core.compare(expected, actual, limits, true)
+  if not passed then
+    arguments.raise(details.verdict == "shapes" and "shape" or "type", "%s", message.misfit(details))
+  end
+  return passed
+end
+
+local EQUAL = tolerance.resolve({ atol = 0, nan_equal = false, check_dtype = false }, "bool")
+
+---Whether the shapes and all values are equal, whatever the dtypes. NaN equals nothing.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return boolean
+---@nodiscard
+function compare.array_equal(x, y)
+  return core.compare(x, y, EQUAL).ok
+end
+
+return compare

@@ -1,0 +1,32 @@
+-- vernier: tensors, ops, gradients and comparisons. This file only gathers the public names.
+local core = require "vernier.core"
+
+core.set_library(debug.getinfo(1, "S").source:match "^(.*[/\\])")
+
+---@class vernier
+local vn = {}
+for name, value in pairs(core.public) do
+  vn[name] = value
+end
+
+local autograd = require "vernier.autograd"
+local compare = require "vernier.compare"
+local dtypes = require "vernier.dtypes"
+local entry = core.entry
+
+vn.finfo = entry("finfo", dtypes.finfo, 1)
+vn.iinfo = entry("iinfo", dtypes.iinfo, 1)
+
+vn.tolerance = entry("tolerance", require("vernier.tolerance").resolve, 3)
+vn.compare = entry("compare", compare.compare, 3)
+vn.isclose = entry("isclose", compare.isclose, 3)
+vn.allclose = entry("allclose", compare.allclose, 3)
+vn.array_equal = entry("array_equal", compare.array_equal, 2)
+vn.reference = entry("reference", (require "vernier.reference"))
+
+vn.grad = entry("grad", autograd.grad, 1)
+vn.vjp = entry("vjp", autograd.vjp)
+vn.custom_vjp = entry("custom_vjp", autograd.custom_vjp, 2)
+vn.compute_gradient = entry("compute_gradient", require("vernier.jacobian").compute_gradient, 3)
+
+return vn

@@ -1,0 +1,88 @@
+-- The text of a comparison's report.
+local arguments = require "vernier.arguments"
+local core = require "vernier.core"
+
+local message = {}
+
+---@class vernier.Operand
+---@field shape integer[]
+---@field dtype vernier.Dtype
+---@field value? vernier.Scalar its worst element
+
+---What the core knows beyond the report's own figures. The errors are the worst element's.
+---@class vernier.ComparisonDetails
+---@field verdict "match"|"values"|"shapes"|"dtypes"
+---@field expected vernier.Operand
+---@field actual vernier.Operand
+---@field atol number after scaling
+---@field abs number
+---@field rel number
+---@field ulps number
+---@field allowed number
+
+---@param value number
+---@return string
+local function figure(value)
+  return math.type(value) == "integer" and tostring(value) or ("%.4g"):format(value)
+end
+
+---@param limits vernier.Tolerance
+---@param atol number
+---@param policy vernier.Policy?
+---@return string
+local function describe_tolerance(limits, atol, policy)
+  local parts = {
+    "rtol " .. figure(limits.rtol),
+    "atol " .. (type(limits.atol) == "number" and figure(atol) or "per element"),
+  }
+  if limits.ulps > 0 then parts[#parts + 1] = ("or %s ULP"):format(figure(limits.ulps)) end
+  if limits.strict then parts[#parts + 1] = "strict" end
+  if not limits.nan_equal then parts[#parts + 1] = "NaN matches nothing" end
+  if limits.signed_zero then parts[#parts + 1] = "signed zeros" end
+  local preset = policy == nil and "default" or policy
+  return table.concat(parts, ", ") .. (type(preset) == "string" and (' (preset "%s")'):format(preset) or "")
+end
+
+---@param operand vernier.Operand
+---@return string
+local function describe_operand(operand)
+  return operand.dtype .. " " .. arguments.brackets(operand.shape)
+end
+
+---For a verdict of "shapes" or "dtypes".
+---@param details vernier.ComparisonDetails
+---@return string
+function message.misfit(details)
+  return ("%s differ: expected %s, actual %s"):format(
+    details.verdict, describe_operand(details.expected), describe_operand(details.actual))
+end
+
+---@param report vernier.Comparison
+---@param details vernier.ComparisonDetails
+---@param policy vernier.Policy?
+---@return string
+function message.comparison(report, details, policy)
+  if details.verdict == "shapes" or details.verdict == "dtypes" then return message.misfit(details) end
+  local lines = {
+    ("%d of %d elements mismatch (%s)"):format(report.mismatches, report.size, describe_operand(details.actual)),
+  }
+  if report.worst then
+    lines[#lines + 1] = ("worst at %s: expected %s, actual %s"):format(
+      arguments.brackets(report.worst),
+      core.format(details.expected.value, details.expected.dtype),
+      core.format(details.actual.value, details.actual.dtype))
+    lines[#lines + 1] = ("its error: absolute %s, relative %s, %s ULP; allowed %s"):format(
+      figure(details.abs), figure(details.rel), figure(details.ulps), figure(details.allowed))
+    if report.max_abs > details.abs or report.max_rel > details.rel or report.max_ulps > details.ulps then
+      lines[#lines + 1] = ("largest errors: absolute %s, relative %s, %s ULP"):format(
+        figure(report.max_abs), figure(report.max_rel), figure(report.max_ulps))
+    end
+  end
+  lines[#lines + 1] = "tolerance: " .. describe_tolerance(report.tolerance, details.atol, policy)
+  if report.unconstrained > 0 then
+    lines[#lines + 1] = ("%d unconstrained by an infinite atol"):format(report.unconstrained)
+  end
+  return table.concat(lines, "\n  ")
+end
+
+return message
