@@ -18,6 +18,25 @@ The arguments are busted's:
 ---@field judged integer tests that passed or failed
 ---@field problems integer failures and errors, in tests or outside them
 
+---Lets a spec require a module in its own folder or one above, wherever the command was started.
+---@param busted table
+local function search_beside_specs(busted)
+  local path = require "pl.path"
+  local folder ---@type string?
+  busted.subscribe({ "file", "start" }, function(file)
+    folder = path.dirname(path.abspath(file.name))
+    return nil, true
+  end, { priority = 1 })
+  table.insert(package.searchers, function(name)
+    local at = folder
+    while at do
+      local file = path.join(at, name:gsub("%.", "/") .. ".lua")
+      if path.isfile(file) then return assert(loadfile(file, "t")), file end
+      at = path.dirname(at) ~= at and at ~= "" and path.dirname(at) or nil
+    end
+  end)
+end
+
 ---@param tally vernier.TestTally
 local function listen(tally)
   local busted = require "busted"
@@ -27,6 +46,7 @@ local function listen(tally)
     return nil, true
   end
   tally.started = true
+  search_beside_specs(busted)
   busted.subscribe({ "error" }, count_problem, first)
   busted.subscribe({ "failure" }, count_problem, first)
   busted.subscribe({ "test", "end" }, function(_, _, status)
