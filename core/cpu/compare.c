@@ -137,7 +137,8 @@ static void add_magnitudes(const void *context, int64_t begin, int64_t end, int 
     const magnitude_job *j = context;
     _Alignas(64) double buffer[2 * CHUNK], sizes[CHUNK];
     for (int64_t segment = begin; segment < end; segment++) {
-        double totals[2] = {0};
+        _Alignas(64) double sums[CHUNK] = {0};
+        int64_t finite = 0;
         const int64_t stop = vn_min(j->segments.size, (segment + 1) * j->segments.length);
         for (int64_t start = segment * j->segments.length; start < stop; start += CHUNK) {
             const int64_t count = vn_min(CHUNK, stop - start);
@@ -145,9 +146,11 @@ static void add_magnitudes(const void *context, int64_t begin, int64_t end, int 
             for (int64_t i = 0; j->is_complex && i < count; i++) {
                 sizes[i] = judge_modulus(values[2 * i], values[2 * i + 1]);
             }
-            vn_cpu_loops.compare->magnitude(j->is_complex ? sizes : values, count, totals);
+            vn_cpu_loops.compare->magnitude(j->is_complex ? sizes : values, count, sums, &finite);
         }
-        memcpy(j->totals[segment], totals, sizeof totals);
+        for (int i = 1; i < CHUNK; i++) sums[0] += sums[i];
+        j->totals[segment][0] = sums[0];
+        j->totals[segment][1] = (double)finite;
     }
 }
 

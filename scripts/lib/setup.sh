@@ -63,12 +63,12 @@ install_debian_packages() {
 }
 
 ensure_packages() {
-  local package meaning probe packages=() missing=
+  local package meaning probe packages=() absent=
   while IFS='|' read -r package meaning probe; do
     packages+=("$package")
-    is_debian || eval "$probe" >/dev/null 2>&1 </dev/null || missing+=$'\n'"  $meaning (Debian: $package)"
+    is_debian || eval "$probe" >/dev/null 2>&1 </dev/null || absent+=$'\n'"  $meaning (Debian: $package)"
   done < <(requirements)
-  [ -z "$missing" ] || give_up "install these, then run this again:$missing"
+  [ -z "$absent" ] || give_up "install these, then run this again:$absent"
   ! is_debian || install_debian_packages "${packages[@]}"
 }
 

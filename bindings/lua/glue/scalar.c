@@ -60,7 +60,7 @@ static int complex_text(lua_State *L) {
 
 /* format(value, dtype) gives the shortest text of an element that `item` returned. */
 static int format(lua_State *L) {
-    vn_scalar value;
+    vn_scalar value = {0};
     luaL_argexpected(L, vnl_to_scalar(L, 1, &value), 1, "number");
     const vn_dtype dtype = vnl_check_dtype(L, 2);
     if (dtype == VN_UINT64) value.kind = VN_KIND_UNSIGNED;

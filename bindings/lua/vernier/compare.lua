@@ -1,6 +1,7 @@
 -- Comparing tensors under a policy. The order is always expected, then actual.
 local arguments = require "vernier.arguments"
 local core = require "vernier.core"
+local hint = require "vernier.hint"
 local message = require "vernier.message"
 local report = require "vernier.report"
 local tolerance = require "vernier.tolerance"
@@ -17,6 +18,7 @@ local compare = {}
 ---@field max_ulps number
 ---@field max_share number the largest error as a share of what was allowed
 ---@field worst? integer[] the index of the element with that share; nil when none differs
+---@field hint? string a pattern that the mismatches follow
 ---@field tolerance vernier.Tolerance the one that applied
 
 ---The policy is asked about the dtype under test: the actual one, unless that is weak.
@@ -46,6 +48,7 @@ function compare.compare(expected, actual, policy)
     fields.mismatches = math.max(fields.size, 1)
     fields.max_abs, fields.max_rel, fields.max_ulps, fields.max_share = math.huge, math.huge, math.huge, math.huge
   end
+  if not fields.ok then fields.hint = hint(expected, actual, limits) end
   return report.new(fields, function(self)
     return message.comparison(self, details, policy)
   end)

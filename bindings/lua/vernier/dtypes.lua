@@ -56,7 +56,7 @@ function dtypes.finfo(dtype)
     tiny = 2.0 ^ (2 - info.max_exponent),
     min = -max,
     max = max,
-    resolution = core.public.tensor(tonumber("1e-" .. digits), info.name):item(),
+    resolution = core.public.tensor(1 / 10 ^ digits, info.name):item(),
     bits = 8 * info.size,
   }
 end

@@ -62,7 +62,8 @@ end
 ---@param policy vernier.Policy?
 ---@return string
 function message.comparison(report, details, policy)
-  if details.verdict == "shapes" or details.verdict == "dtypes" then return message.misfit(details) end
+  local hint = report.hint and "\n  hint: " .. report.hint or ""
+  if details.verdict == "shapes" or details.verdict == "dtypes" then return message.misfit(details) .. hint end
   local lines = {
     ("%d of %d elements mismatch (%s)"):format(report.mismatches, report.size, describe_operand(details.actual)),
   }
@@ -82,7 +83,7 @@ function message.comparison(report, details, policy)
   if report.unconstrained > 0 then
     lines[#lines + 1] = ("%d unconstrained by an infinite atol"):format(report.unconstrained)
   end
-  return table.concat(lines, "\n  ")
+  return table.concat(lines, "\n  ") .. hint
 end
 
 return message

@@ -22,7 +22,8 @@ local tolerance = {}
 ---@field device? string
 
 ---@alias vernier.PolicyFunction fun(dtype: vernier.Dtype, context: vernier.PolicyContext): vernier.Policy
----@alias vernier.Policy string|vernier.Tolerance|table<vernier.Dtype, vernier.Policy>|vernier.PolicyFunction
+---A preset's name, a tolerance, a table of policies by dtype, or a function.
+---@alias vernier.Policy string|table|vernier.PolicyFunction
 
 local FIELDS = {
   rtol = "number", atol = "any", ulps = "number", scale_atol = "boolean",
@@ -152,9 +153,12 @@ end
 function tolerance.resolve(policy, dtype, context)
   local info = dtypes.info(dtype)
   local current = policy == nil and "default" or policy ---@type any
-  for _ = 1, DEEPEST_POLICY do
+  for depth = 1, math.huge do
+    if depth > DEEPEST_POLICY then
+      arguments.raise("value", "the policy leads to another policy %d times over", DEEPEST_POLICY)
+    end
     if type(current) == "string" then
-      return complete(from_preset(current, info), info)
+      current = from_preset(current, info)
     elseif type(current) == "function" then
       current = current(info.name, context or {})
     elseif type(current) ~= "table" then
@@ -162,10 +166,10 @@ function tolerance.resolve(policy, dtype, context)
     elseif is_by_dtype(current) then
       current = from_table(current, info)
     else
-      return complete(current, info)
+      break
     end
   end
-  return arguments.raise("value", "the policy leads to another policy %d times over", DEEPEST_POLICY)
+  return complete(current, info)
 end
 
 return tolerance

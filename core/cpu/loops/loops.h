@@ -31,8 +31,10 @@ typedef struct vn_screen {
 typedef bool (*vn_screen_loop)(const vn_screen *screen, const void *const *bits,
                                const void *const *values, int64_t count, uint8_t *flags);
 
-/* Adds the finite magnitudes among `count` values, each capped at 2^64, and their number. */
-typedef void (*vn_magnitude_loop)(const double *values, int64_t count, double totals[2]);
+/* Adds the magnitude of each finite value, capped at 2^64, to its place in `sums`, and counts them.
+ */
+typedef void (*vn_magnitude_loop)(const double *values, int64_t count, double *sums,
+                                  int64_t *finite);
 
 /* Loops that only move elements are indexed by the logarithm of the element size. */
 enum { VN_SIZE_CLASSES = 5 };

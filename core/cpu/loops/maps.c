@@ -1,5 +1,6 @@
 /* A loop for every formula of elementwise.def and every arithmetic dtype. */
 #include <math.h>
+#include <string.h>
 
 #include "cpu/loops/loops.h"
 

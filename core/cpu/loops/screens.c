@@ -20,26 +20,14 @@
 #include "cpu/loops/screens.inc"
 /* clang-format on */
 
-static inline void add_magnitude(double value, double *sum, double *count) {
-    const double size = fabs(value), capped = size < 0x1p64 ? size : 0x1p64;
-    *sum += size < INFINITY ? capped : 0;
-    *count += size < INFINITY ? 1 : 0;
-}
-
-static void magnitude(const double *values, int64_t count, double totals[2]) {
-    enum { LANES = 32 };
-    double sums[LANES] = {0}, counts[LANES] = {0};
-    int64_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        for (int lane = 0; lane < LANES; lane++) {
-            add_magnitude(values[i + lane], &sums[lane], &counts[lane]);
-        }
+static void magnitude(const double *values, int64_t count, double *restrict sums, int64_t *finite) {
+    int64_t found = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double size = fabs(values[i]), capped = size < 0x1p64 ? size : 0x1p64;
+        sums[i] += size < INFINITY ? capped : 0;
+        found += size < INFINITY;
     }
-    for (; i < count; i++) add_magnitude(values[i], &totals[0], &totals[1]);
-    for (int lane = 0; lane < LANES; lane++) {
-        totals[0] += sums[lane];
-        totals[1] += counts[lane];
-    }
+    *finite += found;
 }
 
 const vn_compare_loops VN_FOR_ISA(vn_screens) = {

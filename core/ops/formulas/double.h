@@ -1,5 +1,6 @@
 /* Helpers that formulas of every precision share, all in double. The includer defines VN_FORMULA
- * (the function qualifiers) and provides libm. Valid as both C11 and CUDA C++. */
+ * (the function qualifiers) and provides libm, memcpy and uint64_t. Valid as both C11 and CUDA C++.
+ */
 #ifndef VN_OPS_FORMULAS_DOUBLE_H
 #define VN_OPS_FORMULAS_DOUBLE_H
 
@@ -36,8 +37,19 @@ VN_FORMULA int complex_is_infinite(vn_complex z) {
     return (fabs(z.re) == (double)INFINITY) | (fabs(z.im) == (double)INFINITY);
 }
 
+/* -x, in a form that the compiler does not see through. */
+VN_FORMULA double real_with_other_sign(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    bits ^= (uint64_t)1 << 63;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+/* gcc 12 turns a difference of products beside a sum of them into fused instructions, even with
+ * contraction off, so both parts are written as sums. */
 VN_FORMULA vn_complex complex_multiply(vn_complex x, vn_complex y) {
-    return complex_of(x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re);
+    return complex_of(x.re * y.re + real_with_other_sign(x.im) * y.im, x.re * y.im + x.im * y.re);
 }
 
 VN_FORMULA vn_complex complex_scale(vn_complex z, int exponent) {

@@ -39,6 +39,7 @@ end
 
 ---@param tally vernier.TestTally
 local function listen(tally)
+  ---@diagnostic disable-next-line: different-requires (it takes busted itself for vernier/busted.lua)
   local busted = require "busted"
   local first = { priority = 1 } -- before any handler that stops an event
   local function count_problem()

@@ -1,0 +1,38 @@
+---@meta vernier.core
+-- What the C module offers the Lua modules. None of it is for users.
+
+---@class vernier.Tape
+---@field watch fun(self, x: vernier.Tensor): vernier.Tensor
+---@field close fun(self)
+---@field pullback fun(self, output: vernier.Tensor, upstream: vernier.TensorLike): vernier.Tensor[]
+---@field release fun(self)
+
+---@class vernier.Core
+---@field public public vernier
+---@field dtypes vernier.DtypeInfo[]
+---@field open_traces vernier.Trace[]
+---@field raise fun(kind: string, details: string)
+---@field try fun(f: function, ...): boolean, ...
+---@field describe fun(value: any): string
+---@field set_library fun(source_prefix: string)
+---@field format fun(value: vernier.Scalar, dtype: vernier.Dtype): string
+---@field is_placeholder fun(value: any): boolean
+---@field is_traced fun(value: any): boolean
+---@field share fun(x: vernier.Tensor): vernier.Tensor
+---@field open_tape fun(): vernier.Tape
+---@field custom_gradient fun(backward: function, output: vernier.Tensor, inputs: vernier.Tensor[]): vernier.Tensor
+---@field compare fun(expected: any, actual: any, limits: vernier.Tolerance, each?: boolean): table, vernier.ComparisonDetails, vernier.Tensor
+---@field on_reference fun(f: function, ...): ...
+---@field adapt fun(x: vernier.Tensor): vernier.Tensor
+---@field runtime fun(): {isa: string, isas: string[], blas: string, fftw: string, lua: string, threads: integer}
+local core = {}
+
+---Gives a Lua function a name for its errors, and a limit on its arguments.
+---@generic F: function
+---@param name string
+---@param f F
+---@param most? integer
+---@return F
+function core.entry(name, f, most) end
+
+return core

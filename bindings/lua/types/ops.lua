@@ -1,0 +1,580 @@
+---@meta _
+-- Generated from the op table by scripts/generate.lua.
+
+---@class vernier
+local vn = {}
+
+---@class vernier.Tensor
+local Tensor = {}
+
+---`x + y`. Integers wrap; for bool it is `or`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.add(x, y) end
+Tensor.add = vn.add
+
+---`x - y`. Integers wrap.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.subtract(x, y) end
+Tensor.subtract = vn.subtract
+
+---`x * y`. Integers wrap; for bool it is `and`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.multiply(x, y) end
+Tensor.multiply = vn.multiply
+
+---`x / y`. Integers give float64.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.divide(x, y) end
+Tensor.divide = vn.divide
+
+---`x // y`, the quotient rounded down. An integer over 0 gives 0.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.floor_divide(x, y) end
+Tensor.floor_divide = vn.floor_divide
+
+---`x % y`, with the sign of y. An integer modulo 0 gives 0.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.remainder(x, y) end
+Tensor.remainder = vn.remainder
+
+---`x ^ y`. Integers wrap, and an integer to a negative power is an error.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.pow(x, y) end
+Tensor.pow = vn.pow
+
+---`-x`. Integers wrap.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.negative(x) end
+Tensor.negative = vn.negative
+
+---The magnitude, real for a complex x. Its gradient at 0 is 0.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.abs(x) end
+Tensor.abs = vn.abs
+
+----1, 0 or 1; `x / abs(x)` for a complex x. NaN stays NaN.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.sign(x) end
+Tensor.sign = vn.sign
+
+---Each element times itself.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.square(x) end
+Tensor.square = vn.square
+
+---The square root. The complex one is cut along the negative real axis.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.sqrt(x) end
+Tensor.sqrt = vn.sqrt
+
+---The smaller of x and y. NaN propagates, and -0 is below +0.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.minimum(x, y) end
+Tensor.minimum = vn.minimum
+
+---The larger of x and y. NaN propagates, and +0 is above -0.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.maximum(x, y) end
+Tensor.maximum = vn.maximum
+
+---Rounds down to a whole number.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.floor(x) end
+Tensor.floor = vn.floor
+
+---Rounds up to a whole number.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.ceil(x) end
+Tensor.ceil = vn.ceil
+
+---Rounds to the nearest whole number, ties to even, in a floating dtype.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.rint(x) end
+Tensor.rint = vn.rint
+
+---True where no part is infinite or NaN.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.isfinite(x) end
+Tensor.isfinite = vn.isfinite
+
+---True where a part is infinite.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.isinf(x) end
+Tensor.isinf = vn.isinf
+
+---True where a part is NaN.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.isnan(x) end
+Tensor.isnan = vn.isnan
+
+---`x + yi`. Two Lua numbers give a weak complex scalar with `.re` and `.im`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return any
+function vn.complex(x, y) end
+Tensor.complex = vn.complex
+
+---The real part. A tensor that is not complex is returned itself.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.real(x) end
+Tensor.real = vn.real
+
+---The imaginary part: zeros for a tensor that is not complex.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.imag(x) end
+Tensor.imag = vn.imag
+
+---The complex conjugate. A tensor that is not complex is returned itself.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.conj(x) end
+Tensor.conj = vn.conj
+
+---The argument, from -pi to pi. Its gradient at 0 is 0.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.angle(x) end
+Tensor.angle = vn.angle
+
+---e to the power x.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.exp(x) end
+Tensor.exp = vn.exp
+
+---The natural logarithm. The complex one is cut along the negative real axis.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.log(x) end
+Tensor.log = vn.log
+
+---True where x equals y. NaN equals nothing. Also `x:eq(y)`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.equal(x, y) end
+Tensor.equal = vn.equal
+
+---True where x differs from y. NaN differs from everything. Also `x:ne(y)`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.not_equal(x, y) end
+Tensor.not_equal = vn.not_equal
+
+---True where x is below y. Also `x:lt(y)`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.less(x, y) end
+Tensor.less = vn.less
+
+---True where x is at most y. Also `x:le(y)`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.less_equal(x, y) end
+Tensor.less_equal = vn.less_equal
+
+---True where x is above y. Also `x:gt(y)`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.greater(x, y) end
+Tensor.greater = vn.greater
+
+---True where x is at least y. Also `x:ge(y)`.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.greater_equal(x, y) end
+Tensor.greater_equal = vn.greater_equal
+
+---True where both are nonzero.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.logical_and(x, y) end
+Tensor.logical_and = vn.logical_and
+
+---True where either is nonzero.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.logical_or(x, y) end
+Tensor.logical_or = vn.logical_or
+
+---True where exactly one is nonzero.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.logical_xor(x, y) end
+Tensor.logical_xor = vn.logical_xor
+
+---True where x is zero.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.logical_not(x) end
+Tensor.logical_not = vn.logical_not
+
+---`x & y`, of integers or bool.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.bitwise_and(x, y) end
+Tensor.bitwise_and = vn.bitwise_and
+
+---`x | y`, of integers or bool.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.bitwise_or(x, y) end
+Tensor.bitwise_or = vn.bitwise_or
+
+---`x ~ y`, of integers or bool.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.bitwise_xor(x, y) end
+Tensor.bitwise_xor = vn.bitwise_xor
+
+---`~x`, of integers or bool.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.bitwise_invert(x) end
+Tensor.bitwise_invert = vn.bitwise_invert
+
+---`x << y`. A negative shift, or one by the width or more, gives 0.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.bitwise_left_shift(x, y) end
+Tensor.bitwise_left_shift = vn.bitwise_left_shift
+
+---`x >> y`, keeping the sign. A negative shift, or one by the width or more, gives 0 or -1.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.bitwise_right_shift(x, y) end
+Tensor.bitwise_right_shift = vn.bitwise_right_shift
+
+---All zeros, float64 by default.
+---@param shape integer|integer[]
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.zeros(shape, dtype, device) end
+
+---All ones, float64 by default.
+---@param shape integer|integer[]
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.ones(shape, dtype, device) end
+
+---One value everywhere, by default in the dtype that `vn.tensor` gives it.
+---@param shape integer|integer[]
+---@param value vernier.Scalar
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.full(shape, value, dtype, device) end
+
+---Zeros with the shape of x, and by default its dtype and device.
+---@param x vernier.TensorLike
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.zeros_like(x, dtype, device) end
+Tensor.zeros_like = vn.zeros_like
+
+---Ones with the shape of x, and by default its dtype and device.
+---@param x vernier.TensorLike
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.ones_like(x, dtype, device) end
+Tensor.ones_like = vn.ones_like
+
+---One value with the shape of x, and by default its dtype and device.
+---@param x vernier.TensorLike
+---@param value vernier.Scalar
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.full_like(x, value, dtype, device) end
+Tensor.full_like = vn.full_like
+
+---An n by m matrix with ones on its diagonal, float64 by default.
+---@param n integer
+---@param m? integer
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.eye(n, m, dtype, device) end
+
+---From `start` up to but not including `stop`. With one number, from 0 up to it.
+---@param start vernier.Scalar
+---@param stop? vernier.Scalar
+---@param step? vernier.Scalar
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.arange(start, stop, step, dtype, device) end
+
+---`count` evenly spaced values with both ends included. An integer dtype rounds them down.
+---@param first vernier.Scalar
+---@param last vernier.Scalar
+---@param count integer
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.linspace(first, last, count, dtype, device) end
+
+---A copy in another dtype, rounded once to nearest even. Float to integer truncates and saturates, and NaN gives 0. Integers wrap. Complex to real keeps the real part.
+---@param x vernier.TensorLike
+---@param dtype vernier.Dtype
+---@return vernier.Tensor
+function vn.astype(x, dtype) end
+Tensor.astype = vn.astype
+
+---A copy with the same bytes read as another dtype. If the sizes differ, so does the last side. It has no gradient.
+---@param x vernier.TensorLike
+---@param dtype vernier.Dtype
+---@return vernier.Tensor
+function vn.bitcast(x, dtype) end
+Tensor.bitcast = vn.bitcast
+
+---x itself when it is on that device, else a copy there.
+---@param x vernier.TensorLike
+---@param device string
+---@return vernier.Tensor
+function vn.to(x, device) end
+Tensor.to = vn.to
+
+---A dense, writable copy.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.copy(x) end
+Tensor.copy = vn.copy
+
+---x itself when it is row-major with no gaps, else such a copy.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.contiguous(x) end
+Tensor.contiguous = vn.contiguous
+
+---A view of x through which no gradient passes.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.stop_gradient(x) end
+Tensor.stop_gradient = vn.stop_gradient
+
+---A view whose axis i is axis `perm[i]` of x.
+---@param x vernier.TensorLike
+---@param perm integer[]|vernier.Tensor
+---@return vernier.Tensor
+function vn.permute_dims(x, perm) end
+Tensor.permute_dims = vn.permute_dims
+
+---A read-only view that repeats x to fill `shape`.
+---@param x vernier.TensorLike
+---@param shape integer|integer[]
+---@return vernier.Tensor
+function vn.broadcast_to(x, shape) end
+Tensor.broadcast_to = vn.broadcast_to
+
+---A view without the named axes of side 1, or without all of them.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]
+---@return vernier.Tensor
+function vn.squeeze(x, axis) end
+Tensor.squeeze = vn.squeeze
+
+---A view with a new axis of side 1, which is `axis` of the result.
+---@param x vernier.TensorLike
+---@param axis integer
+---@return vernier.Tensor
+function vn.expand_dims(x, axis) end
+Tensor.expand_dims = vn.expand_dims
+
+---A view that runs backwards along the named axes, or along all.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]
+---@return vernier.Tensor
+function vn.flip(x, axis) end
+Tensor.flip = vn.flip
+
+---The same elements in row-major order under another shape, of which one side may be -1. It is a view where the strides allow, and otherwise a read-only copy.
+---@param x vernier.TensorLike
+---@param shape integer|integer[]
+---@return vernier.Tensor
+function vn.reshape(x, shape) end
+Tensor.reshape = vn.reshape
+
+---`x[i]`: a view of one slice along the first axis.
+---@param x vernier.TensorLike
+---@param i integer
+---@return vernier.Tensor
+function vn.index(x, i) end
+Tensor.index = vn.index
+
+---A view from `first` to `last`, both included, along one axis. A negative end counts from the back, and an end outside the side is brought to it.
+---@param x vernier.TensorLike
+---@param axis integer
+---@param first integer
+---@param last integer
+---@param step? integer
+---@return vernier.Tensor
+function vn.slice(x, axis, first, last, step) end
+Tensor.slice = vn.slice
+
+---A list of views along one axis, the first by default. `parts` is how many equal ones, or a list of their sizes.
+---@param x vernier.TensorLike
+---@param parts integer|integer[]
+---@param axis? integer
+---@return vernier.Tensor[]
+function vn.split(x, parts, axis) end
+Tensor.split = vn.split
+
+---x where the condition is nonzero and y elsewhere. All three broadcast.
+---@param condition vernier.TensorLike
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.where(condition, x, y) end
+Tensor.where = vn.where
+
+---A strict `where`. x and y have one shape. The bool condition is a scalar, has that shape, or is a vector that picks whole slices along the first axis.
+---@param condition vernier.TensorLike
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.select(condition, x, y) end
+Tensor.select = vn.select
+
+---A new dense tensor whose axis i is axis `perm[i]` of x. By default the axes reverse.
+---@param x vernier.TensorLike
+---@param perm? integer[]|vernier.Tensor|{conjugate?: boolean}
+---@param options? {conjugate?: boolean}
+---@return vernier.Tensor
+function vn.transpose(x, perm, options) end
+Tensor.transpose = vn.transpose
+
+---Moves elements along axes, wrapping around. Shifts of a repeated axis add up. With no axis the elements roll in row-major order.
+---@param x vernier.TensorLike
+---@param shift integer|integer[]
+---@param axis? integer|integer[]
+---@return vernier.Tensor
+function vn.roll(x, shift, axis) end
+Tensor.roll = vn.roll
+
+---The sum over the named axes, or over all. Integers give int64 or uint64. Floats are added pairwise in double precision and rounded once.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.sum(x, axis, options) end
+Tensor.sum = vn.sum
+
+---The mean over the named axes, or over all. Integers give float64, and no element NaN.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.mean(x, axis, options) end
+Tensor.mean = vn.mean
+
+---The smallest element along the named axes, or of all. NaN propagates.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.min(x, axis, options) end
+Tensor.min = vn.min
+
+---The largest element along the named axes, or of all. NaN propagates.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.max(x, axis, options) end
+Tensor.max = vn.max
+
+---Whether every element is nonzero. With no argument but x it gives a Lua boolean.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return any
+function vn.all(x, axis, options) end
+Tensor.all = vn.all
+
+---Whether some element is nonzero. With no argument but x it gives a Lua boolean.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return any
+function vn.any(x, axis, options) end
+Tensor.any = vn.any
+
+---The sum of tensors of one shape and dtype, added pairwise. The options state what those must be.
+---@param list vernier.TensorLike[]|vernier.Tensor
+---@param options? {shape?: integer[], dtype?: vernier.Dtype}
+---@return vernier.Tensor
+function vn.accumulate_n(list, options) end
+
+---A polynomial at x by Horner's rule, highest power first. Coefficients broadcast with x, and none gives zeros.
+---@param coefficients vernier.TensorLike[]|vernier.Tensor
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.polyval(coefficients, x) end
+
+---The matrix product over the last two axes; the others broadcast. A vector is a row on the left and a column on the right. Half types accumulate in float32.
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@return vernier.Tensor
+function vn.matmul(a, b) end
+Tensor.matmul = vn.matmul
+
+---The 2-D transform of a matrix, unscaled. Single precision and below give complex64; float64 and integers give complex128.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.fft2d(x) end
+Tensor.fft2d = vn.fft2d
+
+---The inverse of `fft2d`, divided by the number of elements.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.ifft2d(x) end
+Tensor.ifft2d = vn.ifft2d
