@@ -1,7 +1,8 @@
 local suite = require "suite"
 local vn = require "vernier"
 
-local SHAPES = { {}, { 2 }, { 21 }, { 3, 7 }, { 2, 3, 5, 7 }, { 2, 3, 5, 7, 2, 3 }, { 1, 2, 1, 2, 1, 2, 1, 2 } }
+local SHAPES = { {}, { 2 }, { 21 }, { 3, 7 }, { 2, 3, 5, 7 }, { 1, 2, 1, 2, 1, 2, 1, 2 } }
+local RANK_SIX = { 2, 3, 5, 7, 2, 3 }
 local WITH_UNIT_SIDES = {
   { 1, 1, 1, 2, 1 }, { 2, 1, 2 }, { 2, 1, 2, 1, 1, 2 }, { 1, 2, 2, 1, 1, 1 }, { 1, 1, 1, 2, 2, 2 }, { 2, 2, 1, 1, 1 },
 }
@@ -32,12 +33,21 @@ suite.on_each_device("transpose", function(device)
   end
 
   for _, dtype in ipairs(suite.ALL) do
-    it("reverses or shuffles the axes of " .. dtype .. " tensors of rank 0 to 8", function()
+    local function check_shape(shape)
+      local x = suite.uniform(rng, shape, dtype, device, dtype:find "^u" and 0 or -120, 120)
+      check_three_orders(x, false)
+      if suite.is_complex(dtype) then check_three_orders(x, true) end
+    end
+
+    it("reverses or shuffles the axes of small " .. dtype .. " tensors of rank 0 to 8", function()
       for _, shape in ipairs(SHAPES) do
-        local x = suite.uniform(rng, shape, dtype, device, dtype:find "^u" and 0 or -120, 120)
-        check_three_orders(x, false)
-        if suite.is_complex(dtype) then check_three_orders(x, true) end
+        check_shape(shape)
       end
+    end)
+
+    -- Its Jacobians have millions of elements.
+    it(("shuffles six axes of 1260 %s elements%s"):format(dtype, GRADIENT_LIMITS[dtype] and " #large" or ""), function()
+      check_shape(RANK_SIX)
     end)
   end
 
