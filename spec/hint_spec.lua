@@ -62,6 +62,7 @@ for _, device in ipairs(vn.devices()) do
       says("scaled by 60 (N, where N = 60 is the number of elements)", z, z * 60)
       says("(1/N, where N = 10 is the side of axis 2)", x, x / 10)
       says("(1/sqrt(N), where N = 60", x, x / math.sqrt(60))
+      says("scaled by 60 (N", z, z:fft2d():conj():fft2d():conj())
       says("the sign is wrong", x, -x)
       says("scaled by 0+1i", z, z * vn.complex(0, 1))
       says("scaled by 1.001", x, x * 1.001)

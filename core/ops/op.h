@@ -90,7 +90,8 @@ VN_CHECKED vn_status vn_call_permutation(vn_call *call, int parameter, vn_error 
 VN_CHECKED vn_status vn_call_kernel(vn_call *call, vn_tensor **out, vn_error *err);
 
 /* The strong tensor of `dtype` on `device` that a weak one stands for. An integer that does not fit
- * is an error, unless `compares` is set: then the tensor stays int64. */
+ * is an error, unless `compares` is set: then the tensor keeps its own dtype, as it does for a
+ * finite float that would become infinite. */
 VN_CHECKED vn_status vn_weak_resolve(vn_tensor *x, vn_dtype dtype, const vn_device *device,
                                      bool compares, vn_tensor **out, vn_error *err);
 

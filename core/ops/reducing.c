@@ -52,7 +52,8 @@ static vn_status infer_mean(vn_call *call, vn_error *err) {
 static vn_status infer_extreme(vn_call *call, vn_error *err) {
     VN_TRY(infer_reduction(call, call->dtype, err));
     if (has_terms(&call->task)) return VN_OK;
-    return VN_FAIL(err, VN_ERROR_VALUE, "an axis of shape %s has no element to choose",
+    return VN_FAIL(err, VN_ERROR_VALUE,
+                   "shape %s is empty along a reduced axis, so there is no element to choose",
                    vn_shape_text(&call->task.inputs[0]->shape).text);
 }
 

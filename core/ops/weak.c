@@ -1,5 +1,6 @@
 /* Weak tensors: the numbers and tables that take their dtype from what stands beside them. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "ops/op.h"
 #include "tensor/transfer.h"
@@ -27,6 +28,18 @@ static const int64_t *first_misfit(const vn_tensor *x, vn_dtype dtype) {
     return NULL;
 }
 
+/* Whether a finite part would become infinite in `dtype`. */
+static bool overflows(const vn_tensor *x, vn_dtype dtype) {
+    const vn_dtype_info *info = &vn_dtypes[dtype];
+    if (!vn_dtype_is_floating(x->dtype) || info->part == VN_FLOAT64) return false;
+    const double threshold = ldexp(1 - ldexp(1, -info->precision - 1), info->max_exponent);
+    const double *parts = (const double *)x->data;
+    for (int64_t i = 0; i < x->size * (vn_dtype_is_complex(x->dtype) ? 2 : 1); i++) {
+        if (isfinite(parts[i]) && fabs(parts[i]) >= threshold) return true;
+    }
+    return false;
+}
+
 vn_status vn_weak_resolve(vn_tensor *x, vn_dtype dtype, const vn_device *device, bool compares,
                           vn_tensor **out, vn_error *err) {
     *out = NULL;
@@ -36,7 +49,8 @@ vn_status vn_weak_resolve(vn_tensor *x, vn_dtype dtype, const vn_device *device,
                        vn_dtype_name(dtype));
     }
     vn_tensor *strong = NULL;
-    VN_TRY(vn_tensor_cast(x, misfit ? VN_INT64 : dtype, &strong, err));
+    const bool stays = misfit || (compares && overflows(x, dtype));
+    VN_TRY(vn_tensor_cast(x, stays ? x->dtype : dtype, &strong, err));
     return vn_tensor_deliver(strong, device, out, err);
 }
 

@@ -116,7 +116,13 @@ static vn_argument read_argument(lua_State *L, int index, const vn_parameter *pa
         return argument;
     }
     switch (parameter->type) {
-    case VN_TYPE_TENSOR: argument.tensor = vnl_to_tensor(L, index); break;
+    case VN_TYPE_TENSOR:
+        if (lua_isnil(L, index)) {
+            vnl_raise(L, VN_ERROR_TYPE, "Expected numeric data for the argument '%s', got nil",
+                      parameter->name);
+        }
+        argument.tensor = vnl_to_tensor(L, index);
+        break;
     case VN_TYPE_TENSORS: return read_tensors(L, index, parameter);
     case VN_TYPE_INTEGER: argument.integer = vnl_check_integer(L, index, parameter->name); break;
     case VN_TYPE_INTEGERS: return read_integers(L, index, parameter);

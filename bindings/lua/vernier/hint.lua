@@ -99,7 +99,9 @@ local function scaled(case)
   local slack = math.max(case.loose.rtol --[[@as number]], 2 ^ -40)
   if (factor - 1):abs():le(2 * slack):all() or not vn.all(factor:isfinite()) then return nil end
   local fitted = expected * factor
-  local tight = tolerance.resolve({ rtol = slack, atol = slack, scale_atol = true, check_dtype = false }, wide)
+  local noise = slack * (basis:abs():max() * factor:abs()):item() -- rounding that the largest values spread
+  if noise == math.huge then return nil end
+  local tight = tolerance.resolve({ atol = noise, check_dtype = false }, wide)
   if not core.compare(fitted, case.actual, tight).ok then return nil end
   local re, im, size = factor:real():item(), factor:imag():item(), factor:abs():item()
   if math.abs(im) > slack * size then
