@@ -1,0 +1,97 @@
+-- The verdict on one derivative. Only this module can call a gradient's formula wrong.
+local derivative = require "vernier.gradcheck.derivative"
+
+local judge = {}
+
+local abs, huge, max = math.abs, math.huge, math.max
+
+local FLAT = 1e-6 -- how well a Jacobian that is all zeros must be known
+
+---@class vernier.gradcheck.Finding
+---@field verdict "pass"|"fail"|"inconclusive"
+---@field cause? string a key of the explanations in message.lua
+---@field place? integer
+---@field row? integer the part of the output; nil for a weighted sum of them all
+---@field column? integer the part of the input
+---@field analytic? number
+---@field numerical? number
+---@field error? number
+---@field allowed? number
+---@field detail? string|number
+
+---@class vernier.gradcheck.Entry
+---@field analytic number
+---@field estimate vernier.gradcheck.Estimate
+---@field limits {rtol: number, atol: number}
+---@field signal number the size of a typical derivative for this input; 0 if all are zero
+---@field noise fun(): number in the analytic value; slow
+---@field mass? number the sum of the magnitudes of the terms, when the derivative is a weighted sum
+---@field line? vernier.gradcheck.Line
+---@field row? integer in the line
+---@field nominal_eps? number
+
+---When to stop refining a derivative.
+---@param limits {rtol: number, atol: number}
+---@return fun(value: number): number
+function judge.enough(limits)
+  local share = math.min(limits.rtol / 8, 1e-5)
+  return function(value) return share * abs(value) end
+end
+
+---Whether an error is small enough that agreement within it means something.
+---@param error number
+---@param entry vernier.gradcheck.Entry
+---@return boolean
+function judge.is_sharp(error, entry)
+  local estimate, limits = entry.estimate, entry.limits
+  local size = abs(estimate.value)
+  local signal = max(entry.signal, size > estimate.error and size or 0)
+  if error <= limits.atol + max(derivative.SHARP, limits.rtol) * signal + 1e-290 then return true end
+  if signal > 0 or error > FLAT * math.min(estimate.reach, 1) then return false end
+  return entry.analytic == 0 or abs(entry.analytic) <= entry.noise()
+end
+
+---Looks for every innocent reason for a disagreement.
+---@param entry vernier.gradcheck.Entry
+---@param finding vernier.gradcheck.Finding
+---@return vernier.gradcheck.Finding
+local function dispute(entry, finding)
+  local estimate, line, row = entry.estimate, entry.line, entry.row or 1
+  local error = estimate.error + entry.noise()
+  local function agrees() return abs(entry.analytic - estimate.value) <= finding.allowed + error end
+  if line and not agrees() then
+    local second = derivative.again(line, row)
+    local apart = abs(second.value - estimate.value)
+    if second.error <= 16 * error and apart <= 16 * (error + second.error) then error = error + 2 * apart end
+  end
+  finding.error = error
+  if agrees() then
+    if not judge.is_sharp(error, entry) then finding.verdict, finding.cause = "inconclusive", "noise" end
+    return finding
+  end
+  finding.detail = line and derivative.rival(line, row, estimate, entry.nominal_eps or 0, entry.analytic)
+  finding.verdict = finding.detail and "inconclusive" or "fail"
+  finding.cause = finding.detail and "stairs" or "formula"
+  return finding
+end
+
+---@param entry vernier.gradcheck.Entry
+---@return vernier.gradcheck.Finding
+function judge.entry(entry)
+  local estimate, limits, line = entry.estimate, entry.limits, entry.line
+  local finding = { verdict = "pass", analytic = entry.analytic, numerical = estimate.value, error = estimate.error }
+  finding.allowed = limits.atol + limits.rtol * (entry.mass or abs(estimate.value))
+  if estimate.error == huge or estimate.kink then
+    finding.verdict, finding.cause = "inconclusive", estimate.kink and "kink" or "domain"
+  elseif not (abs(entry.analytic - estimate.value) <= finding.allowed + estimate.error) then
+    return dispute(entry, finding)
+  elseif not judge.is_sharp(estimate.error, entry) then
+    finding.verdict, finding.cause = "inconclusive", "noise"
+  elseif line and derivative.is_tread(line, entry.row, estimate) then
+    finding.detail = derivative.rival(line, entry.row, estimate, 0)
+    if finding.detail then finding.verdict, finding.cause = "inconclusive", "stairs" end
+  end
+  return finding
+end
+
+return judge

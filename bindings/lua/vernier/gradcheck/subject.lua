@@ -1,0 +1,194 @@
+-- The function under test, at its inputs, in one arithmetic. Whatever leaves this module is a vector of
+-- "parts": float64 on the CPU, with two adjacent places for a complex element.
+local arguments = require "vernier.arguments"
+local autograd = require "vernier.autograd"
+local core = require "vernier.core"
+local dtypes = require "vernier.dtypes"
+
+local vn = core.public
+
+local REFERENCE_EPS = 2.0 ^ -63
+local STRIDE = 2.0 ^ 12 -- a factor that every floating dtype holds, as does its inverse
+
+---@class vernier.gradcheck.Subject
+---@field f function
+---@field arithmetic string "own", "reference" or a dtype
+---@field inputs any[]
+---@field places integer[] where the floating inputs stand
+---@field output vernier.Tensor
+---@field values vernier.Tensor the parts of the output
+local Subject = {}
+Subject.__index = Subject
+
+---@param x vernier.Tensor
+---@return boolean
+function Subject.is_complex(x)
+  return dtypes.info(x.dtype).kind == "complex"
+end
+
+---@param x vernier.Tensor
+---@return vernier.Tensor
+function Subject.parts(x)
+  local flat = vn.stop_gradient(x):reshape { x.size }
+  if Subject.is_complex(x) then return flat:astype("complex128"):bitcast("float64"):to "cpu" end
+  return (x.dtype == "float64" and flat or flat:astype "float64"):to "cpu"
+end
+
+---@generic T
+---@param action fun(...): T
+---@param ... any
+---@return T
+function Subject:within(action, ...)
+  if self.arithmetic == "reference" then return core.on_reference(action, ...) end
+  return action(...)
+end
+
+---Rounds parts to a tensor with the shape, dtype and device of `like`.
+---@param parts vernier.Tensor
+---@param like vernier.Tensor
+---@return vernier.Tensor
+function Subject:shaped(parts, like)
+  local flat = Subject.is_complex(like) and parts:bitcast "complex128" or parts
+  local x = (flat.dtype == like.dtype and flat or flat:astype(like.dtype)):reshape(like.shape)
+  return self.arithmetic == "reference" and x or x:to(like.device)
+end
+
+---@param inputs any[]
+---@return vernier.Tensor
+function Subject:call(inputs)
+  local ok, result, surplus = core.try(self.f, table.unpack(inputs))
+  if not ok then error(result, 0) end
+  local output = autograd.as_result(result, surplus)
+  if core.is_placeholder(output) then arguments.raise("value", "a placeholder has no data") end
+  if not dtypes.is_floating(output.dtype) then
+    arguments.raise("type", "f must return a floating tensor, but returned %s", output.dtype)
+  end
+  return output
+end
+
+---@param f function
+---@param inputs any[]
+---@param places integer[]
+---@param arithmetic string
+---@return vernier.gradcheck.Subject
+function Subject.new(f, inputs, places, arithmetic)
+  local self = setmetatable({ f = f, places = places, arithmetic = arithmetic }, Subject)
+  self.inputs = table.move(inputs, 1, #inputs, 1, {})
+  self:within(function()
+    for _, place in ipairs(places) do
+      local x = inputs[place]
+      if arithmetic == "reference" then
+        self.inputs[place] = core.adapt(x)
+      elseif arithmetic ~= "own" then
+        self.inputs[place] = x:astype(vn.result_type(x.dtype, dtypes.info(arithmetic).part))
+      end
+    end
+    self.output = self:call(self:copies()):copy()
+  end)
+  self.values = self:within(Subject.parts, self.output):copy()
+  return self
+end
+
+---The inputs under new handles, which f is free to close.
+---@return any[]
+function Subject:copies()
+  local inputs = table.move(self.inputs, 1, #self.inputs, 1, {})
+  for _, place in ipairs(self.places) do
+    inputs[place] = core.share(inputs[place])
+  end
+  return inputs
+end
+
+---The precision of the narrower of an input and the output.
+---@param place integer
+---@return number
+function Subject:nominal_eps(place)
+  return math.max(dtypes.finfo(self.inputs[place].dtype).eps, dtypes.finfo(self.output.dtype).eps)
+end
+
+---The precision that differences along an input have at best.
+---@param place integer
+---@return number
+function Subject:eps(place)
+  local eps = self:nominal_eps(place)
+  local narrows = eps > dtypes.finfo(self.inputs[place].dtype).eps -- only a cast does that, and it rounds
+  return self.arithmetic == "reference" and not narrows and REFERENCE_EPS or eps
+end
+
+---A weak scalar takes the nominal dtype, whose range may be too small for `factor`.
+---@param x vernier.Tensor
+---@param factor number positive
+---@return vernier.Tensor
+local function times(x, factor)
+  if dtypes.info(x.dtype).part == "float64" then return x * factor end
+  while factor < 1 / STRIDE do
+    x, factor = x / STRIDE, factor * STRIDE
+  end
+  while factor > STRIDE do
+    x, factor = x * STRIDE, factor / STRIDE
+  end
+  return x * factor
+end
+
+---@param self vernier.gradcheck.Subject
+---@param place integer
+---@param offset vernier.Tensor subtracted, since that keeps the sign of a zero which stays put
+---@return vernier.Tensor
+local function change(self, place, offset)
+  local inputs = self:copies()
+  inputs[place] = inputs[place] - offset
+  local output = self:call(inputs)
+  if arguments.brackets(output.shape) ~= arguments.brackets(self.output.shape) then
+    arguments.raise("shape", "the shape of the result of f changes with the value of input %d", place)
+  end
+  local difference = output - self.output
+  return Subject.is_complex(difference) and difference:astype "complex128" or difference:astype "float64"
+end
+
+---How the output changes when one input moves by `step` times `direction`, and when it moves the other way.
+---@param place integer
+---@param direction vernier.Tensor shaped like the input
+---@param step number with at most 8 significant bits, so that every dtype holds it
+---@return vernier.Tensor up
+---@return vernier.Tensor down
+function Subject:changes(place, direction, step)
+  local up, down
+  self:within(function()
+    local offset = times(direction, step)
+    up, down = change(self, place, 0 - offset), change(self, place, offset)
+  end)
+  return Subject.parts(core.adapt(up)), Subject.parts(core.adapt(down))
+end
+
+---The backward pass for each of `upstreams`.
+---@param upstreams vernier.Tensor[] parts that the output's dtype holds exactly
+---@param moved? table<integer, vernier.Tensor> parts to use for the floating inputs
+---@param factor? number multiplies the upstreams, and is divided out again: only the roundings change
+---@return table<integer, vernier.Tensor> gradients by place; a row for each upstream, a column for each part
+function Subject:gradients(upstreams, moved, factor)
+  local inputs, gradients = self:copies(), {}
+  for _, place in ipairs(self.places) do
+    local x = inputs[place]
+    gradients[place] = vn.zeros { #upstreams, x.size * (Subject.is_complex(x) and 2 or 1) }
+    if moved then inputs[place] = self:shaped(moved[place], x) end
+  end
+  local function trace_it() return { autograd.trace(self.f, table.unpack(inputs)) } end
+  local trace <close>, output = table.unpack(self:within(trace_it))
+  local function pull(upstream)
+    local found = autograd.pull(trace, output, factor and upstream * factor or upstream)
+    for _, place in ipairs(self.places) do
+      found[place] = found[place]:astype(Subject.is_complex(found[place]) and "complex128" or "float64")
+    end
+    return found
+  end
+  for row, upstream in ipairs(upstreams) do
+    local found = self:within(pull, self:shaped(upstream, self.output))
+    for _, place in ipairs(self.places) do
+      local parts = Subject.parts(core.adapt(found[place]))
+      gradients[place][row] = factor and parts / factor or parts
+    end
+  end
+  return gradients
+end
+
+return Subject
