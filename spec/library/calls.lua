@@ -1,0 +1,41 @@
+-- One call of each op that takes a tensor, as a function of one tensor of shape SHAPE.
+local model = require "model"
+local vn = require "vernier"
+
+local calls = {
+  full_like = function(x) return x:full_like(1) end,
+  astype = function(x) return x:astype "complex64" end,
+  bitcast = function(x) return x:bitcast "uint8" end,
+  to = function(x) return x:to "cpu" end,
+  permute_dims = function(x) return x:permute_dims { -1, 1 } end,
+  broadcast_to = function(x) return x:sum(1):broadcast_to { 5, 2, 4 } end,
+  squeeze = function(x) return x:slice(1, 1, 1):squeeze(1) end,
+  expand_dims = function(x) return x:expand_dims(2) end,
+  reshape = function(x) return x:reshape { 2, -1 } end,
+  index = function(x) return x[2] end,
+  slice = function(x) return x:slice(2, -1, 2, -2) end,
+  split = function(x) return x:split({ 1, 3 }, 2)[2] end,
+  where = function(x) return vn.where(x:ne(x:flip()), x, x:sum(1):astype(x.dtype)) end,
+  select = function(x) return vn.select({ true, false, true }, x, x:flip()) end,
+  roll = function(x) return x:roll({ 1, -1 }, { 1, 2 }) end,
+  accumulate_n = function(x) return vn.accumulate_n { x, x:flip(), x } end,
+  polyval = function(x) return vn.polyval({ x[1], x:flip(), x[2] }, x) end,
+  matmul = function(x) return x:matmul(x:transpose()) end,
+}
+for name in ("zeros_like ones_like copy contiguous stop_gradient flip transpose fft2d ifft2d"):gmatch "%S+" do
+  calls[name] = vn[name]
+end
+for name in ("sum mean min max all any"):gmatch "%S+" do
+  calls[name] = function(x) return vn[name](x, -1) end
+end
+for _, op in ipairs(model.elementwise_ops()) do
+  calls[op.name] = op.arity == 1 and vn[op.name] or function(x) return vn[op.name](x, x:flip()[1]) end
+end
+
+local names = {}
+for name in pairs(calls) do
+  names[#names + 1] = name
+end
+table.sort(names)
+
+return { SHAPE = { 3, 4 }, by_name = calls, names = names }
