@@ -116,8 +116,6 @@ describe("vernier test", function()
     ["an error in a teardown"] = 'teardown(function() error "stop" end)',
     ["an error in finally"] = 'it("bad", function() finally(function() error "stop" end) end)',
     ["os.exit(0) in a test"] = 'it("leaves", function() os.exit(0) end)',
-    ["os.exit(0) that is caught"] = 'it("leaves", function() pcall(os.exit, 0) end)',
-    ["os.exit(0) outside a test"] = "os.exit(true)",
     ["assert of a tensor in a module"] = 'it("bad", function() require "near"(require "vernier".ones {}) end)',
     ["256 failures"] = 'for _ = 1, 256 do it("bad", function() assert(false) end) end',
   } do
@@ -126,9 +124,17 @@ describe("vernier test", function()
     end)
   end
 
-  it("exits 1 on a syntax error beside passing tests", function()
-    local folder <close> = support.folder { ["a_spec.lua"] = GOOD, ["b_spec.lua"] = "it(" }
-    assert_run(1, "stdout", "b_spec.lua", vernier { "test", folder.path })
+  it("exits 1 on os.exit(0) that is caught, and says why", function()
+    local run = test 'it("leaves", function() pcall(os.exit, 0) end)'
+    assert.equal(1, run.status)
+    assert.matches("os.exit", run.stdout .. run.stderr, 1, true)
+  end)
+
+  it("exits 1 on a file that does not load, beside passing tests", function()
+    for _, source in ipairs { "it(", "os.exit(true)" } do
+      local folder <close> = support.folder { ["a_spec.lua"] = GOOD, ["b_spec.lua"] = source }
+      assert_run(1, "stdout", "b_spec.lua", vernier { "test", folder.path })
+    end
   end)
 
   it("exits 2 when nothing was judged", function()

@@ -122,7 +122,7 @@ describe("a bad table", function()
     raises("type", "nil", vn.tensor, { 1, nil, 3 })
     raises("type", "name", vn.tensor, { { 1 }, { 2, name = 3 } })
     raises("type", "1000", vn.tensor, { 1, [1000] = 2 })
-    raises("shape", "16", vn.tensor, cycle())
+    raises("value", "cyclic", vn.tensor, cycle())
     raises("memory", "16, 16", vn.tensor, enormous())
   end)
 
