@@ -18,12 +18,10 @@ local RTOL = { float16 = 4e-3, bfloat16 = 3e-2, float32 = 1e-5, float64 = 1e-9 }
 ---@field scales table<integer, number> their typical magnitude
 ---@field limits table<integer, {rtol: number, atol: number}>
 ---@field judged integer
----@field failures integer
----@field doubts integer
 ---@field resolution number
 ---@field failure? vernier.gradcheck.Finding the first
 ---@field doubt? vernier.gradcheck.Finding the first
-local Check = { MOST_FAILURES = 32 }
+local Check = {}
 Check.__index = Check
 
 ---@param own vernier.gradcheck.Subject
@@ -33,7 +31,7 @@ Check.__index = Check
 function Check.new(own, wide, options)
   local self = setmetatable({
     own = own, wide = wide, options = options, seed = options.seed or 0, rng = vn.random(options.seed or 0),
-    points = {}, scales = {}, limits = {}, judged = 0, failures = 0, doubts = 0, resolution = 0,
+    points = {}, scales = {}, limits = {}, judged = 0, resolution = 0,
   }, Check)
   for _, place in ipairs(own.places) do
     local x = own.inputs[place]
@@ -52,9 +50,9 @@ function Check:note(finding, count)
     self.judged = self.judged + (count or 1)
     self.resolution = math.max(self.resolution, finding.error)
   elseif finding.verdict == "fail" then
-    self.failures, self.failure = self.failures + 1, self.failure or finding
+    self.failure = self.failure or finding
   else
-    self.doubts, self.doubt = self.doubts + 1, self.doubt or finding
+    self.doubt = self.doubt or finding
   end
 end
 
@@ -104,7 +102,7 @@ function Check:element_line(place, column, sizes, project)
     local other = math.abs(x:item(column % 2 == 1 and column + 1 or column - 1))
     if other > position and other < math.huge then position = other end
   end
-  return self:line(place, parts.one_hot(x.size, column), position < math.huge and position or math.huge, sizes, project)
+  return self:line(place, parts.one_hot(x.size, column), position, sizes, project)
 end
 
 return Check

@@ -128,7 +128,8 @@ local function has_kink(seen, best)
     if abs(c.gap) > 64 * c.floor then
       local function steady(x, y, z) return abs(x - y) + abs(y - z) < 0.1 * abs(z) end
       if steady(a.gap, b.gap, c.gap) then return best.error > abs(c.gap) end
-      return k > #seen - 3 and steady(a.gap * a.step, b.gap * b.step, c.gap * c.step) and best.error > abs(seen[1].gap)
+      local jumps = k > #seen - 3 and steady(a.gap * a.step, b.gap * b.step, c.gap * c.step)
+      return jumps and best.error > abs(best.value)
     end
   end
   return false
@@ -175,14 +176,33 @@ end
 function derivative.estimate(line, row, enough)
   local best = descend(line, "near", row, enough)
   local own = line.position > 0 and line.position or line.scale
-  if not line.delta and not best.kink and best.error > enough(best.value) and own < max(line.scale, 1) / 8 then
+  local unit = max(line.scale, 1)
+  if not line.delta and not best.kink and best.error > enough(best.value) and own < unit / 8 then
     local far = descend(line, "far", row, enough)
-    if far.error < best.error and not (abs(far.value - best.value) > far.error + best.error) then best = far end
+    local apart = abs(far.value - best.value) > far.error + best.error
+    -- In log(1 + x), a tiny x is lost to rounding, and f looks flat over steps as short as x.
+    local absorbed = apart and best.value == 0 and abs(far.value) * best.step < 16 * line.eps * unit
+      and far.error < derivative.SHARP * abs(far.value) and far.step > best.step
+    if absorbed or (far.error < best.error and not apart) then best = far end
   end
   local first = ladder_of(line, "near").samples[1]
   local size = line.sizes[row] + (first and abs(first.up[row]) < huge and abs(first.up[row]) or 0)
   best.reach = size / max(line.position, line.scale, 1e-300)
   return best
+end
+
+---Whether the row jumps at this very point, however smooth it looks over long steps.
+---@param line vernier.gradcheck.Line
+---@param row integer
+---@return boolean
+function derivative.jumps(line, row)
+  local ladder = ladder_of(line, "near")
+  local count, least = #ladder.steps, huge
+  for k = max(count - 2, 1), count do
+    local sample = sample_at(line, ladder, k)
+    least = math.min(least, abs(sample.up[row] + sample.down[row]))
+  end
+  return line.eps < 1e-10 and least < huge and least > 1e-6 * max(line.sizes[row], 1)
 end
 
 ---A second opinion, from other steps.
@@ -207,7 +227,7 @@ function derivative.rival(line, row, estimate, nominal_eps, near)
       local error, longer = 1.5 * rung.drift + rung.floor, rung.step > estimate.step
       if not longer then
         if not near then break end
-        error = error + 16 * nominal_eps * (line.sizes[row] + abs(estimate.value) * line.position) / rung.step
+        error = error + 2 * nominal_eps * (line.sizes[row] + abs(estimate.value) * line.position) / rung.step
       end
       local distinct = abs(rung.value - estimate.value) > 1.5 * error + estimate.error
       local clear = not longer or error < abs(rung.value) / 2
@@ -216,16 +236,16 @@ function derivative.rival(line, row, estimate, nominal_eps, near)
   end
 end
 
----Whether the row stays put at the estimate's step, but not at the longest that was tried.
+---Whether the row stays put, but only over steps so short that rounding to a narrow dtype would explain it.
 ---@param line vernier.gradcheck.Line
 ---@param row integer
 ---@param estimate vernier.gradcheck.Estimate
 ---@return boolean
 function derivative.is_tread(line, row, estimate)
-  if estimate.value ~= 0 or estimate.step > max(line.position / 256, line.eps ^ 0.5) then return false end
-  for _, ladder in pairs(line.ladders) do
-    local first = ladder.samples[1]
-    if first and first.up[row] ~= first.down[row] then return true end
+  if estimate.value ~= 0 then return false end
+  local ladder = ladder_of(line, "near")
+  for k, sample in ipairs(ladder.samples) do
+    if sample.up[row] == 0 or sample.down[row] == 0 then return k > 1 and ladder.steps[k] < line.position / 128 end
   end
   return false
 end

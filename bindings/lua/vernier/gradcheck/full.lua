@@ -11,7 +11,7 @@ local rounding = require "vernier.gradcheck.rounding"
 ---@param check vernier.gradcheck.Check
 ---@param place integer
 ---@return vernier.gradcheck.Column[] columns
----@return number signal the median magnitude of the derivatives that are not zero
+---@return number signal
 local function measure(check, place)
   local sizes, enough = check.wide.values:abs():totable(), judge.enough(check.limits[place])
   local columns, magnitudes = {}, {}
@@ -26,7 +26,7 @@ local function measure(check, place)
     columns[column] = { line = line, estimates = estimates }
   end
   table.sort(magnitudes)
-  return columns, magnitudes[(#magnitudes + 1) // 2] or 0
+  return columns, judge.signal(magnitudes[(#magnitudes + 1) // 2] or 0, magnitudes[#magnitudes] or 0)
 end
 
 ---@param estimates vernier.gradcheck.Estimate[]
@@ -50,7 +50,6 @@ end
 ---@param gradient number[][]
 ---@param weights number[][] the dense upstreams
 ---@param noise fun(place: integer, row: integer, column: integer): number
----@return vernier.gradcheck.Finding? failure
 local function check_input(check, place, gradient, weights, noise)
   local columns, signal = measure(check, place)
   local limits, nominal_eps, count = check.limits[place], check.own:nominal_eps(place), check.wide.values.size
@@ -75,7 +74,7 @@ local function check_input(check, place, gradient, weights, noise)
       if finding.verdict == "fail" or row <= count then check:note(finding) end
       all_passed = all_passed and finding.verdict == "pass"
     end
-    if check.failures > 0 and check.failures >= check.MOST_FAILURES then break end
+    if check.failure then return end
   end
 end
 
@@ -94,9 +93,10 @@ return function(check)
     return noise[place]:item(row, column)
   end
   for _, place in ipairs(check.wide.places) do
+    if check.failure then return end
     check_input(check, place, gradients[place]:totable(), weights, noise_at)
   end
-  local finding = check.failures == 0 and check.wide ~= check.own and rounding.compare(check, upstreams, gradients)
+  local finding = not check.failure and check.wide ~= check.own and rounding.compare(check, upstreams, gradients)
   if finding then
     if finding.row > count then finding.row = nil end
     check:note(finding)

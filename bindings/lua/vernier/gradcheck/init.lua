@@ -26,7 +26,7 @@ local MOST_ENTRIES = 2 ^ 20 -- of a full Jacobian on request
 
 ---@class vernier.GradientReport: vernier.Report
 ---@field verdict "pass"|"fail"|"inconclusive"
----@field cause? "formula"|"upstream"|"dtype"|"kink"|"noise"|"stairs"|"domain"|"probe"|"empty"
+---@field cause? "formula"|"upstream"|"dtype"|"rounding"|"kink"|"noise"|"stairs"|"domain"|"probe"|"empty"
 ---@field method "full"|"probes"
 ---@field dtype string the arithmetic of the differences
 ---@field seed integer
@@ -51,7 +51,8 @@ local function read_options(given)
   for _, name in ipairs { "delta", "rtol", "atol" } do
     local value = options[name]
     if value and not (value < math.huge and (value > 0 or (value == 0 and name ~= "delta"))) then
-      arguments.raise("value", "%s must be finite and %s, not %s", name, name == "delta" and "positive" or "0 or more", value)
+      local bound = name == "delta" and "positive" or "0 or more"
+      arguments.raise("value", "%s must be finite and %s, not %s", name, bound, value)
     end
   end
   if options.seed and not math.tointeger(options.seed) then arguments.refuse(options.seed, "seed", "an integer") end
@@ -73,7 +74,7 @@ local function read_inputs(f, inputs)
   local given, places, count = {}, {}, 0
   for place, input in ipairs(inputs) do
     local value, floating = autograd.as_argument(input)
-    if core.is_placeholder(value) then arguments.raise("value", "input %d is a placeholder, which has no data", place) end
+    if core.is_placeholder(value) then arguments.raise("value", "input %d is a placeholder, with no data", place) end
     given[place] = floating and vn.stop_gradient(value) or value
     if floating then
       places[#places + 1], count = place, count + value.size * (Subject.is_complex(value) and 2 or 1)
@@ -125,7 +126,7 @@ local function attempt(own, method, options, arithmetic)
   return check
 end
 
----The first attempt that settles the matter, or else the first that ran. An error counts only if none ran.
+---The first attempt that settles the matter, or else the best that ran. An error counts only if none ran.
 ---@param own vernier.gradcheck.Subject
 ---@param method string
 ---@param options vernier.GradcheckOptions
@@ -138,10 +139,11 @@ local function settle(own, method, options)
       problem = problem or check
     elseif check.failure then
       if agree(own, check.wide) then return check end
-      kept = check
-    elseif not check.doubt or (check.doubt.cause == "kink" and not kept) then
-      -- A failure stands unless it came from showing f a dtype that it cannot take.
+      kept = check -- it may come from showing f a dtype that it cannot take
+    elseif not check.doubt then
       return check
+    elseif arithmetic == "reference" or check.doubt.cause == "kink" or check.doubt.cause == "rounding" then
+      return kept and kept.failure and kept or check -- another arithmetic would do no better
     else
       kept = kept or check
     end

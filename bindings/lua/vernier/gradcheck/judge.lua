@@ -5,6 +5,8 @@ local judge = {}
 
 local abs, huge, max = math.abs, math.huge, math.max
 
+local NEGLIGIBLE = 1e-7 -- next to the largest derivative
+local UNDERFLOW = 1e-305 -- an error that the range of float64 sets
 local FLAT = 1e-6 -- how well a Jacobian that is all zeros must be known
 
 ---@class vernier.gradcheck.Finding
@@ -30,6 +32,14 @@ local FLAT = 1e-6 -- how well a Jacobian that is all zeros must be known
 ---@field row? integer in the line
 ---@field nominal_eps? number
 
+---The size of derivative that a pass must resolve.
+---@param typical number
+---@param largest number
+---@return number
+function judge.signal(typical, largest)
+  return max(typical, NEGLIGIBLE * largest)
+end
+
 ---When to stop refining a derivative.
 ---@param limits {rtol: number, atol: number}
 ---@return fun(value: number): number
@@ -38,16 +48,31 @@ function judge.enough(limits)
   return function(value) return share * abs(value) end
 end
 
+---@param error number
+---@param signal number
+---@param limits {rtol: number, atol: number}
+---@return boolean
+function judge.resolves(error, signal, limits)
+  return error <= limits.atol + max(derivative.SHARP, limits.rtol) * signal + UNDERFLOW
+end
+
+---@param error number
+---@param estimate vernier.gradcheck.Estimate
+---@return boolean
+function judge.resolves_zero(error, estimate)
+  return error <= FLAT * math.min(estimate.reach, 1)
+end
+
 ---Whether an error is small enough that agreement within it means something.
 ---@param error number
 ---@param entry vernier.gradcheck.Entry
 ---@return boolean
-function judge.is_sharp(error, entry)
-  local estimate, limits = entry.estimate, entry.limits
+local function is_sharp(error, entry)
+  local estimate = entry.estimate
   local size = abs(estimate.value)
   local signal = max(entry.signal, size > estimate.error and size or 0)
-  if error <= limits.atol + max(derivative.SHARP, limits.rtol) * signal + 1e-290 then return true end
-  if signal > 0 or error > FLAT * math.min(estimate.reach, 1) then return false end
+  if judge.resolves(error, signal, entry.limits) then return true end
+  if signal > 0 or not judge.resolves_zero(error, estimate) then return false end
   return entry.analytic == 0 or abs(entry.analytic) <= entry.noise()
 end
 
@@ -66,7 +91,11 @@ local function dispute(entry, finding)
   end
   finding.error = error
   if agrees() then
-    if not judge.is_sharp(error, entry) then finding.verdict, finding.cause = "inconclusive", "noise" end
+    if not is_sharp(error, entry) then finding.verdict, finding.cause = "inconclusive", "noise" end
+    return finding
+  end
+  if line and derivative.jumps(line, row) then
+    finding.verdict, finding.cause = "inconclusive", "kink"
     return finding
   end
   finding.detail = line and derivative.rival(line, row, estimate, entry.nominal_eps or 0, entry.analytic)
@@ -85,7 +114,7 @@ function judge.entry(entry)
     finding.verdict, finding.cause = "inconclusive", estimate.kink and "kink" or "domain"
   elseif not (abs(entry.analytic - estimate.value) <= finding.allowed + estimate.error) then
     return dispute(entry, finding)
-  elseif not judge.is_sharp(estimate.error, entry) then
+  elseif not is_sharp(estimate.error, entry) then
     finding.verdict, finding.cause = "inconclusive", "noise"
   elseif line and derivative.is_tread(line, entry.row, estimate) then
     finding.detail = derivative.rival(line, entry.row, estimate, 0)

@@ -7,6 +7,7 @@ local EXPLANATIONS = {
   formula = "the gradient is wrong",
   upstream = "the backward pass is right for an upstream of 1 but not for others: it must be linear in the upstream",
   dtype = "the gradient is right in wide arithmetic, but in its own dtype it is further off than rounding explains",
+  rounding = "the gradient is right in wide arithmetic, but off in its own dtype, and rounding may not be the cause",
   kink = "f has a kink or a jump here, so there is no derivative to compare with; move the input off it",
   noise = "the noise in the differences is too large for the derivative; rescale f, or give a wider dtype",
   stairs = "f has one slope over short steps and another over long ones, as when it rounds inside",
@@ -51,9 +52,9 @@ function message.describe(report, finding)
   if location(report) ~= "" then add("%s", location(report)) end
   if finding.analytic then
     add("backward pass: %.12g", finding.analytic)
-    if finding.cause == "dtype" then
+    if finding.cause == "dtype" or finding.cause == "rounding" then
       add("expected:      %.12g", finding.numerical)
-    elseif finding.error < math.huge then
+    elseif finding.error < math.huge and finding.cause ~= "kink" then
       add("differences:   %.12g +- %.2g", finding.numerical, finding.error)
     end
     if type(finding.detail) == "number" then add("other slope:   %.3g", finding.detail) end

@@ -13,6 +13,7 @@ local abs, huge, max = math.abs, math.huge, math.max
 
 local DIRECTIONS = 2 -- for each band
 local BAND_OCTAVES, MOST_BANDS = 8, 12
+local MOST_WEIGHT = 1024 -- an output that is nothing but noise must not be raised to the size of the others
 local MOST_SUSPECTS = 6 -- for each band: elements that are judged alone, and then left out of the probe
 
 ---The probes of one input.
@@ -22,9 +23,27 @@ local MOST_SUSPECTS = 6 -- for each band: elements that are judged alone, and th
 ---@field upstreams vernier.Tensor[]
 ---@field gradient vernier.Tensor a row for each upstream
 ---@field sizes number[]
+---@field signal number
+---@field vanishes? boolean
 ---@field usable? vernier.Tensor the outputs that are finite, unless all are
 local Prober = {}
 Prober.__index = Prober
+
+---@param gradient vernier.Tensor
+---@return number
+local function signal_of(gradient)
+  return judge.signal(parts.typical(gradient), parts.finite(gradient):abs():max():item())
+end
+
+---Whether the whole gradient is rounding noise around zero, as that of the sum of a softmax is.
+---@return boolean
+function Prober:is_noise()
+  if self.vanishes == nil then
+    local noise = rounding.noise(self.check, self.upstreams, self.check.wide:gradients(self.upstreams))[self.place]
+    self.vanishes = self.gradient:abs():max():item() <= noise:max():item()
+  end
+  return self.vanishes
+end
 
 ---@param change vernier.Tensor
 ---@return number[]
@@ -61,7 +80,7 @@ function Prober:judge(column, upstream, mass)
   local estimate = derivative.estimate(line, 1, judge.enough(check.limits[place]))
   local finding = judge.entry {
     analytic = gradients[place]:item(1, column), estimate = estimate, limits = check.limits[place], mass = mass,
-    signal = parts.typical(gradients[place]), line = line, row = 1, nominal_eps = check.own:nominal_eps(place),
+    signal = signal_of(gradients[place]), line = line, row = 1, nominal_eps = check.own:nominal_eps(place),
     noise = function() return rounding.noise(check, { upstream }, gradients)[place]:item(1, column) end,
   }
   finding.place, finding.column = place, column
@@ -116,7 +135,7 @@ function Prober:examine(column, row)
   end)
   local single = self:judge(column, parts.one_hot(upstream.size, output))
   single.row = output
-  if single.verdict == "fail" then return single end
+  if single.verdict ~= "pass" then return single end
   finding = self:judge(column, upstream, terms:abs():sum():item())
   if finding.verdict == "fail" and upstream.size == 1 then finding.cause = "upstream" end
   return finding
@@ -158,10 +177,11 @@ function Prober:probe(direction, position)
     local estimate = derivative.estimate(line, row, function() return goal end)
     local residual = abs(terms:sum():item() - estimate.value)
     local error = estimate.error + 16 * max(line.eps, 2 ^ -52) * norm
-    local sharp = not estimate.kink and judge.is_sharp(error, {
-      analytic = norm, estimate = { value = 0, error = error, step = 0, reach = estimate.reach },
-      limits = limits, signal = signal, noise = function() return 0 end,
-    })
+    local sharp = judge.resolves(error, signal, limits)
+    if not sharp and judge.resolves_zero(error, estimate) and (norm == 0 or self:is_noise()) then
+      sharp, error = true, error + 4 * norm
+    end
+    sharp = sharp and not estimate.kink
     if not (sharp and residual <= error) then
       local allowed = 4 * (limits.rtol * norm + limits.atol * math.sqrt(direction.size))
       local tolerable = residual <= error + (chosen and allowed or math.min(allowed, signal / 10))
@@ -183,7 +203,8 @@ function Prober:check_band(band, position)
     local direction = vn.where(band:ne(0), weights:astype "float64", 0)
     local probe, error = self:probe(direction, position)
     if probe then
-      local step = probe.estimate.step > 0 and probe.estimate.step or 2.0 ^ math.floor(math.log(position + 1e-300, 2) - 20)
+      local step = probe.estimate.step
+      if step == 0 then step = 2.0 ^ math.floor(math.log(position + 1e-300, 2) - 20) end
       local column = self:suspect(direction, position, probe.row, step)
       local finding = self:examine(column, probe.row)
       check:note(finding)
@@ -191,8 +212,9 @@ function Prober:check_band(band, position)
       band[column], suspects = 0, suspects + 1
       if probe.sharp and probe.tolerable then
         cleared, resolution = DIRECTIONS, max(resolution, error + probe.residual)
-      elseif suspects >= (check.doubts > 0 and 2 or MOST_SUSPECTS) and band:ne(0):any() then
-        return check:note { verdict = "inconclusive", cause = "probe", place = place, error = max(error, probe.residual) }
+      elseif suspects >= (check.doubt and 2 or MOST_SUSPECTS) and band:ne(0):any() then
+        error = max(error, probe.residual)
+        return check:note { verdict = "inconclusive", cause = "probe", place = place, error = error }
       end
     else
       cleared, resolution = cleared + 1, max(resolution, error)
@@ -232,6 +254,23 @@ function Prober:check_not_finite()
   end
 end
 
+---How far each output moves with one input, and how noisy it is over steps too short for curvature to show.
+---@param check vernier.gradcheck.Check
+---@param place integer
+---@return vernier.Tensor movement
+---@return vernier.Tensor noise as the size of a value whose rounding it is
+local function survey(check, place)
+  local wide, x = check.wide, parts.finite(check.points[place])
+  local direction, eps = wide:shaped(parts.signed(check.rng, x.size) * x, wide.inputs[place]), wide:eps(place)
+  local up, down = wide:changes(place, direction, 1 / 32)
+  local movement, noise = 8 * parts.finite(up):abs():minimum(parts.finite(down):abs()), vn.zeros_like(up)
+  for _, factor in ipairs { 3, 5, 7 } do
+    up, down = wide:changes(place, direction, factor * 2.0 ^ (math.floor(math.log(eps, 4)) - 4))
+    noise = noise:maximum(parts.finite(up + down):abs())
+  end
+  return movement, noise / eps
+end
+
 ---Weights that bring all outputs to one size, so that the roundings of a large one do not drown a small one.
 ---@param check vernier.gradcheck.Check
 ---@return vernier.Tensor
@@ -239,15 +278,15 @@ local function balance(check)
   local wide = check.wide
   local sizes = parts.finite(wide.values):abs()
   for _, place in ipairs(sizes.size > 1 and wide.places or {}) do
-    local x = parts.finite(check.points[place])
-    if x.size > 0 then
-      local up, down = wide:changes(place, wide:shaped(parts.signed(check.rng, x.size) * x, wide.inputs[place]), 1 / 32)
-      sizes = sizes + parts.finite(up):abs():minimum(parts.finite(down):abs()) * 8
+    if check.points[place].size > 0 then
+      local movement, noise = survey(check, place)
+      sizes = sizes + movement
+      sizes = sizes:maximum(noise:minimum(sizes:max()))
     end
   end
   local limit = dtypes.finfo(wide.output.dtype).max ^ 0.25
-  local weights = vn.where(sizes:gt(0), parts.typical(sizes) / sizes, 1):minimum(limit):maximum(1 / limit)
-  return vn.where(wide.values:isfinite(), weights, 0)
+  local weights = vn.where(sizes:gt(0), parts.typical(sizes) / sizes, 1)
+  return vn.where(wide.values:isfinite(), weights:minimum(math.min(limit, MOST_WEIGHT)):maximum(1 / limit), 0)
 end
 
 ---@param check vernier.gradcheck.Check
@@ -266,7 +305,7 @@ return function(check)
     if check.points[place].size > 0 then
       local prober = setmetatable({
         check = check, place = place, upstreams = upstreams, sizes = sizes, usable = unusable and usable,
-        gradient = gradients[place], signal = parts.typical(gradients[place]),
+        gradient = gradients[place], signal = signal_of(gradients[place]),
       }, Prober)
       prober:check_not_finite()
       local finite = prober.gradient:isfinite():all(1)

@@ -15,7 +15,7 @@ local ULPS = 4
 ---@param check vernier.gradcheck.Check
 ---@param subject vernier.gradcheck.Subject
 ---@param upstreams vernier.Tensor[]
----@param least number an element moves as if it were at least this large
+---@param least number an element moves as if it were at least this large; with 0, enough to show in 1 + x
 ---@param take fun(place: integer, above: vernier.Tensor, below: vernier.Tensor)
 local function shake(check, subject, upstreams, least, take)
   local rng = vn.random(check.seed)
@@ -23,8 +23,10 @@ local function shake(check, subject, upstreams, least, take)
     local above, below = {}, {}
     for _, place in ipairs(subject.places) do
       local x = check.points[place]
-      local size = parts.finite(x):abs():maximum(least)
-      local offset = parts.signed(rng, x.size) * size * (ULPS * check.own:nominal_eps(place))
+      local size = parts.finite(x):abs()
+      local distance = (size:maximum(least) * (ULPS * check.own:nominal_eps(place)))
+        :maximum((size / 64):minimum(4 * ULPS * check.wide:eps(place)))
+      local offset = parts.signed(rng, x.size) * distance
       above[place], below[place] = x + offset, x - offset
     end
     above = subject:gradients(upstreams, above, factor)
@@ -86,58 +88,76 @@ end
 ---@param upstreams vernier.Tensor[]
 ---@param exact table<integer, vernier.Tensor>
 ---@param allowed table<integer, vernier.Tensor>
-local function allow_saturation(check, upstreams, exact, allowed)
+---@param subject vernier.gradcheck.Subject whose precision counts
+local function allow_saturation(check, upstreams, exact, allowed, subject)
   local sizes = {}
   for row, upstream in ipairs(upstreams) do
     sizes[row] = { math.min(parts.finite(upstream * check.wide.values):abs():max():item(), 1) }
   end
   for _, place in ipairs(check.own.places) do
     local size = vn.tensor(sizes, "float64"):maximum(parts.typical(exact[place]))
-    allowed[place] = allowed[place] + 4 * check.own:nominal_eps(place) * size
+    allowed[place] = allowed[place] + 4 * subject:eps(place) * size
   end
 end
 
+---The gradients when f sees its own dtypes, but nothing rounds.
+---@param check vernier.gradcheck.Check
+---@param upstreams vernier.Tensor[]
+---@return table<integer, vernier.Tensor>
+local function unrounded(check, upstreams)
+  return Subject.new(check.own.f, check.own.inputs, check.own.places, "reference"):gradients(upstreams)
+end
+
+---@param check vernier.gradcheck.Check
+---@param exact table<integer, vernier.Tensor>
+---@return table<integer, vernier.Tensor>
+local function tolerances(check, exact)
+  local allowed = {}
+  for _, place in ipairs(check.own.places) do
+    local limits, underflow = check.limits[place], 0
+    for _, dtype in ipairs { check.own.inputs[place].dtype, check.own.output.dtype } do
+      underflow = math.max(underflow, dtypes.finfo(dtype).tiny * dtypes.finfo(dtype).eps)
+    end
+    allowed[place] = limits.rtol * exact[place]:abs() + (limits.atol + 4 * underflow)
+  end
+  return allowed
+end
+
 ---Compares the gradient in the inputs' own dtype, which is the one that users get, with the wide one that the
----differences have vouched for.
+---differences have vouched for. Each allowance is measured only if those before it are not enough.
 ---@param check vernier.gradcheck.Check
 ---@param upstreams vernier.Tensor[]
 ---@param exact table<integer, vernier.Tensor> from `check.wide`
 ---@return vernier.gradcheck.Finding?
 function rounding.compare(check, upstreams, exact)
-  local own, allowed = check.own, {}
-  local actual = own:gradients(upstreams)
-  for _, place in ipairs(own.places) do
-    local limits, narrowest = check.limits[place], 0
-    for _, dtype in ipairs { own.inputs[place].dtype, own.output.dtype } do
-      narrowest = math.max(narrowest, dtypes.finfo(dtype).tiny * dtypes.finfo(dtype).eps)
-    end
-    allowed[place] = limits.rtol * exact[place]:abs() + (limits.atol + 4 * narrowest)
+  local actual, allowed = check.own:gradients(upstreams), tolerances(check, exact)
+  local function find(verdict, cause, gradients, limits)
+    local place, row, column = first_beyond(check, exact, gradients, limits)
+    return place and {
+      verdict = verdict, cause = cause, place = place, row = row, column = column, error = 0,
+      analytic = actual[place]:item(row, column), numerical = exact[place]:item(row, column),
+      allowed = limits[place]:item(row, column),
+    }
   end
   if not first_beyond(check, exact, actual, allowed) then return nil end
   allow_rounding(check, upstreams, actual, allowed, 0)
-  local place, row, column = first_beyond(check, exact, actual, allowed)
-  if not place then return nil end
-  -- The generous allowances are only for code that is right when it sees the same dtypes but does not round.
-  local ok, nominal = true, exact
-  if check.wide.arithmetic ~= "reference" then
-    ok, nominal = pcall(function() return Subject.new(own.f, own.inputs, own.places, "reference"):gradients(upstreams) end)
+  if not first_beyond(check, exact, actual, allowed) then return nil end
+  for place, noise in pairs(rounding.noise(check, upstreams, exact)) do
+    allowed[place] = allowed[place] + noise
   end
-  local generous = {}
-  for at, allowance in pairs(allowed) do
-    generous[at] = allowance
-  end
+  allow_saturation(check, upstreams, exact, allowed, check.wide)
+  local generous = table.move(allowed, 1, #check.own.inputs, 1, {})
   allow_rounding(check, upstreams, actual, generous, 1)
-  allow_saturation(check, upstreams, exact, generous)
-  for at, allowance in pairs(allowed) do
-    local sound = ok and (nominal[at] - exact[at]):abs():le(allowance + (nominal[at] - actual[at]):abs() * 4)
-    allowed[at] = sound and vn.where(sound, generous[at], allowance) or allowance
+  allow_saturation(check, upstreams, exact, generous, check.own)
+  local failure = find("fail", "dtype", actual, generous)
+  if failure or check.wide.arithmetic == "reference" then return failure end
+  -- Rounding is the only excuse: code that takes another path in its own dtype does not get the generous allowance.
+  local ok, nominal = pcall(unrounded, check, upstreams)
+  for _, place in ipairs(ok and check.own.places or {}) do
+    local rounds = (nominal[place] - exact[place]):abs():le((actual[place] - exact[place]):abs() / 2)
+    allowed[place] = vn.where(rounds, generous[place], allowed[place])
   end
-  place, row, column = first_beyond(check, exact, actual, allowed)
-  return place and {
-    verdict = "fail", cause = "dtype", place = place, row = row, column = column,
-    analytic = actual[place]:item(row, column), numerical = exact[place]:item(row, column),
-    allowed = allowed[place]:item(row, column), error = 0,
-  }
+  return find("inconclusive", "rounding", actual, allowed)
 end
 
 return rounding
