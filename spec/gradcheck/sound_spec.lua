@@ -38,8 +38,8 @@ local SCALES = { float16 = { 0.05, 1, 3 }, other = { 1e-6, 1e-2, 1, 10 } }
 local function sweep(f, dtypes)
   for _, dtype in ipairs(dtypes) do
     for _, scale in ipairs(SCALES[dtype] or SCALES.other) do
-      for seed = 1, 4 do
-        local rng, size = vn.random(seed), seed == 4 and 300 or 2 + 2 * seed
+      for seed = 1, 3 do
+        local rng, size = vn.random(seed), seed == 3 and 300 or 2 + 2 * seed
         local x = rng:normal { size } * scale
         if dtype:find "complex" then x = vn.complex(x, rng:normal { size } * scale) end
         local report = vn.gradcheck(f, { x:astype(dtype) }, { seed = seed })

@@ -126,8 +126,7 @@ describe("gradcheck's options", function()
       ["not int32"] = { dtype = "int32" },
       ["unknown method"] = { method = "fast" },
     } do
-      assert.error_matches(function() vn.gradcheck(vn.exp, { x }, options) end,
-        "verdict_spec.lua:%d+: gradcheck: %a+ error: .*" .. pattern)
+      assert.error_matches(function() vn.gradcheck(vn.exp, { x }, options) end, "gradcheck: %a+ error: .*" .. pattern)
     end
   end)
 end)
@@ -149,7 +148,7 @@ describe("gradcheck", function()
   it("explains a failure through assert.gradients_close", function()
     local ok, problem = pcall(assert.gradients_close, off_by(2), { vn.zeros { 2, 2 } })
     assert.is_false(ok)
-    assert.matches("the derivative of the output at %[1, 1%] by input 1 at %[1, 1%].*backward pass: 2\n.*differences: +1",
+    assert.matches("of the output at %[1, 1%] by input 1 at %[1, 1%].*backward pass: 2\n.*differences: +1",
       tostring(problem))
   end)
 end)

@@ -118,7 +118,15 @@ local function rungs(line, kind, row)
   end
 end
 
----Whether the one-sided slopes stay apart, or fly apart, down to the last step that can tell.
+---@param x number
+---@param y number
+---@param z number
+---@return boolean
+local function steady(x, y, z)
+  return abs(x - y) + abs(y - z) < 0.1 * abs(z)
+end
+
+---Whether the one-sided slopes stay apart down to the last step that can tell.
 ---@param seen vernier.gradcheck.Rung[]
 ---@param best vernier.gradcheck.Estimate
 ---@return boolean
@@ -126,10 +134,7 @@ local function has_kink(seen, best)
   for k = #seen, 3, -1 do
     local a, b, c = seen[k - 2], seen[k - 1], seen[k]
     if abs(c.gap) > 64 * c.floor then
-      local function steady(x, y, z) return abs(x - y) + abs(y - z) < 0.1 * abs(z) end
-      if steady(a.gap, b.gap, c.gap) then return best.error > abs(c.gap) end
-      local jumps = k > #seen - 3 and steady(a.gap * a.step, b.gap * b.step, c.gap * c.step)
-      return jumps and best.error > abs(best.value)
+      return steady(a.gap, b.gap, c.gap) and best.error > abs(c.gap)
     end
   end
   return false
@@ -197,12 +202,13 @@ end
 ---@return boolean
 function derivative.jumps(line, row)
   local ladder = ladder_of(line, "near")
-  local count, least = #ladder.steps, huge
-  for k = max(count - 2, 1), count do
-    local sample = sample_at(line, ladder, k)
-    least = math.min(least, abs(sample.up[row] + sample.down[row]))
+  local count, heights = #ladder.steps, {}
+  if count < 3 or line.eps > 1e-10 then return false end
+  for k = 1, 3 do
+    local sample = sample_at(line, ladder, count - 3 + k)
+    heights[k] = abs(sample.up[row]) + abs(sample.down[row])
   end
-  return line.eps < 1e-10 and least < huge and least > 1e-6 * max(line.sizes[row], 1)
+  return steady(table.unpack(heights)) and heights[3] > 1e-9 * max(line.sizes[row], line.position)
 end
 
 ---A second opinion, from other steps.

@@ -110,12 +110,13 @@ function judge.entry(entry)
   local estimate, limits, line = entry.estimate, entry.limits, entry.line
   local finding = { verdict = "pass", analytic = entry.analytic, numerical = estimate.value, error = estimate.error }
   finding.allowed = limits.atol + limits.rtol * (entry.mass or abs(estimate.value))
+  local agrees = abs(entry.analytic - estimate.value) <= finding.allowed + estimate.error -- never with a NaN
   if estimate.error == huge or estimate.kink then
     finding.verdict, finding.cause = "inconclusive", estimate.kink and "kink" or "domain"
-  elseif not (abs(entry.analytic - estimate.value) <= finding.allowed + estimate.error) then
+  elseif not agrees then
     return dispute(entry, finding)
   elseif not is_sharp(estimate.error, entry) then
-    finding.verdict, finding.cause = "inconclusive", "noise"
+    finding.verdict, finding.cause = "inconclusive", line and derivative.jumps(line, entry.row) and "kink" or "noise"
   elseif line and derivative.is_tread(line, entry.row, estimate) then
     finding.detail = derivative.rival(line, entry.row, estimate, 0)
     if finding.detail then finding.verdict, finding.cause = "inconclusive", "stairs" end

@@ -12,7 +12,7 @@ local vn = core.public
 local abs, huge, max = math.abs, math.huge, math.max
 
 local DIRECTIONS = 2 -- for each band
-local BAND_OCTAVES, MOST_BANDS = 8, 12
+local BAND_OCTAVES, MOST_BANDS = 8, 96
 local MOST_WEIGHT = 1024 -- an output that is nothing but noise must not be raised to the size of the others
 local MOST_SUSPECTS = 6 -- for each band: elements that are judged alone, and then left out of the probe
 
