@@ -42,8 +42,8 @@ describe("gradcheck catches", function()
   end)
 
   it("a reversed gradient at 10,000 elements", function()
-    fails(spoiled(function(gradient) return gradient:flip() end), { normal({ 10000 }, "float32") })
-    assert.equal("the sign is wrong", fails(spoiled(vn.negative), { normal { 10000 } }).hint)
+    fails(spoiled(function(g) return g:flip() end), { normal({ 10000 }, "float32") })
+    assert.equal("the sign is wrong", fails(spoiled(function(g) return -g end), { normal { 10000 } }).hint)
   end)
 
   it("an all-zero gradient at a million elements #large", function()
