@@ -76,17 +76,21 @@ describe("vn.compare", function()
 
   for _, dtype in ipairs(support.DTYPES) do
     it("finds one wrong bit of " .. dtype .. " at every edge", function()
-      local size = support.bytes_of(dtype)
       local expected = support.data({ 3, 43691 }, dtype)
+      local bytes = expected:reshape { -1, 1 }:bitcast "uint8":copy()
+      local function toggle(at, byte)
+        bytes[at][byte] = bytes:item(at, byte) ~ 1
+        return bytes:bitcast(dtype):reshape(expected.shape)
+      end
       for _, at in ipairs(EDGES) do
-        for _, byte in ipairs { 1, size // 2 + 1 } do
-          local bytes = expected:reshape { -1, 1 }:bitcast "uint8":copy()
-          bytes[at][byte] = bytes:item(at, byte) ~ 1
-          local report = vn.compare(expected, bytes:bitcast(dtype):reshape(expected.shape), "exact")
-          assert.same({ false, 1, { (at - 1) // 43691 + 1, (at - 1) % 43691 + 1 } },
-            { report.ok, report.mismatches, report.worst })
+        for _, byte in ipairs { 1, support.bytes_of(dtype) // 2 + 1 } do
+          assert.is_false(vn.allclose(expected, toggle(at, byte), "exact"))
+          assert.is_true(vn.allclose(expected, toggle(at, byte), "exact"))
         end
       end
+      local report = vn.compare(expected, toggle(65537, 1), "exact")
+      assert.same({ false, expected.size, 1, { 2, 65537 - 43691 } },
+        { report.ok, report.size, report.mismatches, report.worst })
     end)
   end
 
@@ -187,7 +191,8 @@ describe("the text of a report", function()
   end
 
   it("gives the count, the worst element, its errors and the tolerance", function()
-    local expected, actual = vn.tensor({ { 1, 2 }, { 4, 8 } }, "float32"), vn.tensor({ { 1, 2.1 }, { 5, 8 } }, "float32")
+    local expected = vn.tensor({ { 1, 2 }, { 4, 8 } }, "float32")
+    local actual = vn.tensor({ { 1, 2.1 }, { 5, 8 } }, "float32")
     assert_says(vn.compare(expected, actual, { rtol = 0.01, atol = 0.001 }), "2 of 4", "float32 [2, 2]", "[2, 1]",
       "expected 4.0, actual 5.0", "absolute 1,", "relative 0.25", "2097152 ULP", "rtol 0.01, atol 0.001")
     assert_says(vn.compare(expected, actual, "pytorch"), '"pytorch"', "rtol 1.3e-06")

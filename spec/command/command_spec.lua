@@ -18,7 +18,7 @@ describe("vernier", function()
   end)
 
   it("exits 2 on wrong usage, with nothing on standard output", function()
-    for _, words in ipairs { { "nonesuch" }, { "--nonesuch" }, { "run" }, { "-e" }, { "-e", "", "" }, { "info", "x" } } do
+    for _, words in ipairs { { "none" }, { "--none" }, { "run" }, { "-e" }, { "-e", "", "" }, { "info", "x" } } do
       local run = vernier(words)
       assert_run(2, "stderr", "vernier", run)
       assert.equal("", run.stdout)

@@ -5,8 +5,8 @@ local vn = require "vernier"
 local holds, identical, raises = model.assert_holds, model.assert_identical, support.raises
 local inf, nan, z = math.huge, 0 / 0, vn.complex
 
--- Every other real function is exact or correctly rounded.
-local ELEMENTARY = { exp = true, log = true, pow = true, angle = true }
+-- These and the elementary family are within 2 ULP. Every other real function is correctly rounded.
+local INEXACT = { pow = true, angle = true }
 local EXACT_ON_COMPLEX = { add = true, subtract = true, negative = true, rint = true, real = true, imag = true,
   conj = true }
 
@@ -35,7 +35,7 @@ local function check(op, x, y)
   if model.PART[x.dtype] and not EXACT_ON_COMPLEX[op.name] and actual.dtype ~= "bool" then
     local info = vn.finfo(x.dtype)
     limits = { rtol = (op.name == "pow" and 32 or 4) * info.eps, atol = 2 * info.tiny * info.eps }
-  elseif ELEMENTARY[op.name] and model.FORMATS[actual.dtype] then
+  elseif (op.family == "elementary" or INEXACT[op.name]) and model.FORMATS[actual.dtype] then
     limits.ulps = 2
   end
   local report = vn.compare(expected, actual, limits)

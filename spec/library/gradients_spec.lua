@@ -200,18 +200,25 @@ describe("vn.grad and vn.vjp", function()
     holds("float64", { 4 }, vn.grad(total(vn.square))(x))
   end)
 
-  it("stay right when coroutines interleave", function()
-    local function start(factor)
-      local routine = coroutine.wrap(vn.grad(function(x)
-        local y = x * factor
-        coroutine.yield()
-        return y * x
-      end))
-      return pcall(routine, 1.0) and routine
-    end
-    local first, second = start(2), start(5)
-    if first then assert.same({ 4, 10 }, { first():item(), second():item() }) end
+  it("refuse a yield from f, which would let tapes interleave", function()
+    local ok, problem = coroutine.resume(coroutine.create(vn.grad(coroutine.yield)), 1.0)
+    assert.is_false(ok)
+    assert.matches("yield", problem)
     holds("float64", 6, vn.grad(vn.square)(3.0))
+  end)
+
+  it("accumulate the gradient of a half type in a wider one", function()
+    holds("float16", 5000, vn.grad(function(x)
+      local y = x
+      for _ = 2, 5000 do
+        y = y + x
+      end
+      return y
+    end)(vn.ones({}, "float16")))
+  end)
+
+  it("refuse an op that has no gradient, rather than give zero", function()
+    raises("value", "no gradient", vn.grad(function(x) return x:bitcast "float32":sum() end), { 1.0 })
   end)
 end)
 
@@ -237,8 +244,7 @@ describe("vn.custom_vjp", function()
       function(x) return vn.custom_vjp(function(t) return t * x end, function(g) return g * x end)(x) end,
       function(x) return x * vn.custom_vjp(function(list) return list[1] end, function(g) return { g } end) { x } end,
     } do
-      local ok, result = pcall(vn.grad(loss), 3.0)
-      if ok then holds("float64", 6, result) else assert.matches("custom_vjp: %a+ error", result) end
+      raises("value", "would be lost", vn.grad(loss), 3.0)
     end
   end)
 

@@ -215,7 +215,7 @@ describe("printing", function()
           local text = digits(value, dtype)
           local count = #text:gsub("e.*", ""):gsub("%.", ""):match "^0*(.-)0*$"
           if model.round(tonumber(text), dtype) ~= value then error(("%s is not %a"):format(text, value)) end
-          if count > 1 and has_form(value, dtype, count - 1) then error(("%s is too long for %a"):format(text, value)) end
+          if count > 1 and has_form(value, dtype, count - 1) then error(text .. " has a shorter form") end
         end
       end
     end)

@@ -84,7 +84,7 @@ describe("moves", function()
         { STREAMED_BYTES + 20000 }):bitcast(dtype)
       local x <close> = whole:slice(1, 2, 1 + (count // rows + 1) * rows):reshape { rows, -1 }
       local tall <close> = whole:slice(1, 1, (count // 3 + 1) * 3):reshape { -1, 3 }
-      -- Each quarter of a result comes from a copy or an op that is too small to stream.
+      -- Each entry is a result, its source, and the same op for a quarter of that, which is too small to stream.
       for name, pair in pairs {
         copy = { x:copy(), x },
         flip = { x:flip():copy(), x:flip() },
@@ -133,7 +133,7 @@ describe("reductions", function()
           if math.random(2) == 1 then axes[#axes + 1] = axis end
         end
         local x, options = random_tensor(shape, dtype), { keepdims = case % 2 == 0 }
-        local name = pick(model.PART[dtype] and { "sum", "mean" } or { "sum", "sum", "mean", "min", "max", "all", "any" })
+        local name = pick(model.PART[dtype] and { "sum", "mean" } or { "sum", "mean", "min", "max", "all", "any" })
         local rounds = name == "mean" or name == "sum" and not dtype:find "int" and dtype ~= "bool"
         local policy = rounds and function(result)
           local eps = vn.finfo(result).eps

@@ -38,7 +38,8 @@ describe("vn.random", function()
 
   it("keeps uniform values from low up to but not including high, after rounding too", function()
     for _, dtype in ipairs(support.REALS) do
-      for _, ends in ipairs { { 0, 1 }, { -0.3, -0.1 }, { 100.1, 103 }, { vn.finfo(dtype).min, vn.finfo(dtype).max } } do
+      local max = vn.finfo(dtype).max
+      for _, ends in ipairs { { 0, 1 }, { -0.3, -0.1 }, { 100.1, 103 }, { -max, max } } do
         local x = vn.random(4):uniform({ 20000 }, { low = ends[1], high = ends[2], dtype = dtype })
         assert.equal(dtype, x.dtype)
         assert.is_true(x:min():item() >= ends[1] and x:max():item() < ends[2], dtype)
