@@ -123,7 +123,7 @@ describe("a bad table", function()
     raises("type", "name", vn.tensor, { { 1 }, { 2, name = 3 } })
     raises("type", "1000", vn.tensor, { 1, [1000] = 2 })
     raises("value", "cyclic", vn.tensor, cycle())
-    raises("memory", "16, 16", vn.tensor, enormous())
+    raises("memory", "72057594037927936 elements", vn.tensor, enormous())
   end)
 
   it("is read as it is, without its metamethods", function()
