@@ -6,7 +6,8 @@ set_target_properties(lua_module PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4/vernier)
 # Lua's own symbols come from the interpreter that loads the module.
 target_include_directories(lua_module SYSTEM PRIVATE ${LUA_INCLUDE_DIRS})
-target_link_libraries(lua_module PRIVATE vernier m)
+target_link_libraries(lua_module PRIVATE vernier m ${CMAKE_DL_LIBS})
+add_subdirectory(worker)
 
 add_executable(command main.c)
 set_target_properties(command PROPERTIES OUTPUT_NAME vernier)

@@ -29,12 +29,15 @@ vn.vjp = entry("vjp", autograd.vjp)
 vn.custom_vjp = entry("custom_vjp", autograd.custom_vjp, 2)
 vn.compute_gradient = entry("compute_gradient", require("vernier.jacobian").compute_gradient, 3)
 
--- These two are large, so they load on first use.
+-- These are large, so they load on first use.
 vn.gradcheck = entry("gradcheck", function(f, inputs, options)
   return require "vernier.gradcheck"(f, inputs, options)
 end, 3)
 vn.sweep = entry("sweep", function(definition)
   return require "vernier.sweep"(definition)
+end, 1)
+vn.kernel = entry("kernel", function(definition)
+  return require "vernier.kernel"(definition)
 end, 1)
 
 return vn

@@ -1,0 +1,137 @@
+-- kernel(x, ...): checks the arguments, reads the sizes off them, and returns the outputs.
+local arguments = require "vernier.arguments"
+local core = require "vernier.core"
+local marshal = require "vernier.kernel.marshal"
+local sides = require "vernier.kernel.sides"
+
+local vn = core.public
+
+---Arrays are aligned as an allocator would give them, and outputs start as NaN.
+local SETTING = { place = "start", poison = "nan" }
+
+---@param input vernier.KernelArgument
+---@param value any
+---@return vernier.Tensor
+local function as_input(input, value)
+  if core.is_traced(value) then
+    arguments.raise("value", "%s is being differentiated, and a kernel has no gradient; give it one with custom_vjp",
+      input.name)
+  end
+  local is_tensor = vn.is_tensor(value)
+  if not is_tensor and (type(value) == "string" or type(value) == "function") or value == nil then
+    arguments.refuse(value, input.name, #input.sides > 0 and "a tensor" or "a number")
+  end
+  if not is_tensor and input.dtype:find "int" then
+    local plain = vn.tensor(value)
+    if plain.dtype == "float64" and not vn.array_equal(plain, vn.floor(plain)) then
+      arguments.raise("type", "%s must be %s, got a fraction", input.name, input.dtype)
+    end
+  end
+  local x = is_tensor and value or vn.tensor(value, input.is_index and "int64" or input.dtype)
+  if x.dtype ~= input.dtype and not (input.is_index and x.dtype:find "int") then
+    arguments.raise("type", "%s must be %s, got %s", input.name, input.dtype, x.dtype)
+  end
+  if x.ndim ~= #input.sides then
+    arguments.raise("shape", "%s must have rank %d, got shape %s", sides.declaration(input), #input.sides,
+      arguments.brackets(x.shape))
+  end
+  if input.is_index and not core.is_placeholder(x) then
+    local from_zero = x:astype "int64" - 1
+    if vn.any(from_zero:lt(0)) or not vn.array_equal(from_zero, from_zero:astype(input.dtype)) then
+      arguments.raise("value", "%s has an index that is below 1, or too large for %s", input.name, input.dtype)
+    end
+  end
+  return x
+end
+
+---@param signature vernier.Signature
+---@param given? table
+---@return vernier.Sizes
+local function given_sizes(signature, given)
+  local known, sizes = {}, {}
+  for _, size in ipairs(signature.sizes) do
+    known[size.name] = "number"
+  end
+  for name, value in pairs(arguments.options(given, known)) do
+    sizes[name] = math.tointeger(value)
+    if not sizes[name] or value < 0 then arguments.refuse(value, "the size " .. name, "a count") end
+  end
+  return sizes
+end
+
+---@param signature vernier.Signature
+---@param inputs vernier.Tensor[]
+---@param sizes vernier.Sizes gains those that the inputs settle
+local function read_sizes(signature, inputs, sizes)
+  repeat
+    local progress = false
+    for i, input in ipairs(signature.inputs) do
+      for axis, side in ipairs(input.sides) do
+        progress = sides.solve(side, inputs[i].shape[axis], sizes) or progress
+      end
+    end
+  until not progress
+  local known = {}
+  for _, size in ipairs(signature.sizes) do
+    if not sizes[size.name] then
+      arguments.raise("shape", "the size %s cannot be read off the inputs; give {sizes = {%s = ...}}",
+        size.name, size.name)
+    end
+    known[#known + 1] = ("%s = %d"):format(size.name, sizes[size.name])
+  end
+  for i, input in ipairs(signature.inputs) do
+    local wanted, got = arguments.brackets((marshal.shape(input, sizes))), arguments.brackets(inputs[i].shape)
+    if wanted ~= got then
+      arguments.raise("shape", "%s must have shape %s%s, got %s", sides.declaration(input), wanted,
+        #known > 0 and (" (%s)"):format(table.concat(known, ", ")) or "", got)
+    end
+  end
+end
+
+---@param signature vernier.Signature
+---@param ... any
+---@return vernier.Tensor[] inputs
+---@return {sizes: table?, timeout: number?} options
+local function read_arguments(signature, ...)
+  local given, count, names, inputs = table.pack(...), #signature.inputs, {}, {}
+  for i, input in ipairs(signature.inputs) do
+    names[i] = input.name
+  end
+  local last = given[count + 1]
+  if given.n < count or given.n > count + 1 or last ~= nil and (type(last) ~= "table" or #last > 0) then
+    arguments.raise("type", "it takes %d argument%s (%s), but got %d", count, count == 1 and "" or "s",
+      table.concat(names, ", "), given.n)
+  end
+  for i, input in ipairs(signature.inputs) do
+    inputs[i] = as_input(input, given[i])
+  end
+  return inputs, arguments.options(last, { sizes = "table", timeout = "number" })
+end
+
+---@param kernel vernier.Kernel
+---@param ... any
+---@return vernier.Tensor ...
+return function(kernel, ...)
+  local signature = kernel.signature
+  local inputs, options = read_arguments(signature, ...)
+  local sizes = given_sizes(signature, options.sizes)
+  read_sizes(signature, inputs, sizes)
+  local device, has_data, results = nil, true, {}
+  for _, x in ipairs(inputs) do
+    if x.ndim > 0 and device and x.device ~= device then
+      arguments.raise("device", "the inputs are on two devices, %s and %s", device, x.device)
+    end
+    device, has_data = x.ndim > 0 and x.device or device, has_data and not core.is_placeholder(x)
+  end
+  local bytes, fault
+  if has_data then
+    bytes, fault = kernel.worker:call(marshal.call(kernel, inputs, sizes), SETTING, options.timeout or math.huge)
+    if fault then arguments.raise("value", "%s: %s", fault.kind, fault.text) end
+  end
+  for i, output in ipairs(signature.outputs) do
+    local shape = marshal.shape(output, sizes)
+    results[i] = bytes and vn.frombytes(bytes[i], output.dtype, shape, device) or vn.placeholder(output.dtype, shape)
+    if output.is_index then results[i] = results[i]:astype "int64" + 1 end
+  end
+  return table.unpack(results)
+end

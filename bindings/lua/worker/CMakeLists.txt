@@ -1,0 +1,14 @@
+# The processes in which users' kernels run. They lie beside the Lua module, which starts them.
+# They are never sanitized: a sanitizer would take the signals and the heap that they watch.
+function(add_worker target name)
+  add_executable(${target} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/serve.c ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4/vernier)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+  add_dependencies(lua_module ${target})
+endfunction()
+
+add_worker(host_worker host-worker host.c)
+target_link_libraries(host_worker PRIVATE PkgConfig::FFI ${CMAKE_DL_LIBS} m)
