@@ -87,6 +87,8 @@ describe("moves", function()
       -- Each entry is a result, its source, and the same op for a quarter of that, which is too small to stream.
       for name, pair in pairs {
         copy = { x:copy(), x },
+        gaps = { x:flip(1):copy(), x:flip(1) },
+        assign = { support.in_layout(x, "offset"), x },
         flip = { x:flip():copy(), x:flip() },
         transpose = { x:transpose(), x:permute_dims { 2, 1 } },
         narrow = { tall:transpose(), tall:permute_dims { 2, 1 } },
@@ -120,6 +122,17 @@ describe("elementwise loops", function()
       check("subtract", nil, vn.subtract, operand(), operand())
       check("not_equal", nil, vn.not_equal, operand(), operand())
       check("where", nil, vn.where, operand():real():gt(0.5), operand(), operand())
+    end
+  end)
+
+  it("take every pair of layouts", function()
+    for _, dtype in ipairs(ONE_OF_EACH_SIZE) do
+      for _, x in support.layouts(support.data({ 70, 131 }, dtype, 1)) do
+        for layout, y in support.layouts(support.data({ 70, 131 }, dtype, 2)) do
+          check("subtract " .. layout, nil, vn.subtract, x, y)
+          check("where " .. layout, nil, vn.where, support.data(x.shape, "bool"), x, y)
+        end
+      end
     end
   end)
 end)
