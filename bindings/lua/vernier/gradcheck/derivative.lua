@@ -62,8 +62,8 @@ local function ladder_of(line, kind)
   local size = (kind == "far" or line.position == 0) and max(line.scale, 1) or line.position
   if kind == "near" and line.position == 0 and line.scale > 0 then size = line.scale end
   local dense = kind == "slow" or line.eps > 1e-10
-  local step, ratio, steps = size * (dense and 0.47 or 0.059), dense and 1.93 or 4.27, {}
-  if line.delta then step = kind == "slow" and 0.83 * line.delta or line.delta end
+  local step = line.delta and line.delta * (kind == "slow" and 0.83 or 1) or size * (dense and 0.47 or 0.059)
+  local ratio, steps = dense and 1.93 or 4.27, {}
   local least = max(4 * line.eps * line.position, 1e-305)
   while step > least and #steps < MOST_STEPS do
     steps[#steps + 1], step = shorten(step), step / ratio

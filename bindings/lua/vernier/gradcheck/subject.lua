@@ -34,10 +34,9 @@ function Subject.parts(x)
   return (x.dtype == "float64" and flat or flat:astype "float64"):to "cpu"
 end
 
----@generic T
----@param action fun(...): T
+---@param action function
 ---@param ... any
----@return T
+---@return any ...
 function Subject:within(action, ...)
   if self.arithmetic == "reference" then return core.on_reference(action, ...) end
   return action(...)
@@ -172,8 +171,7 @@ function Subject:gradients(upstreams, moved, factor)
     gradients[place] = vn.zeros { #upstreams, x.size * (Subject.is_complex(x) and 2 or 1) }
     if moved then inputs[place] = self:shaped(moved[place], x) end
   end
-  local function trace_it() return { autograd.trace(self.f, table.unpack(inputs)) } end
-  local trace <close>, output = table.unpack(self:within(trace_it))
+  local trace <close>, output = self:within(autograd.trace, self.f, table.unpack(inputs))
   local function pull(upstream)
     local found = autograd.pull(trace, output, factor and upstream * factor or upstream)
     for _, place in ipairs(self.places) do
