@@ -15,6 +15,19 @@ local autograd = {}
 core.open_traces = core.open_traces or {}
 local open_traces = core.open_traces ---@type vernier.Trace[]
 
+---@param value any
+---@param seen table<table, boolean>
+---@return boolean
+local function holds_floating_tensor(value, seen)
+  if vn.is_tensor(value) then return dtypes.is_floating(value.dtype) end
+  if type(value) ~= "table" or getmetatable(value) or seen[value] then return false end
+  seen[value] = true
+  for _, item in next, value do
+    if holds_floating_tensor(item, seen) then return true end
+  end
+  return false
+end
+
 ---Floating Lua data becomes a tensor. Anything else, such as an axis or a list of axes, stays.
 ---@param value any
 ---@return any value
@@ -29,6 +42,9 @@ function autograd.as_argument(value)
   if type(first) == "number" or (metatable and metatable.__name == "vernier.Complex") then
     local tensor = vn.tensor(value)
     if dtypes.is_floating(tensor.dtype) then return tensor, true end
+  elseif holds_floating_tensor(value, {}) then
+    arguments.raise("type", "tensors inside a table get no gradient; pass them as arguments of their own, or let f "
+      .. "capture the table if they are constants")
   end
   return value, false
 end

@@ -19,7 +19,7 @@ function describe.unlisted(sweep)
   for _, fault in ipairs(sweep.faults) do
     rest = rest - fault.count
   end
-  return rest > 0 and ("%s with other signatures: see the result files"):format(text.counted(rest, "failed case")) or nil
+  return rest > 0 and ("%s with other signatures are not listed"):format(text.counted(rest, "failed case")) or nil
 end
 
 ---@param sweep vernier.results.Sweep

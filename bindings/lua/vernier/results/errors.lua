@@ -1,4 +1,4 @@
--- The errors of a sweep's cases, counted in logarithmic bins, so that a million cases take no more room than a thousand.
+-- The errors of a sweep's cases, counted in logarithmic bins, so that many take no more room than few.
 local errors = {}
 
 ---Bins are quarter decades. These two stand for what has no logarithm.

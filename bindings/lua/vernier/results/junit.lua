@@ -49,7 +49,8 @@ return function(summary)
     end
     lines[#lines + 1] = ("      <system-out>%s</system-out>\n    </testcase>"):format(escape(test.output))
   end
-  local totals = ('tests="%d" failures="%d" errors="%d" time="%.3f"'):format(#tests, counts.failure, counts.error, seconds)
+  local totals = ('tests="%d" failures="%d" errors="%d" time="%.3f"')
+    :format(#tests, counts.failure, counts.error, seconds)
   return ([[
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="vernier" %s>

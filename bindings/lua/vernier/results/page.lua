@@ -24,11 +24,12 @@ p { margin: 4px 0 } a { color: var(--mark) } .soft, th, figcaption { color: var(
 section { border-top: 1px solid var(--rule); margin-top: 28px; padding-top: 16px }
 .passed { color: var(--passed) } .failed { color: var(--failed) } .incomplete, .unusable { color: var(--other) }
 .scroll { overflow-x: auto; margin-top: 16px } table { border-collapse: collapse; width: 100%; overflow-wrap: normal }
-th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--rule); font-variant-numeric: tabular-nums }
+th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--rule) }
 th { font-weight: 500 } tr > :nth-child(-n+2) { text-align: left } td > a { overflow-wrap: anywhere }
 pre { font: 13px/1.4 ui-monospace, monospace; background: var(--panel); padding: 8px 10px; margin: 4px 0 8px;
   white-space: pre-wrap; max-height: 24em; overflow-y: auto; border-radius: 4px }
-.command { user-select: all } .fault, .problem { border-left: 3px solid var(--failed); padding-left: 12px; margin: 14px 0 }
+.command { user-select: all }
+.fault, .problem { border-left: 3px solid var(--failed); padding-left: 12px; margin: 14px 0 }
 .row { display: grid; gap: 8px 24px; grid-template-columns: repeat(auto-fit, minmax(220px, 1fr)) }
 .bars { display: grid; grid-template-columns: auto 1fr auto; gap: 2px 8px; align-items: center; align-content: start;
   font-size: 13px } .bars b { grid-column: 1 / -1; font-weight: 500; color: var(--soft) }
@@ -89,9 +90,10 @@ end
 ---@return string
 local function coverage_block(coverage)
   if not next(coverage.ranks) then return '<p class="soft">No tensor was drawn.</p>' end
-  return ('<div class="row">%s%s%s%s</div><p class="soft">Tensors are counted. %s had an empty one; the largest had %s.</p>')
-    :format(bars("Rank", coverage.ranks), bars("Dtype", coverage.dtypes), bars("Layout", coverage.layouts),
-      bars("Device", coverage.devices), text.counted(coverage.empty, "case"), text.counted(coverage.largest, "element"))
+  return ('<div class="row">%s%s%s%s</div><p class="soft">%s had an empty tensor. The largest had %s.</p>')
+    :format(bars("Tensors by rank", coverage.ranks), bars("By dtype", coverage.dtypes),
+      bars("By layout", coverage.layouts), bars("By device", coverage.devices),
+      text.counted(coverage.empty, "case"), text.counted(coverage.largest, "element"))
 end
 
 ---@param errors vernier.results.Errors
@@ -104,7 +106,8 @@ local function errors_block(errors)
   return table.concat {
     '<div class="row">', plots.against_size(errors.absolute, "Absolute error against size", "largest absolute error"),
     plots.against_size(errors.ulps, "Error in ULPs against size", "largest error in ULPs"), plots.shares(errors.shares),
-    ('</div><p class="soft">%s measured; stronger cells hold more. The worst, case %s with %s, used %s of its tolerance.</p>')
+    ('</div><p class="soft">%s measured; stronger cells hold more. '
+      .. "The worst, case %s with %s, used %s of its tolerance.</p>")
       :format(text.counted(errors.count, "case"), escape(worst.case), text.counted(worst.size, "element"),
         percent(worst.share)),
   }

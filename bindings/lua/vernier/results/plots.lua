@@ -11,7 +11,7 @@ local DECADE = errors.PER_DECADE
 
 ---A logarithmic axis in equal slots. Zero and infinity, if they occur, get a slot at either end, set apart by a gap.
 ---@class vernier.results.Axis
----@field low integer the bin before the first, a whole decade
+---@field low integer the bin before the first
 ---@field high integer
 ---@field per_slot integer bins
 ---@field offset integer slots before the logarithmic ones
@@ -21,8 +21,9 @@ local DECADE = errors.PER_DECADE
 ---@field empty boolean it has no logarithmic part
 
 ---@param bins table<integer, any>
+---@param split? boolean no slot may straddle 1
 ---@return vernier.results.Axis
-local function axis_of(bins)
+local function axis_of(bins, split)
   local least, most = math.huge, -math.huge
   for bin in pairs(bins) do
     if bin ~= errors.ZERO and bin ~= errors.INFINITE then least, most = math.min(least, bin), math.max(most, bin) end
@@ -33,6 +34,7 @@ local function axis_of(bins)
   if least % DECADE == 0 and most > least then low = least - 1 end -- no empty decade below sizes that start at 1
   high = math.max(high, low + 2 * DECADE)
   local per_slot = -((low - high) // MOST_SLOTS)
+  if split then low = low // per_slot * per_slot end
   local inner = -((low - high) // per_slot)
   local gap = 1 + inner // 12
   local offset = zero and 1 + gap or 0
@@ -74,7 +76,8 @@ local function ticks_of(axis)
   for decade = -(-axis.low // DECADE), axis.empty and math.mininteger or axis.high // DECADE do
     local at = edge_of(axis, decade * DECADE)
     if decade % every == 0 then
-      ticks[#ticks + 1] = { at = at, label = at > first + 0.08 and at < last - 0.08 and power(decade) or "", line = true }
+      local has_room = at > first + 0.08 and at < last - 0.08
+      ticks[#ticks + 1] = { at = at, label = has_room and power(decade) or "", line = true }
     end
   end
   return ticks
@@ -151,7 +154,7 @@ function plots.shares(shares)
   for bin in pairs(shares) do
     range[bin] = true
   end
-  local x = axis_of(range)
+  local x = axis_of(range, true)
   for bin, count in pairs(shares) do
     local kind, slot = bars[bin > 0 and "bad" or "good"], slot_of(x, bin)
     kind[slot] = (kind[slot] or 0) + count
@@ -172,7 +175,8 @@ function plots.shares(shares)
       end
     end
   end
-  marks[#marks + 1] = ('<path class="limit" d="M%.1f %dV%d"/>'):format(LEFT + edge_of(x, 0) * (RIGHT - LEFT), TOP, BOTTOM)
+  local limit = LEFT + edge_of(x, 0) * (RIGHT - LEFT)
+  marks[#marks + 1] = ('<path class="limit" d="M%.1f %dV%d"/>'):format(limit, TOP, BOTTOM)
   return figure("Share of the tolerance used", ticks_of(x), up, { "error / tolerance (above 1 fails)", "cases" }, marks)
 end
 

@@ -126,8 +126,8 @@ local function prepare(request, out)
   elseif out:find("\\", 1, true) then
     return "Slurm cannot write logs to a path with a backslash: " .. out
   end
-  local made, problem = dir.makepath(out)
-  if not made or not path.isdir(out) then return ("cannot make the folder %s: %s"):format(out, problem or "it is a file") end
+  local _, problem = dir.makepath(out)
+  if not path.isdir(out) then return ("cannot make the folder %s: %s"):format(out, problem or "it is a file") end
   for _, file in ipairs(results.files(out)) do
     if file.shards ~= request.tasks then
       return ("%s holds a run of %s; resume it with that many, or use another folder")
