@@ -4,10 +4,13 @@ file(GLOB sources CONFIGURE_DEPENDS
 add_library(vernier SHARED ${sources})
 set_target_properties(vernier PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_compile_definitions(vernier PRIVATE VN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(tensor/plugin.c tensor/runtime.c PROPERTIES
+                            COMPILE_DEFINITIONS VN_WITH_CUDA=$<BOOL:${with_cuda}>)
 target_include_directories(vernier PUBLIC include PRIVATE .)
 target_include_directories(vernier SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(vernier PRIVATE
-                      OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW ${OPENBLAS_LIBRARY} m)
+                      OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW ${OPENBLAS_LIBRARY} m
+                      ${CMAKE_DL_LIBS})
 
 # lua_close unloads modules while OpenMP's threads still spin, so the library must stay mapped.
 target_link_options(vernier PRIVATE LINKER:-z,nodelete)

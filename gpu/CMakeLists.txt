@@ -1,0 +1,13 @@
+# The CUDA backend, which the core loads from its own folder on first use. Kernels are compiled by
+# NVRTC when they are first needed, so the build needs no CUDA compiler.
+include(../cmake/Catalogue.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/(variants|compile)\\.c$")
+add_library(vernier_cuda MODULE ${sources})
+set_target_properties(vernier_cuda PROPERTIES OUTPUT_NAME vernier-cuda)
+target_compile_definitions(vernier_cuda PRIVATE VN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(vernier_cuda PRIVATE
+                      catalogue CUDA::cudart CUDA::cufft CUDA::cublas Threads::Threads)
+target_link_options(vernier_cuda PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,1 @@
+/* CUDA C++ has bool built in. */

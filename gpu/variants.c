@@ -1,0 +1,165 @@
+#include "variants.h"
+
+#include <stdio.h>
+
+#include "ops/elementwise.h"
+
+static const struct {
+    const char *name;
+    int arity;
+    vn_result_rule result;
+} maps[VN_MAP_COUNT] = {
+#define VN_MAP(name, arity, operands, result, ...)                                                 \
+    [VN_MAP_##name] = {#name, arity, VN_RESULT_##result},
+#include "ops/elementwise.def"
+};
+
+static const bool has_formula[VN_KIND_COMPLEX + 1][VN_MAP_COUNT] = {
+#define VN_ON_BOOL(name, formula) [VN_KIND_BOOL][VN_MAP_##name] = true,
+#define VN_ON_INTEGER(name, formula)                                                               \
+    [VN_KIND_SIGNED][VN_MAP_##name] = true, [VN_KIND_UNSIGNED][VN_MAP_##name] = true,
+#define VN_ON_REAL(name, formula) [VN_KIND_REAL][VN_MAP_##name] = true,
+#define VN_ON_COMPLEX(name, formula) [VN_KIND_COMPLEX][VN_MAP_##name] = true,
+#include "ops/elementwise.def"
+};
+
+static const struct {
+    const char *name, *header;
+} families[VN_FAMILY_COUNT] = {
+    [VN_FAMILY_FORMULA] = {"map", "kernels/map.cuh"},
+    [VN_FAMILY_CAST] = {"cast", "kernels/map.cuh"},
+    [VN_FAMILY_WHERE] = {"where", "kernels/map.cuh"},
+    [VN_FAMILY_COPY] = {"copy", "kernels/map.cuh"},
+    [VN_FAMILY_SCALE] = {"scale", "kernels/map.cuh"},
+    [VN_FAMILY_TILE] = {"tile", "kernels/tile.cuh"},
+    [VN_FAMILY_ROLL] = {"roll", "kernels/roll.cuh"},
+    [VN_FAMILY_REDUCE] = {"reduce", "kernels/reduce.cuh"},
+    [VN_FAMILY_COMPARE] = {"compare", "kernels/compare.cuh"},
+    [VN_FAMILY_MAGNITUDE] = {"magnitude", "kernels/compare.cuh"},
+    [VN_FAMILY_PRODUCT] = {"product", "kernels/product.cuh"},
+};
+
+int vn_variant_number(vn_variant v) {
+    const int kind = (int)v.family * VN_MAP_COUNT + (int)v.map;
+    return ((kind * VN_DTYPE_COUNT + (int)v.from) * VN_DTYPE_COUNT + (int)v.to) * 2 + v.wide;
+}
+
+vn_variant vn_variant_at(int number) {
+    const int dtypes = number / 2, kind = dtypes / VN_DTYPE_COUNT / VN_DTYPE_COUNT;
+    return (vn_variant){kind / VN_MAP_COUNT, kind % VN_MAP_COUNT,
+                        dtypes / VN_DTYPE_COUNT % VN_DTYPE_COUNT, dtypes % VN_DTYPE_COUNT,
+                        number % 2};
+}
+
+vn_dtype vn_carrier(int64_t size) {
+    return size == 16 ? VN_COMPLEX128 : VN_UINT8 + __builtin_ctzll((uint64_t)size);
+}
+
+static vn_dtype result_of(vn_variant v) {
+    if (v.family == VN_FAMILY_CAST) return v.to;
+    if (v.family != VN_FAMILY_FORMULA) return v.from;
+    const vn_result_rule rule = maps[v.map].result;
+    if (rule == VN_RESULT_COMPLEX) return vn_dtype_promote(v.from, VN_COMPLEX64);
+    return rule == VN_RESULT_BOOL   ? VN_BOOL
+           : rule == VN_RESULT_PART ? vn_dtypes[v.from].part
+                                    : v.from;
+}
+
+int64_t vn_variant_widest(vn_variant v) {
+    return vn_max((int64_t)vn_dtype_size(v.from), (int64_t)vn_dtype_size(result_of(v)));
+}
+
+/* The reductions that ops ask for, and the dtype in which each combines its terms. */
+static bool reduction_exists(vn_variant v) {
+    if (!has_formula[vn_dtype_kind(v.to)][v.map]) return false;
+    switch (v.map) {
+    case VN_MAP_add:
+        if (v.to == VN_FLOAT64) return !vn_dtype_is_complex(v.from);
+        return v.to == (v.from == VN_BOOL ? VN_INT64 : vn_dtype_widest(v.from));
+    case VN_MAP_minimum:
+    case VN_MAP_maximum: return v.to == vn_dtype_arithmetic(v.from);
+    case VN_MAP_logical_and:
+    case VN_MAP_logical_or: return true;
+    default: return false;
+    }
+}
+
+bool vn_variant_exists(vn_variant v) {
+    const int64_t size = (int64_t)vn_dtype_size(v.from);
+    const bool carries = v.from == vn_carrier(size), plain = v.map == 0 && v.to == 0;
+    const bool packs = !v.wide || vn_variant_widest(v) < VN_PACK_BYTES;
+    switch (v.family) {
+    case VN_FAMILY_FORMULA: return v.to == 0 && packs && has_formula[vn_dtype_kind(v.from)][v.map];
+    case VN_FAMILY_CAST: return v.map == 0 && packs && v.from != v.to;
+    case VN_FAMILY_WHERE:
+    case VN_FAMILY_COPY: return plain && packs && carries;
+    case VN_FAMILY_SCALE: return plain && (v.from == VN_FLOAT32 || v.from == VN_FLOAT64);
+    case VN_FAMILY_TILE:
+        if (v.map != 0 || !carries) return false;
+        return v.wide ? v.to == VN_INT32 && size * VN_TILE_WIDTH <= VN_PACK_BYTES
+                      : v.to == VN_INT32 || v.to == VN_INT64;
+    case VN_FAMILY_ROLL: return plain && !v.wide && carries;
+    case VN_FAMILY_REDUCE: return !v.wide && reduction_exists(v);
+    case VN_FAMILY_COMPARE:
+        return plain && (v.wide ? carries || vn_dtype_is_floating(v.from) : v.from == 0);
+    case VN_FAMILY_MAGNITUDE: return plain && !v.wide;
+    default: return plain && !v.wide && v.from == 0;
+    }
+}
+
+#define DTYPE "vn_dtype(%d)"
+
+static void write_rule(vn_variant v, char *out, size_t room) {
+    const int from = (int)v.from, to = (int)result_of(v);
+    const char *family = families[v.family].name;
+    if (v.family == VN_FAMILY_FORMULA) {
+        snprintf(out, room, "formula_rule<map_%s, %d, " DTYPE ", " DTYPE ">", maps[v.map].name,
+                 maps[v.map].arity, from, to);
+    } else if (v.family == VN_FAMILY_CAST) {
+        snprintf(out, room, "cast_rule<" DTYPE ", " DTYPE ">", to, from);
+    } else if (v.family == VN_FAMILY_SCALE) {
+        snprintf(out, room, "scale_rule<" DTYPE ">", from);
+    } else {
+        snprintf(out, room, "%s_rule<%zu>", family, vn_dtype_size(v.from));
+    }
+}
+
+static void write_type(vn_variant v, char *out, size_t room) {
+    const int from = (int)v.from, size = (int)vn_dtype_size(v.from);
+    if (v.family <= VN_FAMILY_SCALE) {
+        char rule[128];
+        write_rule(v, rule, sizeof rule);
+        const int widest = (int)vn_variant_widest(v), width = v.wide ? VN_PACK_BYTES / widest : 1;
+        snprintf(out, room, "map<%s, %d, %d>", rule, width, VN_MAP_PACKS(width * widest));
+    } else if (v.family == VN_FAMILY_TILE) {
+        snprintf(out, room, "tile<%d, %d, %s_t>", size, v.wide ? VN_TILE_WIDTH : 1,
+                 vn_dtype_name(v.to));
+    } else if (v.family == VN_FAMILY_ROLL) {
+        snprintf(out, room, "roll<%d>", size);
+    } else if (v.family == VN_FAMILY_REDUCE) {
+        snprintf(out, room, "reduce<map_%s, " DTYPE ", " DTYPE ">", maps[v.map].name, from,
+                 (int)v.to);
+    } else if (v.family == VN_FAMILY_COMPARE) {
+        snprintf(out, room, v.wide ? "compare<screen<" DTYPE ">>" : "compare<no_screen>", from);
+    } else if (v.family == VN_FAMILY_MAGNITUDE) {
+        snprintf(out, room, "magnitude<" DTYPE ">", from);
+    } else {
+        snprintf(out, room, "product");
+    }
+}
+
+void vn_variant_describe(vn_variant v, vn_variant_text *out) {
+    const bool has_map = v.family == VN_FAMILY_FORMULA || v.family == VN_FAMILY_REDUCE;
+    const bool has_from =
+        v.family != VN_FAMILY_PRODUCT && (v.family != VN_FAMILY_COMPARE || v.wide);
+    const bool has_to =
+        v.family == VN_FAMILY_CAST || v.family == VN_FAMILY_TILE || v.family == VN_FAMILY_REDUCE;
+    out->header = families[v.family].header;
+    snprintf(out->name, sizeof out->name, "vn_%s%s%s%s%s%s%s%s", families[v.family].name,
+             has_map ? "_" : "", has_map ? maps[v.map].name : "", has_from ? "_" : "",
+             has_from ? vn_dtype_name(v.from) : "", has_to ? "_" : "",
+             has_to ? vn_dtype_name(v.to) : "", v.wide ? "_wide" : "");
+    char type[192];
+    write_type(v, type, sizeof type);
+    snprintf(out->definition, sizeof out->definition, "VN_KERNEL(%s, %s)\n", out->name, type);
+}

@@ -1,0 +1,125 @@
+local gpu = require "gpu"
+local model = require "library.model"
+local support = require "support"
+local vn = require "vernier"
+
+local data = support.data
+
+-- The first is too ragged for packs, and the second is whole packs of any dtype.
+local NARROW, WIDE = { 37 }, { 64 }
+
+---CUDA's manual allows powf 4 ULP, the most of the functions in use.
+local function policy(op, result)
+  local is_inexact = op.family == "elementary" or op.name == "pow" or op.name == "angle"
+  if not result.dtype:find "float" and not result.dtype:find "complex" then return gpu.EXACT end
+  if op.on_complex then
+    local info = vn.finfo(result.dtype)
+    return { rtol = (op.name == "pow" and 32 or 4) * info.eps, atol = 2 * info.tiny * info.eps }
+  end
+  return is_inexact and { ulps = 4, signed_zero = true } or gpu.EXACT
+end
+
+local function families()
+  local by_name = {}
+  for _, op in ipairs(vn.ops()) do
+    by_name[op.name] = op.family
+  end
+  return by_name
+end
+
+gpu.describe("on the GPU,", function()
+  local family_of = families()
+  for _, op in ipairs(model.elementwise_ops()) do
+    it(op.name .. " holds for every dtype, singly and in packs", function()
+      for _, dtype in ipairs(support.DTYPES) do
+        if model.accepts(op.name, dtype, op.arity) then
+          local f = vn[op.name]
+          local about = { name = op.name, family = family_of[op.name], on_complex = dtype:find "complex" }
+          local function operands(x, y)
+            if op.arity == 1 then return { x } end
+            return { x, op.name == "pow" and dtype:find "^int" and y & 63 or y }
+          end
+          for _, shape in ipairs { NARROW, WIDE } do
+            local inputs = operands(data(shape, dtype, 1), data(shape, dtype, 2))
+            gpu.assert_as_reference(f, inputs, policy(about, f(table.unpack(inputs))))
+          end
+          -- The CPU's specs hold it to the reference wherever extreme values have a promised result.
+          local inputs = operands(model.special_pairs(dtype))
+          local expected = f(table.unpack(inputs))
+          local actual = f(inputs[1]:to "cuda", inputs[2] and inputs[2]:to "cuda")
+          gpu.assert_matches(expected, actual, policy(about, expected), "special " .. dtype)
+        end
+      end
+    end)
+  end
+
+  for _, from in ipairs(support.DTYPES) do
+    it("casts from " .. from .. " round as the reference does", function()
+      local specials = vn.tensor(model.specials(from), from)
+      local scaled = from:find "float" and data(WIDE, from) * 300 or data(WIDE, from)
+      for _, to in ipairs(support.DTYPES) do
+        for _, x in ipairs { specials, data(NARROW, from), scaled } do
+          gpu.assert_as_reference(function(t) return t:astype(to) end, { x })
+        end
+      end
+    end)
+  end
+
+  for _, dtype in ipairs(gpu.SIZES) do
+    it("where, select and fills move " .. dtype, function()
+      for _, shape in ipairs { NARROW, WIDE, { 5, 32 }, { 4099 } } do
+        local x, y = data(shape, dtype, 1), data(shape, dtype, 2)
+        gpu.assert_as_reference(vn.where, { data(shape, "bool"), x, y })
+        gpu.assert_as_reference(vn.select, { data({ shape[1] }, "bool"), x, y })
+        gpu.assert_as_reference(vn.where, { data(shape, "float32"):floor(), x, data({}, "int8") })
+        gpu.assert_matches(vn.full(shape, 7, dtype), vn.full(shape, 7, dtype, "cuda"))
+      end
+    end)
+
+    it("operands of " .. dtype .. " may broadcast and have any layout", function()
+      for _, shapes in ipairs {
+        { { 3, 5, 16 }, { 3, 5, 16 } }, { { 3, 5, 16 }, { 16 } }, { { 3, 1, 32 }, { 5, 1 } }, { { 7, 3 }, { 3 } },
+        { { 4111 }, {} }, { {}, {} }, { { 65, 64 }, { 65, 64 } }, { { 0, 3 }, { 3 } },
+      } do
+        for _, layout in ipairs(support.LAYOUTS) do
+          gpu.assert_as_reference(vn.subtract, { data(shapes[1], dtype, 1), data(shapes[2], dtype, 2) }, nil, layout)
+        end
+      end
+    end)
+  end
+
+  it("dense, repeated and row operands go in packs of 16 bytes", function()
+    local x = data({ 6, 8 }, "float32"):to "cuda"
+    for _, y in ipairs { x, 2, x[1], x:slice(2, 1, 1) } do
+      vn.add(x, y)
+      gpu.assert_last_kernel "vn_map_add_float32_wide"
+    end
+    vn.negative(x:reshape(-1):slice(1, 2, 9))
+    gpu.assert_last_kernel "vn_map_negative_float32"
+  end)
+
+  it("operands of two dtypes promote", function()
+    for _, pair in ipairs { { "int8", "float16" }, { "uint8", "int8" }, { "bool", "complex64" }, { "int64", "uint64" } } do
+      local x, y = data({ 9, 16 }, pair[1]), data({ 16 }, pair[2])
+      gpu.assert_as_reference(vn.equal, { x, y })
+      gpu.assert_matches(x + y, x:to "cuda" + y:to "cuda":broadcast_to { 9, 16 })
+    end
+  end)
+
+  it("a rank of 16 works", function()
+    local shape = { 2, 1, 2, 2, 1, 2, 2, 2, 1, 2, 2, 1, 2, 1, 2, 3 }
+    gpu.assert_as_reference(vn.add, { data(shape, "int16", 1), data(shape, "int16", 2) }, nil, "transposed")
+  end)
+
+  it("gradients stay there, and match the CPU's", function()
+    local gradient = vn.grad(function(x, y) return (x * y + x / y):real():sum() end)
+    for _, dtype in ipairs(support.FLOATING) do
+      for _, shape in ipairs { NARROW, WIDE } do
+        local x, y = data(shape, dtype, 1), data(shape, dtype, 2)
+        local expected, actual = { gradient(x, y) }, { gradient(x:to "cuda", y:to "cuda") }
+        gpu.assert_matches(expected[1], actual[1])
+        gpu.assert_matches(expected[2], actual[2])
+      end
+    end
+  end)
+end)
