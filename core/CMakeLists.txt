@@ -9,7 +9,7 @@ set_source_files_properties(tensor/plugin.c tensor/runtime.c PROPERTIES
 target_include_directories(vernier PUBLIC include PRIVATE .)
 target_include_directories(vernier SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(vernier PRIVATE
-                      OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW ${OPENBLAS_LIBRARY} m
+                      OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW PkgConfig::SLEEF ${OPENBLAS_LIBRARY} m
                       ${CMAKE_DL_LIBS})
 
 # lua_close unloads modules while OpenMP's threads still spin, so the library must stay mapped.

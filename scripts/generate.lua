@@ -103,14 +103,14 @@ local function definition(op)
   local text = ("---%s\n---@param %s\n---@return %s\nfunction vn.%s(%s) end\n"):format(
     op.summary, table.concat(parameters, "\n---@param "),
     RESULTS[op.name] or op.returns_list and "vernier.Tensor[]" or "vernier.Tensor", op.name, table.concat(names, ", "))
-  return positional[1].type == "tensor" and ("%sTensor.%s = vn.%s\n"):format(text, op.name, op.name) or text
+  return positional[1].type == "tensor" and ("%sTensor.%s = vn.%s\n"):format(text, op.name:match "[^.]+$", op.name) or text
 end
 
 ---@return string
 local function definitions()
   local parts = {
     "---@meta _\n-- Generated from the op table by scripts/generate.lua.\n",
-    "---@class vernier\nlocal vn = {}\n\n---@class vernier.Tensor\nlocal Tensor = {}\n",
+    "---@class vernier\nlocal vn = { fft = {} }\n\n---@class vernier.Tensor\nlocal Tensor = {}\n",
   }
   for _, op in ipairs(vn.ops()) do
     parts[#parts + 1] = definition(op)

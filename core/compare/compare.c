@@ -54,10 +54,9 @@ static vn_tensor *prepare_atol(vn_scope *s, vn_tensor *atol, const vn_tensor *ac
         return FAIL(VN_ERROR_TYPE, "atol must be real, not %s", vn_dtype_name(atol->dtype));
     }
     if (atol->size == 0) return atol;
-    vn_tensor *least = OP(min, atol);
     vn_scalar value;
     double number = 0;
-    if (!least || !vn_scope_check(s, vn_tensor_item(least, NULL, 0, 0, &value, s->err)) ||
+    if (!vn_scope_item(s, OP(min, atol), &value) ||
         !vn_scope_check(s, vn_scalar_store(value, VN_FLOAT64, &number, s->err)) ||
         !vn_scope_check(s, check_limit("every element of atol", number, true, s->err))) {
         return NULL;

@@ -101,15 +101,18 @@ static vn_status adapt_inputs(frame *f, vn_error *err) {
     if (count == 0) return VN_OK;
     const vn_device *device = NULL;
     VN_TRY(find_device(f, &device, err));
-    /* A tensor that takes no part in promotion is always the first parameter. */
-    const int64_t skipped = (op->info.parameters[0].flags & VN_UNPROMOTED) != 0;
-    const vn_dtype common = vn_result_type(f->inputs + skipped, count - skipped);
+    /* A tensor that takes no part in promotion is the first of several, or the second of two. */
+    const vn_parameter *parameters = op->info.parameters;
+    const int64_t apart = parameters[0].flags & VN_UNPROMOTED   ? 0
+                          : parameters[1].flags & VN_UNPROMOTED ? 1
+                                                                : -1;
+    const vn_dtype common = vn_result_type(f->inputs + (apart == 0), count - (apart >= 0));
     for (; f->owned < count; f->owned++) {
         vn_tensor **slot = &f->inputs[f->owned];
         vn_tensor *x = *slot;
         if (x->weak) {
             const vn_dtype own = x->size == 0 ? VN_BOOL : x->dtype;
-            VN_TRY(vn_weak_resolve(x, f->owned < skipped ? own : common, device, op->compares, slot,
+            VN_TRY(vn_weak_resolve(x, f->owned == apart ? own : common, device, op->compares, slot,
                                    err));
         } else if (op->is_view) {
             vn_tensor_retain(x);

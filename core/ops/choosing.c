@@ -1,4 +1,5 @@
 /* Picking each element from one of two tensors. */
+#include "ops/elementwise.h"
 #include "ops/scope.h"
 
 static vn_status infer_where(vn_call *call, vn_error *err) {
@@ -65,4 +66,23 @@ const vn_op vn_op_select = {
      "is a vector that picks whole slices along the first axis.",
      "vn.select({true, false}, {{1, 2}, {3, 4}}, {{5, 6}, {7, 8}})", .parameters = CHOICE},
     .rewrite = rewrite_select,
+};
+
+static vn_tensor *rewrite_clip(vn_call *call, vn_scope *s) {
+    vn_tensor *const *next = call->task.inputs;
+    vn_tensor *x = *next++;
+    if (!vn_scope_check(s, vn_map_check_dtype(VN_MAP_maximum, x->dtype, s->err))) return NULL;
+    if (call->task.input_count == 1) return OP(copy, x);
+    vn_tensor *low = vn_call_has(call, 1) ? *next++ : NULL;
+    if (low) x = OP(maximum, x, low);
+    return vn_call_has(call, 2) ? OP(minimum, x, *next) : x;
+}
+
+const vn_op vn_op_clip = {
+    {"clip", "arithmetic", "`minimum(maximum(x, low), high)`. Either end may be left out.",
+     "vn.clip({1, 5, 9}, 2, 6)",
+     .parameters = {{"x", VN_TYPE_TENSOR},
+                    {"low", VN_TYPE_TENSOR, VN_OPTIONAL},
+                    {"high", VN_TYPE_TENSOR, VN_OPTIONAL}}},
+    .rewrite = rewrite_clip,
 };

@@ -58,7 +58,7 @@ static vn_status infer(vn_call *call, vn_error *err) {
 }
 
 static vn_tensor *is_negative(vn_scope *s, vn_tensor *x) {
-    return OP(less, x, vn_scope_convert(s, K(0), x->dtype));
+    return OP(less, x, vn_scope_integer(s, 0));
 }
 
 /* float64, where the two would meet, cannot tell large neighbours apart. A negative value compares
@@ -84,11 +84,8 @@ static vn_tensor *refuse_negative_power(vn_call *call, vn_scope *s) {
         vn_dtype_is_floating(operand_dtype(&call->task)) || exponent->size == 0) {
         return NULL;
     }
-    vn_tensor *lowest = OP(min, exponent);
     vn_scalar value;
-    if (!lowest || !vn_scope_check(s, vn_tensor_item(lowest, NULL, 0, 0, &value, s->err)))
-        return NULL;
-    if (value.integer >= 0) return NULL;
+    if (!vn_scope_item(s, OP(min, exponent), &value) || value.integer >= 0) return NULL;
     return FAIL(VN_ERROR_VALUE, "an integer cannot be raised to the negative power %lld",
                 (long long)value.integer);
 }

@@ -18,6 +18,11 @@ typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tenso
 /* A divisor that makes the gradient 0 where it is 0 itself. */
 #define INFINITE_AT_ZERO(divisor) infinite_at_zero(s, divisor)
 
+/* Forms that neither cancel nor overflow. BELL is the derivative of the sigmoid. */
+#define ONE_MINUS_SQUARE(v) OP(multiply, OP(subtract, K(1), v), OP(add, K(1), v))
+#define BELL(v) OP(multiply, OP(sigmoid, v), OP(sigmoid, OP(negative, v)))
+#define DISTANCE INFINITE_AT_ZERO(OP(hypot, x, y))
+
 /* The upstream, except where this operand `loses`, and halved where x equals y. */
 #define HALF_AT_TIES(loses)                                                                        \
     OP(where, loses, K(0), OP(where, OP(equal, x, y), OP(multiply, g, K(0.5)), g))

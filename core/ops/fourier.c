@@ -1,5 +1,9 @@
 /* Discrete Fourier transforms. */
-#include "ops/scope.h"
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "ops/views.h"
 
 static vn_dtype spectrum_dtype(vn_dtype dtype) {
     return vn_dtype_is_floating(dtype) ? vn_dtype_promote(dtype, VN_COMPLEX64) : VN_COMPLEX128;
@@ -57,3 +61,152 @@ const vn_op vn_op_ifft2d = {
      "vn.ifft2d{{4, 0}, {0, 0}}", .parameters = {{"x", VN_TYPE_TENSOR}}},
     .rewrite = rewrite_matrix_transform,
 };
+
+/* What one of the twelve functions of vn.fft is asked for. The last axis is the real one. */
+typedef struct request {
+    bool inverse, real;
+    int count;
+    int axes[VN_MAX_RANK];
+    int64_t lengths[VN_MAX_RANK]; /* of the signal */
+    double power;                 /* the result is divided by the number of points to this power */
+} request;
+
+static vn_status read_norm(const vn_call *call, request *r, vn_error *err) {
+    static const char *const norms[] = {"backward", "ortho", "forward"};
+    const char *norm = vn_call_has(call, 3) ? call->arguments[3].text : norms[0];
+    for (int i = 0; i < 3; i++) {
+        r->power = (r->inverse ? 2 - i : i) / 2.0;
+        if (strcmp(norm, norms[i]) == 0) return VN_OK;
+    }
+    return VN_FAIL(err, VN_ERROR_VALUE,
+                   "norm is \"backward\", \"ortho\" or \"forward\", not \"%.64s\"", norm);
+}
+
+/* `usual` is how many of the last axes go by default; 0 for all, or as many as there are lengths.
+ */
+static vn_status read_axes(const vn_call *call, int usual, request *r, vn_error *err) {
+    const int rank = call->shape.rank;
+    const vn_integers lengths = vn_call_integers(call, 1), axes = vn_call_integers(call, 2);
+    const int64_t count = vn_call_has(call, 2)   ? axes.count
+                          : usual                ? usual
+                          : vn_call_has(call, 1) ? lengths.count
+                                                 : rank;
+    if (vn_call_has(call, 1) && lengths.count != count) {
+        return VN_FAIL(err, VN_ERROR_VALUE, "%" PRId64 " lengths do not go with %" PRId64 " axes",
+                       lengths.count, count);
+    }
+    uint32_t distinct = 0;
+    VN_TRY(vn_call_axes(call, 2, rank, &distinct, err));
+    if (count > (rank == VN_UNKNOWN ? VN_MAX_RANK : rank) || (count == 0 && r->real)) {
+        return VN_FAIL(err, VN_ERROR_SHAPE, "cannot transform %" PRId64 " axes of shape %s", count,
+                       vn_shape_text(&call->shape).text);
+    }
+    r->count = (int)vn_max(count, 0);
+    for (int i = 0; i < r->count; i++) {
+        const int64_t axis = vn_call_has(call, 2) ? axes.items[i] : i - r->count;
+        VN_TRY(vn_axis_resolve(axis, rank, call->origin, &r->axes[i], err));
+        r->lengths[i] = vn_call_has(call, 1) ? lengths.items[i] : VN_UNKNOWN;
+        if (vn_call_has(call, 1) && r->lengths[i] < 1) {
+            return VN_FAIL(err, VN_ERROR_VALUE, "a transform has at least 1 point, not %" PRId64,
+                           r->lengths[i]);
+        }
+    }
+    return VN_OK;
+}
+
+static vn_status infer_request(vn_call *call, int usual, request *r, vn_error *err) {
+    VN_TRY(read_norm(call, r, err));
+    VN_TRY(read_axes(call, usual, r, err));
+    if (r->real && !r->inverse && vn_dtype_is_complex(call->dtype)) {
+        return VN_FAIL(err, VN_ERROR_TYPE, "the input must be real, not %s",
+                       vn_dtype_name(call->dtype));
+    }
+    call->dtype = spectrum_dtype(call->dtype);
+    if (r->real && r->inverse) call->dtype = vn_dtypes[call->dtype].part;
+    for (int i = 0; i < r->count && call->shape.rank != VN_UNKNOWN; i++) {
+        int64_t *side = &call->shape.sides[r->axes[i]], *length = &r->lengths[i];
+        const bool halved = r->real && i == r->count - 1;
+        if (*length == VN_UNKNOWN && *side == VN_UNKNOWN) continue;
+        if (*length == VN_UNKNOWN) *length = halved && r->inverse ? 2 * (*side - 1) : *side;
+        if (halved && *length < 1) {
+            return VN_FAIL(err, VN_ERROR_SHAPE,
+                           "a side of %" PRId64 " is too short for a real transform", *side);
+        }
+        *side = halved && !r->inverse ? *length / 2 + 1 : *length;
+    }
+    return vn_shape_check(&call->shape, true, err);
+}
+
+/* The whole spectrum of a real signal, from its first half along the last of the axes. */
+static vn_tensor *mirror(vn_scope *s, vn_tensor *half, const request *r) {
+    const int axis = r->axes[r->count - 1];
+    vn_tensor *rest = OP(conj, vn_scope_part(s, half, axis, 1, (r->lengths[r->count - 1] - 1) / 2));
+    for (int i = 0; i < r->count; i++) {
+        rest = CALL(flip, TENSOR(rest), INTEGER(r->axes[i]));
+        if (r->axes[i] != axis) rest = CALL(roll, TENSOR(rest), INTEGER(1), INTEGER(r->axes[i]));
+    }
+    vn_tensor *halves[] = {half, rest};
+    return CALL(concat, TENSORS(halves, 2), INTEGER(axis));
+}
+
+static vn_tensor *transform(vn_call *call, vn_scope *s, int usual, bool inverse, bool real) {
+    request r = {.inverse = inverse, .real = real};
+    if (!vn_scope_check(s, infer_request(call, usual, &r, s->err)) || call->has_placeholder)
+        return NULL;
+    vn_tensor *x = call->task.inputs[0];
+    int64_t axes[VN_MAX_RANK];
+    double points = 1;
+    for (int i = 0; i < r.count; i++) {
+        const bool halved = real && inverse && i == r.count - 1;
+        x = vn_scope_resize(s, x, r.axes[i], halved ? r.lengths[i] / 2 + 1 : r.lengths[i]);
+        axes[i] = r.axes[i];
+        points *= (double)r.lengths[i];
+    }
+    if (real && inverse) x = mirror(s, x, &r);
+    x = CALL(transform, TENSOR(x), INTEGERS(axes, r.count), BOOLEAN(inverse),
+             REAL(pow(points, r.power)));
+    if (!real) return x;
+    const int last = r.axes[r.count - 1];
+    return inverse ? OP(real, x)
+                   : OP(contiguous, vn_scope_resize(s, x, last, call->shape.sides[last]));
+}
+
+/* clang-format off */
+#define NORM {"norm", VN_TYPE_TEXT, VN_NAMED}
+#define ONE_AXIS {"n", VN_TYPE_INTEGER, VN_OPTIONAL}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}
+#define SOME_AXES {"s", VN_TYPE_INTEGERS, VN_OPTIONAL}, {"axes", VN_TYPE_INTEGERS, VN_OPTIONAL}
+#define TRANSFORM(name, usual, inverse, real, parameters, summary, operand)                        \
+    static vn_tensor *rewrite_##name(vn_call *call, vn_scope *s) {                                 \
+        return transform(call, s, usual, inverse, real);                                           \
+    }                                                                                              \
+    const vn_op vn_op_##name = {                                                                   \
+        {"fft." #name, "Fourier", summary, "vn.fft." #name operand, false,                         \
+         {{"x", VN_TYPE_TENSOR}, parameters, NORM}}, .rewrite = rewrite_##name}
+/* clang-format on */
+
+TRANSFORM(
+    fft, 1, false, false, ONE_AXIS,
+    "The transform along an axis, the last by default, cut or padded with zeros to `n` points. "
+    "`norm` is \"backward\", \"ortho\" or \"forward\".",
+    "{1, 2}");
+TRANSFORM(ifft, 1, true, false, ONE_AXIS, "The inverse of `fft.fft`.", "{3, -1}");
+TRANSFORM(rfft, 1, false, true, ONE_AXIS, "The first n/2 + 1 points of the transform of a real x.",
+          "{1, 2}");
+TRANSFORM(irfft, 1, true, true, ONE_AXIS,
+          "The real signal of `n` points with that half spectrum. By default n is even.",
+          "{3, -1}");
+TRANSFORM(fft2, 2, false, false, SOME_AXES, "`fft.fftn`, over the last two axes by default.",
+          "{{1, 2}}");
+TRANSFORM(ifft2, 2, true, false, SOME_AXES, "`fft.ifftn`, over the last two axes by default.",
+          "{{3, -1}}");
+TRANSFORM(rfft2, 2, false, true, SOME_AXES, "`fft.rfftn`, over the last two axes by default.",
+          "{{1, 2}}");
+TRANSFORM(irfft2, 2, true, true, SOME_AXES, "`fft.irfftn`, over the last two axes by default.",
+          "{{3, -1}}");
+TRANSFORM(fftn, 0, false, false, SOME_AXES,
+          "The transform over several axes, all by default, cut or padded to the lengths `s`.",
+          "{{1, 2}}");
+TRANSFORM(ifftn, 0, true, false, SOME_AXES, "The inverse of `fft.fftn`.", "{{3, -1}}");
+TRANSFORM(rfftn, 0, false, true, SOME_AXES,
+          "`fft.fftn` of a real x, with half of the last axis named.", "{{1, 2}}");
+TRANSFORM(irfftn, 0, true, true, SOME_AXES, "The inverse of `fft.rfftn`.", "{{3, -1}}");

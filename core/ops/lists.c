@@ -43,6 +43,12 @@ static vn_status check_terms(vn_call *call, vn_error *err) {
 static vn_tensor *rewrite_accumulate(vn_call *call, vn_scope *s) {
     if (!vn_scope_check(s, check_terms(call, s->err)) || call->has_placeholder) return NULL;
     if (call->task.input_count == 1) return OP(copy, call->task.inputs[0]);
+    if (vn_reference_is_active() && vn_dtype_is_floating(call->dtype) &&
+        call->shape.rank < VN_MAX_RANK) {
+        /* As one sum, whose bound holds for any order. */
+        vn_tensor *terms = CALL(stack, TENSORS(call->task.inputs, call->task.input_count));
+        return CALL(sum, TENSOR(terms), INTEGER(0));
+    }
     return vn_scope_convert(s, sum_pairwise(s, call->task.inputs, call->task.input_count),
                             call->dtype);
 }
@@ -74,7 +80,7 @@ static vn_tensor *rewrite_polyval(vn_call *call, vn_scope *s) {
         vn_tensor *spread = CALL(broadcast_to, TENSOR(inputs[0]), SHAPE(call->shape));
         return CALL(convert, TENSOR(spread), DTYPE(call->dtype));
     }
-    vn_tensor *value = vn_scope_convert(s, inputs[0], vn_dtype_arithmetic(call->dtype));
+    vn_tensor *value = vn_scope_widen(s, inputs[0], call->dtype);
     for (int64_t i = 1; i < count; i++) {
         value = consume(s, &vn_op_add, consume(s, &vn_op_multiply, value, x), inputs[i]);
     }

@@ -83,3 +83,51 @@ const vn_op vn_op_matmul = {
     .kernel = VN_KERNEL_MATMUL,
     .vjp = matmul_vjp,
 };
+
+static vn_status infer_vecdot(vn_call *call, vn_error *err) {
+    const vn_shape *a = &call->task.inputs[0]->shape, *b = &call->task.inputs[1]->shape;
+    const int64_t named = vn_call_integer(call, 2, -1);
+    vn_shape rest[] = {*a, *b};
+    int64_t length = VN_UNKNOWN;
+    call->dtype = vn_result_type(call->task.inputs, 2);
+    for (int i = 0; i < 2; i++) {
+        int *axis = &call->task.permutation[i];
+        VN_TRY(vn_axis_resolve(named, rest[i].rank, call->origin, axis, err));
+        if (rest[i].rank == VN_UNKNOWN) continue;
+        if (!vn_side_unify(&length, rest[i].sides[*axis])) {
+            return VN_FAIL(err, VN_ERROR_SHAPE,
+                           "Dimensions must be equal along axis %" PRId64
+                           ", but the shapes are %s and %s",
+                           named, vn_shape_text(a).text, vn_shape_text(b).text);
+        }
+        rest[i].rank--;
+        for (int at = *axis; at < rest[i].rank; at++) rest[i].sides[at] = rest[i].sides[at + 1];
+    }
+    return vn_shape_broadcast(&rest[0], &rest[1], &call->shape, err);
+}
+
+static vn_tensor *with_axis_last(vn_scope *s, vn_tensor *x, int axis) {
+    const int rank = x->shape.rank;
+    int64_t perm[VN_MAX_RANK];
+    for (int i = 0; i < rank; i++) perm[i] = i == rank - 1 ? axis : i + (i >= axis);
+    return CALL(permute_dims, TENSOR(x), INTEGERS(perm, rank));
+}
+
+static vn_tensor *rewrite_vecdot(vn_call *call, vn_scope *s) {
+    if (!vn_scope_check(s, infer_vecdot(call, s->err)) || call->has_placeholder) return NULL;
+    vn_tensor *a = with_axis_last(s, call->task.inputs[0], call->task.permutation[0]);
+    vn_tensor *b = with_axis_last(s, call->task.inputs[1], call->task.permutation[1]);
+    const vn_dtype wide = vn_dtype_arithmetic(call->dtype);
+    vn_tensor *products = OP(multiply, vn_scope_convert(s, OP(conj, a), wide), b);
+    return vn_scope_convert(s, CALL(sum, TENSOR(products), INTEGER(-1)), call->dtype);
+}
+
+const vn_op vn_op_vecdot = {
+    {"vecdot", "products",
+     "The sum of `conj(a) * b` along one axis of each, the last by default. The others broadcast.",
+     "vn.vecdot({1, 2, 3}, {4, 5, 6})",
+     .parameters = {{"a", VN_TYPE_TENSOR},
+                    {"b", VN_TYPE_TENSOR},
+                    {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}}},
+    .rewrite = rewrite_vecdot,
+};

@@ -37,9 +37,13 @@ static vn_status infer_reduction(vn_call *call, vn_dtype operand_dtype, vn_error
     return VN_OK;
 }
 
+static vn_dtype sum_dtype(vn_dtype dtype) {
+    if (dtype == VN_BOOL) return VN_INT64;
+    return vn_dtype_is_integer(dtype) ? vn_dtype_widest(dtype) : dtype;
+}
+
 static vn_status infer_sum(vn_call *call, vn_error *err) {
-    if (call->dtype == VN_BOOL) call->dtype = VN_INT64;
-    if (vn_dtype_is_integer(call->dtype)) call->dtype = vn_dtype_widest(call->dtype);
+    call->dtype = sum_dtype(call->dtype);
     return infer_reduction(call, vn_dtype_widest(call->dtype), err);
 }
 
@@ -130,3 +134,46 @@ REDUCTION(all, logical_and, infer_truth, NULL,
 REDUCTION(any, logical_or, infer_truth, NULL,
           "Whether some element is nonzero. With no argument but x it gives a Lua boolean.",
           "vn.any({{1, 0}, {0, 0}}, 2)");
+
+static vn_status infer_scan(vn_call *call, vn_error *err) {
+    if (!vn_call_has(call, 1) && call->shape.rank > 1) {
+        return VN_FAIL(err, VN_ERROR_VALUE, "shape %s has several axes, so one must be named",
+                       vn_shape_text(&call->shape).text);
+    }
+    int axis = 0;
+    VN_TRY(
+        vn_axis_resolve(vn_call_integer(call, 1, -1), call->shape.rank, call->origin, &axis, err));
+    call->dtype = sum_dtype(call->dtype);
+    call->task.axes = UINT32_C(1) << axis;
+    call->task.operand_dtype = vn_dtype_widest(call->dtype);
+    return VN_OK;
+}
+
+static vn_tensor *rewrite_scan(vn_call *call, vn_scope *s) {
+    if (call->shape.rank != 0) return NULL;
+    int axis = 0;
+    vn_scope_check(s,
+                   vn_axis_resolve(vn_call_integer(call, 1, -1), 1, call->origin, &axis, s->err));
+    return OP(cumulative_sum, CALL(expand_dims, TENSOR(call->task.inputs[0]), INTEGER(0)));
+}
+
+static vn_tensor *scan_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
+    (void)input;
+    const vn_argument axis = INTEGER(__builtin_ctz(task->axes));
+    vn_tensor *backwards = CALL(flip, TENSOR(g), axis);
+    vn_tensor *sums = CALL(cumulative_sum, TENSOR(backwards), axis);
+    return CALL(flip, TENSOR(sums), axis);
+}
+
+const vn_op vn_op_cumulative_sum = {
+    {"cumulative_sum", "reducing",
+     "The running sum along an axis, which a vector need not name. Each element is as accurate as "
+     "a `sum`.",
+     "vn.cumulative_sum{1, 2, 3}",
+     .parameters = {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}}},
+    .rewrite = rewrite_scan,
+    .infer = infer_scan,
+    .kernel = VN_KERNEL_SCAN,
+    .vjp = scan_vjp,
+    .map = VN_MAP_add,
+};

@@ -83,6 +83,27 @@ vn_tensor *vn_scope_convert(vn_scope *s, vn_tensor *x, vn_dtype dtype) {
     return !x || x->dtype == dtype ? x : CALL(convert, TENSOR(x), DTYPE(dtype));
 }
 
+vn_tensor *vn_scope_widen(vn_scope *s, vn_tensor *x, vn_dtype dtype) {
+    return vn_scope_convert(s, x, vn_reference_is_active() ? dtype : vn_dtype_arithmetic(dtype));
+}
+
+static vn_status fill_integer(void *context, void *element, vn_error *err) {
+    (void)err;
+    memcpy(element, context, sizeof(int64_t));
+    return VN_OK;
+}
+
+vn_tensor *vn_scope_integer(vn_scope *s, int64_t value) {
+    if (s->status != VN_OK) return NULL;
+    vn_tensor *number = NULL;
+    s->status = vn_tensor_weak(VN_INT64, &(vn_shape){0}, fill_integer, &value, &number, s->err);
+    return vn_scope_hold(s, number);
+}
+
+bool vn_scope_item(vn_scope *s, vn_tensor *x, vn_scalar *out) {
+    return x && s->status == VN_OK && vn_scope_check(s, vn_tensor_item(x, NULL, 0, 0, out, s->err));
+}
+
 vn_argument vn_axes_argument(uint32_t axes, int64_t room[VN_MAX_RANK]) {
     int count = 0;
     for (int axis = 0; axis < VN_MAX_RANK; axis++) {

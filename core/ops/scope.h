@@ -41,6 +41,16 @@ vn_tensor *vn_scope_number(vn_scope *s, double re, double im);
 /* x in `dtype`, or x itself. Unlike astype it does not round on the reference backend. */
 vn_tensor *vn_scope_convert(vn_scope *s, vn_tensor *x, vn_dtype dtype);
 
+/* x in the dtype that a composed op works in: `dtype`, or float32 for a half type. On the reference
+ * backend it is `dtype` itself, so that the bound allows for an implementation in that dtype. */
+vn_tensor *vn_scope_widen(vn_scope *s, vn_tensor *x, vn_dtype dtype);
+
+/* A weak integer. */
+vn_tensor *vn_scope_integer(vn_scope *s, int64_t value);
+
+/* Reads a tensor of one element. False after an error. */
+bool vn_scope_item(vn_scope *s, vn_tensor *x, vn_scalar *out);
+
 /* The axes whose bits are set, as an argument that points into `room`. */
 vn_argument vn_axes_argument(uint32_t axes, int64_t room[VN_MAX_RANK]);
 
@@ -55,6 +65,7 @@ vn_argument vn_axes_argument(uint32_t axes, int64_t room[VN_MAX_RANK]);
 #define FAIL(status, ...) (vn_scope_check(s, VN_FAIL(s->err, status, __VA_ARGS__)), (vn_tensor *)NULL)
 
 #define TENSOR(x) ((vn_argument){.type = VN_TYPE_TENSOR, .tensor = (x)})
+#define TENSORS(items, n) ((vn_argument){.type = VN_TYPE_TENSORS, .count = (n), .tensors = (items)})
 #define INTEGER(n) ((vn_argument){.type = VN_TYPE_INTEGER, .integer = (n)})
 #define INTEGERS(items, n) ((vn_argument){.type = VN_TYPE_INTEGERS, .count = (n), .integers = (items)})
 #define SHAPE(shape) INTEGERS((shape).sides, (shape).rank)

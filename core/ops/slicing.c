@@ -150,6 +150,17 @@ const vn_op vn_op_embed = {
     .vjp = embed_vjp,
 };
 
+vn_tensor *vn_scope_part(vn_scope *s, vn_tensor *x, int axis, int64_t start, int64_t count) {
+    return CALL(slice, TENSOR(x), INTEGER(axis), INTEGER(count ? start : 1),
+                INTEGER(count ? start + count - 1 : 0));
+}
+
+vn_tensor *vn_scope_resize(vn_scope *s, vn_tensor *x, int axis, int64_t side) {
+    if (!x || x->shape.sides[axis] == side) return x;
+    if (x->shape.sides[axis] > side) return vn_scope_part(s, x, axis, 0, side);
+    return CALL(embed, TENSOR(x), INTEGER(axis), INTEGER(0), INTEGER(1), INTEGER(side));
+}
+
 static vn_status check_sizes(vn_integers sizes, int64_t side, vn_error *err) {
     int64_t total = 0;
     for (int64_t i = 0; i < sizes.count; i++) {
@@ -179,9 +190,9 @@ static vn_status split_part(vn_tensor *x, int axis, int64_t start, int64_t size,
         shape.sides[axis] = size;
         return vn_tensor_placeholder(x->dtype, &shape, out, err);
     }
-    const vn_argument arguments[] = {TENSOR(x), INTEGER(axis), INTEGER(size ? start : 1),
-                                     INTEGER(size ? start + size - 1 : 0)};
-    return vn_op_call(&vn_op_slice, arguments, 4, 0, out, err);
+    vn_scope s;
+    vn_scope_open(&s, err);
+    return vn_scope_close(&s, vn_scope_part(&s, x, axis, start, size), out);
 }
 
 static vn_status expand_split(vn_call *call, vn_tensor_list *out, vn_error *err) {

@@ -18,7 +18,14 @@
  *            an output's position or on the number of threads.
  * MATMUL     [..., m, k] by [..., k, n] gives [..., m, n], the leading axes broadcast; k > 0.
  * FFT        the complex transform of inputs[0] over `axes`, with the exponent's sign positive if
- *            `inverse` is set, divided by `divisor`. */
+ *            `inverse` is set, divided by `divisor`.
+ * SCAN       the running sum of inputs[0], converted to `operand_dtype` (a widest dtype), along the
+ *            one axis of `axes`. Floats carry their rounding errors along: see formulas/double.h.
+ * GATHER     the output is inputs[0], read along the one axis of `axes` at the places inputs[1].
+ * The places are int64, from 0, in range and of the output's shape, and inputs[0] has that shape on
+ * every other axis. SCATTER    the reverse: the output, which starts as zeros and has the dtype of
+ * inputs[0], float64 or complex128, gains each element of inputs[0] at its place, in their order.
+ */
 #ifndef VN_OPS_TASK_H
 #define VN_OPS_TASK_H
 

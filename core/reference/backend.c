@@ -1,15 +1,47 @@
-/* The kernels of the reference backend: each visits one index at a time. */
+/* The reference backend, and its kernels that take one element from one place. */
+#include <string.h>
+
 #include "ops/elementwise.h"
-#include "reference/reference.h"
+#include "reference/cell.h"
 #include "tensor/pool.h"
 
-static vn_wide operand(const vn_tensor *x, const int64_t *index, int rank, vn_dtype dtype) {
-    return vn_wide_convert(vn_wide_at(x, index, rank), x->dtype, dtype, false);
+static _Thread_local double allowed_ulps = 2;
+
+double vn_reference_ulps(void) { return allowed_ulps; }
+
+double vn_reference_allow_ulps(double ulps) {
+    const double previous = allowed_ulps;
+    if (ulps >= 0) allowed_ulps = ulps;
+    return previous;
 }
 
-static vn_status no_reference(const vn_task *task, vn_error *err) {
-    return VN_FAIL(err, VN_ERROR_TYPE, "%s has no reference for %s", vn_maps[task->map].name,
-                   vn_dtype_name(task->operand_dtype));
+vn_status vn_reference_bound(vn_tensor *x, vn_tensor **out, vn_error *err) {
+    if (!x->storage) return vn_tensor_placeholder(VN_FLOAT64, &x->shape, out, err);
+    VN_TRY(vn_tensor_new(&vn_cpu_device, VN_FLOAT64, &x->shape, out, err));
+    const bool is_wide = vn_tensor_home(x) == &vn_reference_device;
+    double *bounds = (double *)(*out)->data;
+    int64_t index[VN_MAX_RANK] = {0};
+    for (int64_t i = 0; i < x->size; i++, vn_next_index(index, &x->shape)) {
+        bounds[i] = is_wide ? vn_cell_bound(vn_cell_at(x, index, x->shape.rank), x->dtype) : 0;
+    }
+    return VN_OK;
+}
+
+vn_status vn_reference_missing(vn_map_id map, vn_dtype dtype, vn_error *err) {
+    return VN_FAIL(err, VN_ERROR_TYPE, "%s has no reference for %s", vn_maps[map].name,
+                   vn_dtype_name(dtype));
+}
+
+static vn_cell operand(const vn_tensor *x, const int64_t *index, int rank, vn_dtype dtype) {
+    const vn_cell cell = vn_cell_at(x, index, rank);
+    return x->dtype == dtype ? cell : vn_cell_convert(cell, x->dtype, dtype, false);
+}
+
+/* Between two tensors of one dtype. */
+static void move_cell(const vn_tensor *to, int64_t to_offset, const vn_tensor *from,
+                      int64_t from_offset) {
+    const long double *source = (const long double *)vn_cell_address(from, from_offset);
+    memcpy(vn_cell_address(to, to_offset), source, vn_cell_size(to->dtype));
 }
 
 static vn_status cast(const vn_task *task, vn_error *err) {
@@ -18,9 +50,14 @@ static vn_status cast(const vn_task *task, vn_error *err) {
     const int rank = out->shape.rank;
     int64_t index[VN_MAX_RANK] = {0};
     do {
-        const vn_wide value =
-            vn_wide_convert(vn_wide_at(x, index, rank), x->dtype, out->dtype, task->rounds);
-        vn_wide_store(out, vn_offset_of(out, index, rank), value);
+        const int64_t to = vn_offset_of(out, index, rank), from = vn_offset_of(x, index, rank);
+        if (x->dtype == out->dtype && !task->rounds) {
+            move_cell(out, to, x, from);
+        } else {
+            vn_cell_store(
+                out, to,
+                vn_cell_convert(vn_cell_load(x, from), x->dtype, out->dtype, task->rounds));
+        }
     } while (vn_next_index(index, &out->shape));
     return VN_OK;
 }
@@ -28,14 +65,17 @@ static vn_status cast(const vn_task *task, vn_error *err) {
 static vn_status map(const vn_task *task, vn_error *err) {
     const vn_tensor *out = task->output;
     const vn_dtype dtype = task->operand_dtype;
+    const vn_cell absent = {vn_dtype_is_floating(dtype) ? 0.5L : 0}; /* nothing special about it */
     int64_t index[VN_MAX_RANK] = {0}, at = 0;
     do {
-        const vn_wide x = operand(task->inputs[0], index, out->shape.rank, dtype);
-        const vn_wide y =
-            task->input_count > 1 ? operand(task->inputs[1], index, out->shape.rank, dtype) : 0;
-        vn_wide result = 0;
-        if (!vn_wide_apply(task->map, dtype, x, y, &result)) return no_reference(task, err);
-        vn_wide_store(out, at++, result);
+        const vn_cell x = operand(task->inputs[0], index, out->shape.rank, dtype);
+        const vn_cell y = task->input_count > 1
+                              ? operand(task->inputs[1], index, out->shape.rank, dtype)
+                              : absent;
+        vn_cell result;
+        if (!vn_cell_apply(task->map, dtype, x, y, &result))
+            return vn_reference_missing(task->map, dtype, err);
+        vn_cell_store(out, at++, result);
     } while (vn_next_index(index, &out->shape));
     return VN_OK;
 }
@@ -43,119 +83,67 @@ static vn_status map(const vn_task *task, vn_error *err) {
 static vn_status where(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_tensor *out = task->output;
+    const int rank = out->shape.rank;
     int64_t index[VN_MAX_RANK] = {0}, at = 0;
     do {
-        const bool first = operand(task->inputs[0], index, out->shape.rank, VN_BOOL) != 0;
-        vn_wide_store(out, at++,
-                      operand(task->inputs[first ? 1 : 2], index, out->shape.rank, out->dtype));
+        const vn_cell condition = operand(task->inputs[0], index, rank, VN_BOOL);
+        const int side = condition.value != 0 ? 1 : 2;
+        vn_cell chosen = operand(task->inputs[side], index, rank, out->dtype);
+        if (!vn_cell_is_point(condition)) {
+            chosen = vn_cell_either(
+                chosen, operand(task->inputs[3 - side], index, rank, out->dtype), out->dtype);
+        }
+        vn_cell_store(out, at++, chosen);
     } while (vn_next_index(index, &out->shape));
     return VN_OK;
 }
 
 static vn_status transpose(const vn_task *task, vn_error *err) {
     (void)err;
-    const vn_tensor *out = task->output;
+    const vn_tensor *x = task->inputs[0], *out = task->output;
     const int rank = out->shape.rank;
-    int64_t index[VN_MAX_RANK] = {0}, source[VN_MAX_RANK] = {0}, at = 0;
-    do {
+    int64_t index[VN_MAX_RANK] = {0}, source[VN_MAX_RANK] = {0};
+    for (int64_t at = 0; at < out->size; at++, vn_next_index(index, &out->shape)) {
         for (int axis = 0; axis < rank; axis++) source[task->permutation[axis]] = index[axis];
-        const vn_wide value = vn_wide_at(task->inputs[0], source, rank);
-        vn_wide_store(out, at++, task->conjugate ? conjl(value) : value);
-    } while (vn_next_index(index, &out->shape));
+        move_cell(out, at, x, vn_offset_of(x, source, rank));
+        if (!task->conjugate) continue;
+        vn_wide *value = (vn_wide *)vn_cell_address(out, at);
+        *value = conjl(*value);
+    }
     return VN_OK;
 }
 
 static vn_status roll(const vn_task *task, vn_error *err) {
     (void)err;
-    const vn_tensor *out = task->output;
+    const vn_tensor *x = task->inputs[0], *out = task->output;
     const int rank = out->shape.rank;
     int64_t index[VN_MAX_RANK] = {0}, target[VN_MAX_RANK] = {0};
     do {
         for (int axis = 0; axis < rank; axis++) {
             target[axis] = (index[axis] + task->shifts[axis]) % out->shape.sides[axis];
         }
-        vn_wide_store(out, vn_offset_of(out, target, rank),
-                      vn_wide_at(task->inputs[0], index, rank));
+        move_cell(out, vn_offset_of(out, target, rank), x, vn_offset_of(x, index, rank));
     } while (vn_next_index(index, &out->shape));
     return VN_OK;
 }
 
-/* Combines values of one dtype in order. Floating sums carry their rounding errors along. */
-typedef struct accumulator {
-    vn_map_id map;
-    vn_dtype dtype;
-    int64_t count;
-    vn_wide value;
-    vn_wide_sum re, im;
-} accumulator;
-
-static bool is_floating_sum(const accumulator *a) {
-    return a->map == VN_MAP_add && vn_dtype_is_floating(a->dtype);
-}
-
-static bool accumulate(accumulator *a, vn_wide term) {
-    if (is_floating_sum(a)) {
-        vn_wide_sum_add(&a->re, creall(term));
-        if (vn_dtype_is_complex(a->dtype)) vn_wide_sum_add(&a->im, cimagl(term));
-    } else if (a->count == 0) {
-        a->value = term;
-    } else if (!vn_wide_apply(a->map, a->dtype, a->value, term, &a->value)) {
-        return false;
+static vn_status gather(const vn_task *task, vn_error *err) {
+    (void)err;
+    const vn_tensor *x = task->inputs[0], *out = task->output;
+    const int rank = out->shape.rank, axis = __builtin_ctz(task->axes);
+    int64_t index[VN_MAX_RANK] = {0}, source[VN_MAX_RANK];
+    for (int64_t at = 0; at < out->size; at++, vn_next_index(index, &out->shape)) {
+        const vn_cell place = vn_cell_at(task->inputs[1], index, rank);
+        memcpy(source, index, sizeof source);
+        source[axis] = (int64_t)creall(place.value);
+        move_cell(out, at, x, vn_offset_of(x, source, rank));
+        if (!vn_cell_is_point(place))
+            vn_cell_store(out, at, vn_cell_free(vn_cell_load(out, at).value));
     }
-    a->count++;
-    return true;
-}
-
-static vn_wide accumulated(const accumulator *a, bool average) {
-    if (!is_floating_sum(a)) return a->value;
-    const long double divisor = average ? (long double)a->count : 1;
-    return vn_wide_of(vn_wide_divide(vn_wide_sum_value(&a->re), divisor),
-                      vn_wide_divide(vn_wide_sum_value(&a->im), divisor));
-}
-
-static vn_status reduce(const vn_task *task, vn_error *err) {
-    const vn_tensor *x = task->inputs[0];
-    const int rank = x->shape.rank;
-    vn_shape kept = x->shape, reduced = x->shape;
-    for (int axis = 0; axis < rank; axis++)
-        (task->axes >> axis & 1 ? &kept : &reduced)->sides[axis] = 1;
-    int64_t outer[VN_MAX_RANK] = {0}, inner[VN_MAX_RANK] = {0}, index[VN_MAX_RANK] = {0}, at = 0;
-    do {
-        accumulator total = {.map = task->map, .dtype = task->operand_dtype};
-        do {
-            for (int axis = 0; axis < rank; axis++) index[axis] = outer[axis] + inner[axis];
-            if (!accumulate(&total, operand(x, index, rank, total.dtype)))
-                return no_reference(task, err);
-        } while (vn_next_index(inner, &reduced));
-        vn_wide_store(task->output, at++, accumulated(&total, task->average));
-    } while (vn_next_index(outer, &kept));
     return VN_OK;
 }
 
-static vn_status matmul(const vn_task *task, vn_error *err) {
-    const vn_tensor *a = task->inputs[0], *b = task->inputs[1], *out = task->output;
-    const int rank = out->shape.rank;
-    int64_t index[VN_MAX_RANK] = {0}, in_a[VN_MAX_RANK] = {0}, in_b[VN_MAX_RANK] = {0}, at = 0;
-    do {
-        for (int axis = 0; axis < rank; axis++) in_a[axis] = in_b[axis] = index[axis];
-        accumulator total = {.map = VN_MAP_add, .dtype = out->dtype};
-        for (int64_t k = 0; k < a->shape.sides[a->shape.rank - 1]; k++) {
-            in_a[rank - 1] = in_b[rank - 2] = k;
-            vn_wide term = 0;
-            if (!vn_wide_apply(VN_MAP_multiply, out->dtype, operand(a, in_a, rank, out->dtype),
-                               operand(b, in_b, rank, out->dtype), &term) ||
-                !accumulate(&total, term)) {
-                return no_reference(task, err);
-            }
-        }
-        vn_wide_store(out, at++, accumulated(&total, false));
-    } while (vn_next_index(index, &out->shape));
-    return VN_OK;
-}
-
-static size_t element_size(vn_dtype dtype) {
-    return vn_dtype_is_complex(dtype) ? sizeof(vn_wide) : sizeof(long double);
-}
+static size_t element_size(vn_dtype dtype) { return vn_cell_size(dtype); }
 
 static const vn_backend backend = {
     .in_host_memory = true,
@@ -171,9 +159,12 @@ static const vn_backend backend = {
             [VN_KERNEL_WHERE] = where,
             [VN_KERNEL_TRANSPOSE] = transpose,
             [VN_KERNEL_ROLL] = roll,
-            [VN_KERNEL_REDUCE] = reduce,
-            [VN_KERNEL_MATMUL] = matmul,
+            [VN_KERNEL_REDUCE] = vn_reference_reduce,
+            [VN_KERNEL_MATMUL] = vn_reference_matmul,
             [VN_KERNEL_FFT] = vn_reference_fft,
+            [VN_KERNEL_SCAN] = vn_reference_scan,
+            [VN_KERNEL_GATHER] = gather,
+            [VN_KERNEL_SCATTER] = vn_reference_scatter,
         },
 };
 

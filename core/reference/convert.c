@@ -2,13 +2,17 @@
  * put together by arithmetic. */
 #include <string.h>
 
-#include "reference/reference.h"
+#include "reference/cell.h"
 
 /* The exponent of the last place of a finite x in a floating dtype. */
 static int last_place(long double x, const vn_dtype_info *info) {
     const int lowest = 2 - info->max_exponent;
     const int exponent = x == 0 ? lowest : ilogbl(x);
     return (exponent > lowest ? exponent : lowest) + 1 - info->precision;
+}
+
+long double vn_wide_ulp(long double x, vn_dtype dtype) {
+    return ldexpl(1, last_place(x, &vn_dtypes[dtype]));
 }
 
 static long double round_real(long double x, vn_dtype dtype) {
@@ -102,24 +106,25 @@ static void encode(long double x, vn_dtype dtype, char *element) {
     }
 }
 
-static size_t part_count(const vn_tensor *x) {
-    return (size_t)x->size * (vn_dtype_is_complex(x->dtype) ? 2 : 1);
-}
-
 vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err) {
     (void)err;
     const vn_dtype part = vn_dtypes[to->dtype].part;
-    const size_t count = part_count(to), size = vn_dtype_size(part);
-    long double *parts = (long double *)to->data;
-    for (size_t i = 0; i < count; i++) parts[i] = decode((const char *)from + i * size, part);
+    const char *element = from;
+    for (int64_t i = 0; i < to->size; i++, element += vn_dtype_size(to->dtype)) {
+        const long double im = part == to->dtype ? 0 : decode(element + vn_dtype_size(part), part);
+        vn_cell_store(to, i, (vn_cell){vn_wide_of(decode(element, part), im)});
+    }
     return VN_OK;
 }
 
 vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err) {
     (void)err;
     const vn_dtype part = vn_dtypes[from->dtype].part;
-    const size_t count = part_count(from), size = vn_dtype_size(part);
-    const long double *parts = (const long double *)from->data;
-    for (size_t i = 0; i < count; i++) encode(parts[i], part, (char *)to + i * size);
+    char *element = to;
+    for (int64_t i = 0; i < from->size; i++, element += vn_dtype_size(from->dtype)) {
+        const vn_wide value = vn_cell_load(from, i).value;
+        encode(creall(value), part, element);
+        if (part != from->dtype) encode(cimagl(value), part, element + vn_dtype_size(part));
+    }
     return VN_OK;
 }

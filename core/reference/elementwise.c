@@ -19,6 +19,10 @@ static bool apply_ordered(vn_map_id map, long double x, long double y, long doub
     case VN_MAP_sign: GIVE(isnan(x) ? x : x == 0 ? 0 : copysignl(1, x));
     case VN_MAP_floor: GIVE(floorl(x));
     case VN_MAP_ceil: GIVE(ceill(x));
+    case VN_MAP_trunc: GIVE(truncl(x));
+    case VN_MAP_round: GIVE(nearbyintl(x));
+    case VN_MAP_positive: GIVE(x);
+    case VN_MAP_signbit: GIVE(signbit(x) != 0);
     case VN_MAP_isfinite: GIVE(isfinite(x) != 0);
     case VN_MAP_isinf: GIVE(isinf(x) != 0);
     case VN_MAP_isnan: GIVE(isnan(x) != 0);
@@ -92,6 +96,38 @@ static long double real_floor_divide(long double x, long double y) {
     return floorl(vn_wide_divide(x, y));
 }
 
+static bool apply_elementary(vn_map_id map, long double x, long double y, vn_wide *out) {
+    switch (map) {
+    case VN_MAP_cbrt: GIVE(cbrtl(x));
+    case VN_MAP_exp: GIVE(expl(x));
+    case VN_MAP_exp2: GIVE(exp2l(x));
+    case VN_MAP_expm1: GIVE(expm1l(x));
+    case VN_MAP_log: GIVE(logl(x));
+    case VN_MAP_log2: GIVE(log2l(x));
+    case VN_MAP_log10: GIVE(log10l(x));
+    case VN_MAP_log1p: GIVE(log1pl(x));
+    case VN_MAP_sin: GIVE(sinl(x));
+    case VN_MAP_cos: GIVE(cosl(x));
+    case VN_MAP_tan: GIVE(tanl(x));
+    case VN_MAP_asin: GIVE(asinl(x));
+    case VN_MAP_acos: GIVE(acosl(x));
+    case VN_MAP_atan: GIVE(atanl(x));
+    case VN_MAP_sinh: GIVE(sinhl(x));
+    case VN_MAP_cosh: GIVE(coshl(x));
+    case VN_MAP_tanh: GIVE(tanhl(x));
+    case VN_MAP_asinh: GIVE(asinhl(x));
+    case VN_MAP_acosh: GIVE(acoshl(x));
+    case VN_MAP_atanh: GIVE(atanhl(x));
+    case VN_MAP_erf: GIVE(erfl(x));
+    case VN_MAP_erfc: GIVE(erfcl(x));
+    case VN_MAP_atan2: GIVE(atan2l(x, y));
+    case VN_MAP_hypot: GIVE(hypotl(x, y));
+    case VN_MAP_rsqrt: GIVE(1 / sqrtl(x));
+    case VN_MAP_sigmoid: GIVE(1 / (1 + expl(-x)));
+    default: return false;
+    }
+}
+
 static bool apply_real(vn_map_id map, long double x, long double y, vn_wide *out) {
     switch (map) {
     case VN_MAP_add: GIVE(vn_wide_add(x, y));
@@ -105,14 +141,14 @@ static bool apply_real(vn_map_id map, long double x, long double y, vn_wide *out
     case VN_MAP_abs: GIVE(fabsl(x));
     case VN_MAP_square: GIVE(vn_wide_multiply(x, x));
     case VN_MAP_sqrt: GIVE(vn_wide_sqrt(x));
-    case VN_MAP_exp: GIVE(expl(x));
-    case VN_MAP_log: GIVE(logl(x));
+    case VN_MAP_reciprocal: GIVE(vn_wide_divide(1, x));
+    case VN_MAP_copysign: GIVE(copysignl(x, y));
     case VN_MAP_rint: GIVE(nearbyintl(x));
     case VN_MAP_complex: GIVE(vn_wide_of(x, y));
     case VN_MAP_angle: GIVE(isnan(x) ? x : signbit(x) ? M_PIl : 0);
     case VN_MAP_chain: GIVE(x == 0 ? 0 : vn_wide_multiply(x, y));
     case VN_MAP_chain_divide: GIVE(x == 0 ? 0 : vn_wide_divide(x, y));
-    default: return false;
+    default: return apply_elementary(map, x, y, out);
     }
 }
 
@@ -180,6 +216,9 @@ static bool apply_complex(vn_map_id map, vn_wide x, vn_wide y, vn_wide *out) {
     case VN_MAP_sqrt: GIVE(csqrtl(x));
     case VN_MAP_exp: GIVE(cexpl(x));
     case VN_MAP_log: GIVE(clogl(x));
+    case VN_MAP_positive: GIVE(x);
+    case VN_MAP_reciprocal: GIVE(quotient(1, x));
+    case VN_MAP_round:
     case VN_MAP_rint: GIVE(vn_wide_of(nearbyintl(creall(x)), nearbyintl(cimagl(x))));
     case VN_MAP_isfinite: GIVE(!has_nan(x) && !has_infinity(x));
     case VN_MAP_isinf: GIVE(has_infinity(x));

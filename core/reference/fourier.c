@@ -1,6 +1,6 @@
 /* The discrete Fourier transform: by its definition for short lines, and for long ones as a
  * convolution with a chirp (Bluestein) through a plain radix-2 transform. */
-#include "reference/reference.h"
+#include "reference/cell.h"
 #include "tensor/pool.h"
 #include "tensor/transfer.h"
 
@@ -76,6 +76,25 @@ static void prepare(const transform *t, int sign) {
     radix_2(t, t->work, 1, t->filter);
 }
 
+/* Puts one line of x into t->line, and gives the radius that every point of its transform has. That
+ * covers a sum by definition in any order, and the stages of a fast transform: three of them, of
+ * twice the length, where the length is a prime. */
+static long double load_line(const transform *t, const vn_tensor *x, int64_t start, int64_t step) {
+    long double sizes = 0, radii = 0, live = 0;
+    for (int64_t j = 0; j < t->n; j++) {
+        const vn_cell point = vn_cell_rounded(vn_cell_load(x, start + j * step), x->dtype);
+        t->line[j] = point.value;
+        sizes += fabsl(creall(point.value)) + fabsl(cimagl(point.value));
+        radii += point.above;
+        live += point.value != 0;
+    }
+    if (t->n == 1 || sizes + radii == 0) return radii;
+    const vn_precision p = vn_precision_of(x->dtype);
+    const long double n = (long double)t->n, roundings = live + 8 * log2l(2 * n);
+    if (!(4 * n * (sizes + radii) <= p.largest)) return INFINITY;
+    return radii + vn_roundings(roundings, x->dtype) * (sizes + radii) + 8 * n * p.tiny;
+}
+
 static vn_status transform_axis(const vn_tensor *x, int axis, int sign, vn_error *err) {
     const int64_t n = x->shape.sides[axis], step = x->strides[axis];
     int64_t m = n;
@@ -93,9 +112,11 @@ static vn_status transform_axis(const vn_tensor *x, int axis, int sign, vn_error
     int64_t index[VN_MAX_RANK] = {0};
     do {
         const int64_t start = vn_offset_of(x, index, x->shape.rank);
-        for (int64_t j = 0; j < n; j++) t.line[j] = vn_wide_load(x, start + j * step);
+        const long double radius = load_line(&t, x, start, step);
         (m == n ? by_definition : by_convolution)(&t);
-        for (int64_t j = 0; j < n; j++) vn_wide_store(x, start + j * step, t.line[j]);
+        for (int64_t j = 0; j < n; j++) {
+            vn_cell_store(x, start + j * step, (vn_cell){t.line[j], radius, radius, true, true});
+        }
     } while (vn_next_index(index, &lines));
     vn_pool_release(block, bytes);
     return VN_OK;
@@ -108,7 +129,10 @@ vn_status vn_reference_fft(const vn_task *task, vn_error *err) {
         if (task->axes >> axis & 1) VN_TRY(transform_axis(out, axis, task->inverse ? 1 : -1, err));
     }
     for (int64_t i = 0; i < out->size; i++) {
-        vn_wide_store(out, i, vn_wide_load(out, i) / (long double)task->divisor);
+        vn_cell point = vn_cell_load(out, i);
+        point.value /= (long double)task->divisor;
+        point.below = point.above = point.above / (long double)task->divisor;
+        vn_cell_store(out, i, point);
     }
     return VN_OK;
 }

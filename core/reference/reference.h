@@ -26,20 +26,6 @@ static inline vn_wide vn_wide_of(long double re, long double im) {
     return value;
 }
 
-/* `offset` counts elements from x->data. */
-static inline vn_wide vn_wide_load(const vn_tensor *x, int64_t offset) {
-    if (vn_dtype_is_complex(x->dtype)) return ((const vn_wide *)x->data)[offset];
-    return vn_wide_of(((const long double *)x->data)[offset], 0);
-}
-
-static inline void vn_wide_store(const vn_tensor *x, int64_t offset, vn_wide value) {
-    if (vn_dtype_is_complex(x->dtype)) {
-        ((vn_wide *)x->data)[offset] = value;
-    } else {
-        ((long double *)x->data)[offset] = creall(value);
-    }
-}
-
 /* Counts through a shape in row-major order, from all zeros. False after the last index. */
 static inline bool vn_next_index(int64_t *index, const vn_shape *shape) {
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
@@ -59,9 +45,12 @@ static inline int64_t vn_offset_of(const vn_tensor *x, const int64_t *index, int
     return offset;
 }
 
-static inline vn_wide vn_wide_at(const vn_tensor *x, const int64_t *index, int rank) {
-    return vn_wide_load(x, vn_offset_of(x, index, rank));
+static inline bool vn_wide_is_finite(vn_wide z) {
+    return isfinite(creall(z)) && isfinite(cimagl(z));
 }
+
+/* The gap between the values of a floating dtype around a finite x. */
+long double vn_wide_ulp(long double x, vn_dtype dtype);
 
 /* The nearest value of `dtype`. For an integer dtype, truncated and saturated. */
 vn_wide vn_wide_round(vn_wide value, vn_dtype dtype);
@@ -90,8 +79,14 @@ typedef struct vn_wide_sum {
 void vn_wide_sum_add(vn_wide_sum *sum, long double term);
 long double vn_wide_sum_value(const vn_wide_sum *sum);
 
+vn_status vn_reference_missing(vn_map_id map, vn_dtype dtype, vn_error *err);
+
 vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err);
 vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err);
+vn_status vn_reference_reduce(const vn_task *task, vn_error *err);
+vn_status vn_reference_scan(const vn_task *task, vn_error *err);
+vn_status vn_reference_scatter(const vn_task *task, vn_error *err);
+vn_status vn_reference_matmul(const vn_task *task, vn_error *err);
 vn_status vn_reference_fft(const vn_task *task, vn_error *err);
 
 #endif

@@ -26,6 +26,9 @@ typedef enum vn_kernel_id {
     VN_KERNEL_REDUCE,
     VN_KERNEL_MATMUL,
     VN_KERNEL_FFT,
+    VN_KERNEL_SCAN,
+    VN_KERNEL_GATHER,
+    VN_KERNEL_SCATTER,
     VN_KERNEL_COUNT,
 } vn_kernel_id;
 
@@ -61,6 +64,9 @@ extern const vn_device vn_reference_device;
 VN_CHECKED vn_status vn_device_find(const char *name, const vn_device **out, vn_error *err);
 
 bool vn_reference_is_active(void);
+
+/* What the bounds on this thread allow an elementary function. */
+double vn_reference_ulps(void);
 
 /* What the CPU backend also does for the rest of the core. */
 

@@ -11,6 +11,7 @@ ninja-build|Ninja|command -v ninja
 pkgconf|pkg-config|command -v pkg-config
 libfftw3-dev|FFTW 3, single and double, with headers|pkg-config fftw3 fftw3f
 libopenblas-openmp-dev|OpenBLAS built with OpenMP, with headers|pkg-config openblas || has_header openblas/cblas.h
+libsleef-dev|SLEEF, with headers|pkg-config sleef
 librandom123-dev|the Random123 headers|has_header Random123/philox.h
 libffi-dev|libffi, with headers|pkg-config libffi
 liblua5.4-dev|Lua 5.4, with headers|pkg-config lua5.4 || pkg-config lua-5.4 || pkg-config 'lua >= 5.4'

@@ -116,6 +116,11 @@ static int on_reference(lua_State *L) {
     return status == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
 
+static int allow_ulps(lua_State *L) {
+    lua_pushnumber(L, vn_reference_allow_ulps(luaL_checknumber(L, 1)));
+    return 1;
+}
+
 /* adapt(x) is wide inside a reference scope, and rounded outside. */
 static int adapt(lua_State *L) {
     vn_tensor *x = vnl_check_tensor(L, 1);
@@ -125,8 +130,20 @@ static int adapt(lua_State *L) {
     return 1;
 }
 
+static int bound(lua_State *L) {
+    vn_tensor *x = vnl_check_tensor(L, 1);
+    vn_tensor **result = vnl_push_handle(L);
+    VNL_RUN(L, vn_reference_bound(x, result, &err));
+    vnl_collect_if_heavy(L);
+    return 1;
+}
+
 void vnl_open_compare(lua_State *L) {
-    vnl_register(
-        L, VNL_INTERNAL,
-        (luaL_Reg[]){{"compare", compare}, {"on_reference", on_reference}, {"adapt", adapt}, {0}});
+    vnl_register(L, VNL_INTERNAL,
+                 (luaL_Reg[]){{"compare", compare},
+                              {"on_reference", on_reference},
+                              {"adapt", adapt},
+                              {"bound", bound},
+                              {"allow_ulps", allow_ulps},
+                              {0}});
 }

@@ -146,11 +146,20 @@ void vnl_open_ops(lua_State *L) {
                 is_question                          ? call_question
                 : strcmp(info->name, "complex") == 0 ? call_complex
                                                      : call);
+        const char *dot = strchr(info->name, '.'), *name = dot ? dot + 1 : info->name;
         if (info->parameters[0].type == VN_TYPE_TENSOR) {
             lua_pushvalue(L, -1);
-            lua_setfield(L, VNL_METHODS, info->name);
+            lua_setfield(L, VNL_METHODS, name);
         }
-        lua_setfield(L, VNL_PUBLIC, info->name);
+        if (dot) {
+            luaL_getsubtable(L, VNL_PUBLIC,
+                             lua_pushlstring(L, info->name, (size_t)(dot - info->name)));
+            lua_pushvalue(L, -3);
+            lua_setfield(L, -2, name);
+            lua_pop(L, 3);
+        } else {
+            lua_setfield(L, VNL_PUBLIC, name);
+        }
     }
     register_spellings(L);
     vnl_register(L, VNL_METATABLE,

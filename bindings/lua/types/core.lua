@@ -24,6 +24,8 @@
 ---@field compare fun(expected: any, actual: any, limits: vernier.Tolerance, each?: boolean): table, vernier.ComparisonDetails, vernier.Tensor
 ---@field on_reference fun(f: function, ...): ...
 ---@field adapt fun(x: vernier.Tensor): vernier.Tensor
+---@field bound fun(x: vernier.Tensor): vernier.Tensor
+---@field allow_ulps fun(ulps: number): number
 ---@field runtime fun(): {isa: string, isas: string[], blas: string, fftw: string, lua: string, threads: integer}
 local core = {}
 

@@ -2,7 +2,7 @@
 -- Generated from the op table by scripts/generate.lua.
 
 ---@class vernier
-local vn = {}
+local vn = { fft = {} }
 
 ---@class vernier.Tensor
 local Tensor = {}
@@ -86,6 +86,44 @@ Tensor.square = vn.square
 function vn.sqrt(x) end
 Tensor.sqrt = vn.sqrt
 
+---A copy of x, which is not bool.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.positive(x) end
+Tensor.positive = vn.positive
+
+---`1 / x`. Integers give float64.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.reciprocal(x) end
+Tensor.reciprocal = vn.reciprocal
+
+---`1 / sqrt(x)`.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.rsqrt(x) end
+Tensor.rsqrt = vn.rsqrt
+
+---The real cube root.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.cbrt(x) end
+Tensor.cbrt = vn.cbrt
+
+---The magnitude of x with the sign of y.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.copysign(x, y) end
+Tensor.copysign = vn.copysign
+
+---`sqrt(x^2 + y^2)`, without overflow. Its gradient at the origin is 0.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.hypot(x, y) end
+Tensor.hypot = vn.hypot
+
 ---The smaller of x and y. NaN propagates, and -0 is below +0.
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
@@ -112,6 +150,18 @@ Tensor.floor = vn.floor
 function vn.ceil(x) end
 Tensor.ceil = vn.ceil
 
+---Rounds toward zero.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.trunc(x) end
+Tensor.trunc = vn.trunc
+
+---Rounds to the nearest whole number, ties to even, in the same dtype.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.round(x) end
+Tensor.round = vn.round
+
 ---Rounds to the nearest whole number, ties to even, in a floating dtype.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
@@ -123,6 +173,12 @@ Tensor.rint = vn.rint
 ---@return vernier.Tensor
 function vn.isfinite(x) end
 Tensor.isfinite = vn.isfinite
+
+---True where the sign bit is set, as it is in -0.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.signbit(x) end
+Tensor.signbit = vn.signbit
 
 ---True where a part is infinite.
 ---@param x vernier.TensorLike
@@ -178,6 +234,133 @@ Tensor.exp = vn.exp
 ---@return vernier.Tensor
 function vn.log(x) end
 Tensor.log = vn.log
+
+---2 to the power x.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.exp2(x) end
+Tensor.exp2 = vn.exp2
+
+---`exp(x) - 1`, accurate near 0.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.expm1(x) end
+Tensor.expm1 = vn.expm1
+
+---The logarithm to base 2.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.log2(x) end
+Tensor.log2 = vn.log2
+
+---The logarithm to base 10.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.log10(x) end
+Tensor.log10 = vn.log10
+
+---`log(1 + x)`, accurate near 0.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.log1p(x) end
+Tensor.log1p = vn.log1p
+
+---The sine, of radians.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.sin(x) end
+Tensor.sin = vn.sin
+
+---The cosine, of radians.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.cos(x) end
+Tensor.cos = vn.cos
+
+---The tangent, of radians.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.tan(x) end
+Tensor.tan = vn.tan
+
+---The inverse sine.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.asin(x) end
+Tensor.asin = vn.asin
+
+---The inverse cosine.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.acos(x) end
+Tensor.acos = vn.acos
+
+---The inverse tangent.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.atan(x) end
+Tensor.atan = vn.atan
+
+---The hyperbolic sine.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.sinh(x) end
+Tensor.sinh = vn.sinh
+
+---The hyperbolic cosine.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.cosh(x) end
+Tensor.cosh = vn.cosh
+
+---The hyperbolic tangent.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.tanh(x) end
+Tensor.tanh = vn.tanh
+
+---The inverse hyperbolic sine.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.asinh(x) end
+Tensor.asinh = vn.asinh
+
+---The inverse hyperbolic cosine.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.acosh(x) end
+Tensor.acosh = vn.acosh
+
+---The inverse hyperbolic tangent.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.atanh(x) end
+Tensor.atanh = vn.atanh
+
+---The error function.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.erf(x) end
+Tensor.erf = vn.erf
+
+---`1 - erf(x)`, accurate for large x.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.erfc(x) end
+Tensor.erfc = vn.erfc
+
+---The angle of the point whose ordinate is x and whose abscissa is y.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.atan2(x, y) end
+Tensor.atan2 = vn.atan2
+
+---`1 / (1 + exp(-x))`, without overflow.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.sigmoid(x) end
+Tensor.sigmoid = vn.sigmoid
 
 ---True where x equals y. NaN equals nothing. Also `x:eq(y)`.
 ---@param x vernier.TensorLike
@@ -484,6 +667,14 @@ Tensor.where = vn.where
 function vn.select(condition, x, y) end
 Tensor.select = vn.select
 
+---`minimum(maximum(x, low), high)`. Either end may be left out.
+---@param x vernier.TensorLike
+---@param low? vernier.TensorLike
+---@param high? vernier.TensorLike
+---@return vernier.Tensor
+function vn.clip(x, low, high) end
+Tensor.clip = vn.clip
+
 ---A new dense tensor whose axis i is axis `perm[i]` of x. By default the axes reverse.
 ---@param x vernier.TensorLike
 ---@param perm? integer[]|vernier.Tensor|{conjugate?: boolean}
@@ -499,6 +690,34 @@ Tensor.transpose = vn.transpose
 ---@return vernier.Tensor
 function vn.roll(x, shift, axis) end
 Tensor.roll = vn.roll
+
+---The tensors end to end along an axis, the first by default.
+---@param list vernier.TensorLike[]|vernier.Tensor
+---@param axis? integer
+---@return vernier.Tensor
+function vn.concat(list, axis) end
+
+---Tensors of one shape side by side along a new axis, the first by default.
+---@param list vernier.TensorLike[]|vernier.Tensor
+---@param axis? integer
+---@return vernier.Tensor
+function vn.stack(list, axis) end
+
+---The slices at `indices` along an axis, whose place their shape takes. With no axis they count through x in row-major order. A negative index counts from the back.
+---@param x vernier.TensorLike
+---@param indices vernier.TensorLike
+---@param axis? integer
+---@return vernier.Tensor
+function vn.take(x, indices, axis) end
+Tensor.take = vn.take
+
+---From each line along an axis, the last by default, the elements at that line's own indices. The other axes broadcast.
+---@param x vernier.TensorLike
+---@param indices vernier.TensorLike
+---@param axis? integer
+---@return vernier.Tensor
+function vn.take_along_axis(x, indices, axis) end
+Tensor.take_along_axis = vn.take_along_axis
 
 ---The sum over the named axes, or over all. Integers give int64 or uint64. Floats are added pairwise in double precision and rounded once.
 ---@param x vernier.TensorLike
@@ -548,6 +767,67 @@ Tensor.all = vn.all
 function vn.any(x, axis, options) end
 Tensor.any = vn.any
 
+---The running sum along an axis, which a vector need not name. Each element is as accurate as a `sum`.
+---@param x vernier.TensorLike
+---@param axis? integer
+---@return vernier.Tensor
+function vn.cumulative_sum(x, axis) end
+Tensor.cumulative_sum = vn.cumulative_sum
+
+---The variance: the sum of squared distances from the mean, over the count less `correction`.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean, correction?: vernier.Scalar}
+---@param options? {keepdims?: boolean, correction?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.var(x, axis, options) end
+Tensor.var = vn.var
+
+---The square root of `var`.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean, correction?: vernier.Scalar}
+---@param options? {keepdims?: boolean, correction?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.std(x, axis, options) end
+Tensor.std = vn.std
+
+---The first index of the smallest element, or of a NaN. With no axis it counts in row-major order.
+---@param x vernier.TensorLike
+---@param axis? integer|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.argmin(x, axis, options) end
+Tensor.argmin = vn.argmin
+
+---The first index of the largest element, or of a NaN. With no axis it counts in row-major order.
+---@param x vernier.TensorLike
+---@param axis? integer|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.argmax(x, axis, options) end
+Tensor.argmax = vn.argmax
+
+---`log(sum(exp(x)))`, without overflow.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.logsumexp(x, axis, options) end
+Tensor.logsumexp = vn.logsumexp
+
+---`exp(x) / sum(exp(x))` along an axis, the last by default, without overflow. -inf masks an entry.
+---@param x vernier.TensorLike
+---@param axis? integer
+---@return vernier.Tensor
+function vn.softmax(x, axis) end
+Tensor.softmax = vn.softmax
+
+---The logarithm of `softmax`, without underflow.
+---@param x vernier.TensorLike
+---@param axis? integer
+---@return vernier.Tensor
+function vn.log_softmax(x, axis) end
+Tensor.log_softmax = vn.log_softmax
+
 ---The sum of tensors of one shape and dtype, added pairwise. The options state what those must be.
 ---@param list vernier.TensorLike[]|vernier.Tensor
 ---@param options? {shape?: integer[], dtype?: vernier.Dtype}
@@ -567,6 +847,14 @@ function vn.polyval(coefficients, x) end
 function vn.matmul(a, b) end
 Tensor.matmul = vn.matmul
 
+---The sum of `conj(a) * b` along one axis of each, the last by default. The others broadcast.
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@param axis? integer
+---@return vernier.Tensor
+function vn.vecdot(a, b, axis) end
+Tensor.vecdot = vn.vecdot
+
 ---The 2-D transform of a matrix, unscaled. Single precision and below give complex64; float64 and integers give complex128.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
@@ -578,3 +866,111 @@ Tensor.fft2d = vn.fft2d
 ---@return vernier.Tensor
 function vn.ifft2d(x) end
 Tensor.ifft2d = vn.ifft2d
+
+---The transform along an axis, the last by default, cut or padded with zeros to `n` points. `norm` is "backward", "ortho" or "forward".
+---@param x vernier.TensorLike
+---@param n? integer|{norm?: string}
+---@param axis? integer|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.fft(x, n, axis, options) end
+Tensor.fft = vn.fft.fft
+
+---The inverse of `fft.fft`.
+---@param x vernier.TensorLike
+---@param n? integer|{norm?: string}
+---@param axis? integer|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.ifft(x, n, axis, options) end
+Tensor.ifft = vn.fft.ifft
+
+---The first n/2 + 1 points of the transform of a real x.
+---@param x vernier.TensorLike
+---@param n? integer|{norm?: string}
+---@param axis? integer|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.rfft(x, n, axis, options) end
+Tensor.rfft = vn.fft.rfft
+
+---The real signal of `n` points with that half spectrum. By default n is even.
+---@param x vernier.TensorLike
+---@param n? integer|{norm?: string}
+---@param axis? integer|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.irfft(x, n, axis, options) end
+Tensor.irfft = vn.fft.irfft
+
+---`fft.fftn`, over the last two axes by default.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.fft2(x, s, axes, options) end
+Tensor.fft2 = vn.fft.fft2
+
+---`fft.ifftn`, over the last two axes by default.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.ifft2(x, s, axes, options) end
+Tensor.ifft2 = vn.fft.ifft2
+
+---`fft.rfftn`, over the last two axes by default.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.rfft2(x, s, axes, options) end
+Tensor.rfft2 = vn.fft.rfft2
+
+---`fft.irfftn`, over the last two axes by default.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.irfft2(x, s, axes, options) end
+Tensor.irfft2 = vn.fft.irfft2
+
+---The transform over several axes, all by default, cut or padded to the lengths `s`.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.fftn(x, s, axes, options) end
+Tensor.fftn = vn.fft.fftn
+
+---The inverse of `fft.fftn`.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.ifftn(x, s, axes, options) end
+Tensor.ifftn = vn.fft.ifftn
+
+---`fft.fftn` of a real x, with half of the last axis named.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.rfftn(x, s, axes, options) end
+Tensor.rfftn = vn.fft.rfftn
+
+---The inverse of `fft.rfftn`.
+---@param x vernier.TensorLike
+---@param s? integer[]|{norm?: string}
+---@param axes? integer[]|{norm?: string}
+---@param options? {norm?: string}
+---@return vernier.Tensor
+function vn.fft.irfftn(x, s, axes, options) end
+Tensor.irfftn = vn.fft.irfftn

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/libm.h"
 #include "cpu/loops/loops.h"
 
 #define VN_FORMULA static inline __attribute__((unused))

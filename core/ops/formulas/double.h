@@ -18,6 +18,23 @@ VN_FORMULA double real_floor_quotient(double x, double y) {
     return residual != 0 && (residual < 0) != (y < 0) ? whole - 1 : whole;
 }
 
+/* The errors of the sum and of the quotient are put back, which keeps it within 2 ULP. */
+VN_FORMULA double real_sigmoid(double x) {
+    const double small = exp(-fabs(x)), top = x < 0 ? small : 1, bottom = 1 + small;
+    const double quotient = top / bottom, lost = small - (bottom - 1);
+    return quotient + (fma(-quotient, bottom, top) - quotient * lost) / bottom;
+}
+
+/* One step of a running sum whose rounding errors are kept in `*lost` (Knuth's two-sum). It gives
+ * the sum so far. `*total` starts at -0 and `*lost` at 0. */
+VN_FORMULA double real_running_sum(double *total, double *lost, double term) {
+    const double sum = *total + term, added = sum - *total;
+    const double error = (*total - (sum - added)) + (term - added);
+    *total = sum;
+    if (real_is_finite(error)) *lost += error;
+    return *lost == 0 ? sum : sum + *lost;
+}
+
 typedef struct vn_complex {
     double re, im;
 } vn_complex;

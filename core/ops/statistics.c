@@ -1,0 +1,153 @@
+/* Reductions that are composed of others. Their bounds on the reference backend come from the
+ * composition, exactly as those of a user's own function do. */
+#include <math.h>
+
+#include "ops/elementwise.h"
+#include "ops/scope.h"
+
+/* The caller's axes from 0, ready for the ops that a rewrite calls. */
+typedef struct reduction {
+    vn_tensor *x;
+    vn_argument axes, keep;
+    int64_t terms; /* for each output; unknown for some placeholders */
+    int64_t room[VN_MAX_RANK];
+} reduction;
+
+/* Left out, the axes are all of them, or with `last` the last. */
+static bool read_reduction(vn_call *call, vn_scope *s, bool last, reduction *r) {
+    r->x = call->task.inputs[0];
+    const vn_shape *shape = &r->x->shape;
+    uint32_t axes = 0;
+    if (!vn_scope_check(s, vn_call_axes(call, 1, shape->rank, &axes, s->err))) return false;
+    if (last && !vn_call_has(call, 1) && shape->rank > 0) axes = UINT32_C(1) << (shape->rank - 1);
+    r->axes = vn_axes_argument(axes, r->room);
+    if (shape->rank == VN_UNKNOWN && !vn_call_has(call, 1)) r->axes.type = VN_TYPE_NONE;
+    r->keep = BOOLEAN(!last && vn_call_flag(call, 2));
+    vn_shape reduced = {0};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (axes >> axis & 1) reduced.sides[reduced.rank++] = shape->sides[axis];
+    }
+    r->terms = shape->rank == VN_UNKNOWN ? VN_UNKNOWN : vn_shape_size(&reduced);
+    return true;
+}
+
+static vn_tensor *variance(vn_call *call, vn_scope *s, bool root) {
+    reduction r;
+    double correction = 0;
+    if (!read_reduction(call, s, false, &r)) return NULL;
+    if (vn_call_has(call, 3))
+        vn_scope_check(s,
+                       vn_scalar_store(call->arguments[3].scalar, VN_FLOAT64, &correction, s->err));
+    if (s->status == VN_OK && !isfinite(correction))
+        return FAIL(VN_ERROR_VALUE, "the correction must be finite");
+    const vn_dtype dtype = vn_dtype_is_floating(call->dtype) ? call->dtype : VN_FLOAT64;
+    /* In double, a float's squares cannot overflow and its mean loses nothing to an offset. */
+    vn_tensor *x =
+        vn_scope_convert(s, r.x, vn_reference_is_active() ? dtype : vn_dtype_widest(dtype));
+    vn_tensor *gaps = OP(subtract, x, CALL(mean, TENSOR(x), r.axes, BOOLEAN(true)));
+    vn_tensor *squares = OP(square, OP(real, gaps));
+    if (vn_dtype_is_complex(dtype)) squares = OP(add, squares, OP(square, OP(imag, gaps)));
+    if (squares) squares = vn_scope_convert(s, squares, vn_dtype_arithmetic(squares->dtype));
+    vn_tensor *total = CALL(sum, TENSOR(squares), r.axes, r.keep);
+    vn_tensor *spread = OP(divide, total, K(fmax((double)r.terms - correction, 0)));
+    return vn_scope_convert(s, root ? OP(sqrt, spread) : spread, vn_dtypes[dtype].part);
+}
+
+static vn_tensor *rewrite_var(vn_call *call, vn_scope *s) { return variance(call, s, false); }
+static vn_tensor *rewrite_std(vn_call *call, vn_scope *s) { return variance(call, s, true); }
+
+/* The lowest place that holds the extreme; a NaN is the extreme of its line. */
+static vn_tensor *rewrite_arg_extreme(vn_call *call, vn_scope *s) {
+    reduction r;
+    if (!read_reduction(call, s, false, &r)) return NULL;
+    vn_tensor *x = OP(stop_gradient, r.x);
+    const vn_argument kept[] = {TENSOR(x), r.axes, BOOLEAN(true)};
+    vn_tensor *extreme =
+        vn_scope_call(s, call->op == &vn_op_argmax ? &vn_op_max : &vn_op_min, kept, 3);
+    vn_tensor *chosen = OP(logical_or, OP(equal, x, extreme), OP(isnan, x));
+    if (call->has_placeholder) return CALL(sum, TENSOR(chosen), r.axes, r.keep);
+    vn_shape line = r.x->shape;
+    for (int axis = 0; axis < line.rank; axis++) {
+        if (vn_call_has(call, 1) && axis != r.room[0]) line.sides[axis] = 1;
+    }
+    const vn_scalar first = {VN_KIND_SIGNED, call->origin},
+                    end = {VN_KIND_SIGNED, r.terms + call->origin};
+    vn_tensor *places =
+        CALL(arange, {VN_TYPE_SCALAR, .scalar = first}, {VN_TYPE_SCALAR, .scalar = end},
+             {VN_TYPE_NONE}, {VN_TYPE_NONE}, TEXT(vn_tensor_device(r.x)));
+    places = CALL(reshape, TENSOR(places), SHAPE(line));
+    vn_tensor *candidates = OP(where, chosen, places, vn_scope_integer(s, INT64_MAX));
+    return CALL(min, TENSOR(candidates), r.axes, r.keep);
+}
+
+/* Reads the axes, sets the call's dtype, and gives x in the dtype to work in. */
+static vn_tensor *logits(vn_call *call, vn_scope *s, bool last, reduction *r) {
+    if (!read_reduction(call, s, last, r)) return NULL;
+    if (!vn_scope_check(s, vn_map_check_dtype(VN_MAP_maximum, call->dtype, s->err))) return NULL;
+    if (!vn_dtype_is_floating(call->dtype)) call->dtype = vn_dtype_promote(call->dtype, VN_FLOAT16);
+    return vn_scope_widen(s, r->x, call->dtype);
+}
+
+/* The result does not depend on it, so no gradient needs to pass. */
+static vn_tensor *peak(vn_scope *s, vn_tensor *x, const reduction *r) {
+    x = OP(stop_gradient, x);
+    if (r->terms == 0) return CALL(sum, TENSOR(x), r->axes, BOOLEAN(true));
+    return CALL(max, TENSOR(x), r->axes, BOOLEAN(true));
+}
+
+static vn_tensor *rewrite_softmax(vn_call *call, vn_scope *s) {
+    reduction r;
+    vn_tensor *x = logits(call, s, true, &r);
+    if (!x) return NULL;
+    vn_tensor *gaps = OP(subtract, x, peak(s, x, &r)), *weights = OP(exp, gaps);
+    vn_tensor *total = CALL(sum, TENSOR(weights), r.axes, BOOLEAN(true));
+    vn_tensor *result = call->op == &vn_op_softmax ? OP(divide, weights, total)
+                                                   : OP(subtract, gaps, OP(log, total));
+    return vn_scope_convert(s, result, call->dtype);
+}
+
+static vn_tensor *rewrite_logsumexp(vn_call *call, vn_scope *s) {
+    reduction r;
+    vn_tensor *x = logits(call, s, false, &r);
+    if (!x) return NULL;
+    vn_tensor *top = peak(s, x, &r);
+    vn_tensor *shift = OP(where, OP(isfinite, top), top, K(0));
+    vn_tensor *weights = OP(exp, OP(subtract, x, shift));
+    vn_tensor *kept = OP(add, OP(log, CALL(sum, TENSOR(weights), r.axes, BOOLEAN(true))), shift);
+    return vn_scope_convert(s, CALL(max, TENSOR(kept), r.axes, r.keep),
+                            call->dtype); /* drops sides of 1 */
+}
+
+/* clang-format off */
+#define AXES {"axis", VN_TYPE_INTEGERS, VN_OPTIONAL | VN_OR_INTEGER}
+#define AXIS {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}
+#define KEEP {"keepdims", VN_TYPE_BOOLEAN, VN_NAMED}
+#define CORRECTION {"correction", VN_TYPE_SCALAR, VN_NAMED}
+#define COMPOSED(name, function, summary, example, ...)                                            \
+    const vn_op vn_op_##name = {                                                                   \
+        {#name, "reducing", summary, example, false, {{"x", VN_TYPE_TENSOR}, __VA_ARGS__}},        \
+        .rewrite = (function),                                                                     \
+    }
+/* clang-format on */
+
+COMPOSED(
+    var, rewrite_var,
+    "The variance: the sum of squared distances from the mean, over the count less `correction`.",
+    "vn.var({1, 2, 3}, {correction = 1})", AXES, KEEP, CORRECTION);
+COMPOSED(std, rewrite_std, "The square root of `var`.", "vn.std{1, 5}", AXES, KEEP, CORRECTION);
+COMPOSED(argmin, rewrite_arg_extreme,
+         "The first index of the smallest element, or of a NaN. With no axis it counts in "
+         "row-major order.",
+         "vn.argmin{3, 1, 1}", AXIS, KEEP);
+COMPOSED(argmax, rewrite_arg_extreme,
+         "The first index of the largest element, or of a NaN. With no axis it counts in row-major "
+         "order.",
+         "vn.argmax{1, 3, 3}", AXIS, KEEP);
+COMPOSED(logsumexp, rewrite_logsumexp, "`log(sum(exp(x)))`, without overflow.",
+         "vn.logsumexp{1000, -math.huge}", AXES, KEEP);
+COMPOSED(softmax, rewrite_softmax,
+         "`exp(x) / sum(exp(x))` along an axis, the last by default, without overflow. -inf masks "
+         "an entry.",
+         "vn.softmax{1000, 1000, -math.huge}", AXIS);
+COMPOSED(log_softmax, rewrite_softmax, "The logarithm of `softmax`, without underflow.",
+         "vn.log_softmax{0, -1000}", AXIS);
