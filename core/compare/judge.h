@@ -135,7 +135,8 @@ VN_FORMULA void judge_finite(const vn_limits *limits, vn_number expected, vn_num
     }
     if (out->ulps == 0 && error == 0) return;
     const int on_the_line = error == allowed && (limits->strict ? lost < 0 : lost <= 0);
-    const int near_enough = limits->ulps > 0 && out->ulps <= limits->ulps;
+    const int near_enough = limits->ulps > 0 && out->ulps <= limits->ulps &&
+                            !(dtype < VN_FLOAT16 && out->ulps == limits->ulps && lost > 0);
     out->passes = error < allowed || on_the_line || near_enough;
     out->share = error / allowed;
     if (limits->ulps > 0 && !(out->share < out->ulps / limits->ulps))

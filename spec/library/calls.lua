@@ -21,11 +21,22 @@ local calls = {
   accumulate_n = function(x) return vn.accumulate_n { x, x:flip(), x } end,
   polyval = function(x) return vn.polyval({ x[1], x:flip(), x[2] }, x) end,
   matmul = function(x) return x:matmul(x:transpose()) end,
+  vecdot = function(x) return x:vecdot(x:flip()[1]) end,
+  clip = function(x) return x:clip(x:flip()[1], x:flip()[2]) end,
+  concat = function(x) return vn.concat({ x, x:slice(2, 2, 3), x:flip() }, 2) end,
+  stack = function(x) return vn.stack({ x, x:flip() }, 2) end,
+  take = function(x) return x:take({ { 4, -1 }, { 1, 2 } }, 2) end,
+  take_along_axis = function(x) return x:take_along_axis({ { 1, 3, 3, 2 }, { 1, 1, -1, 2 } }, 1) end,
 }
+for name in ("fft ifft rfft irfft"):gmatch "%S+" do
+  calls["fft." .. name] = function(x) return vn.fft[name](x, 5, 1, { norm = "ortho" }) end
+  calls["fft." .. name .. "2"] = vn.fft[name .. "2"]
+  calls["fft." .. name .. "n"] = function(x) return vn.fft[name .. "n"](x, { 3, 4 }, { 2, 1 }) end
+end
 for name in ("zeros_like ones_like copy contiguous stop_gradient flip transpose fft2d ifft2d"):gmatch "%S+" do
   calls[name] = vn[name]
 end
-for name in ("sum mean min max all any"):gmatch "%S+" do
+for name in ("sum mean min max all any var std argmin argmax cumulative_sum logsumexp softmax log_softmax"):gmatch "%S+" do
   calls[name] = function(x) return vn[name](x, -1) end
 end
 for _, op in ipairs(model.elementwise_ops()) do

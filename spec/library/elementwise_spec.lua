@@ -6,9 +6,9 @@ local holds, identical, raises = model.assert_holds, model.assert_identical, sup
 local inf, nan, z = math.huge, 0 / 0, vn.complex
 
 -- These and the elementary family are within 2 ULP. Every other real function is correctly rounded.
-local INEXACT = { pow = true, angle = true }
+local INEXACT = { pow = true, angle = true, rsqrt = true, cbrt = true, hypot = true }
 local EXACT_ON_COMPLEX = { add = true, subtract = true, negative = true, rint = true, real = true, imag = true,
-  conj = true }
+  conj = true, positive = true, round = true }
 
 local function operands(op, dtype)
   if op.arity == 1 then return vn.tensor(model.specials(dtype), dtype) end

@@ -133,7 +133,9 @@ function model.elementwise_ops()
   local families = { arithmetic = 1, elementary = 1, rounding = 1, classes = 1, comparing = 1, logic = 1, complex = 1 }
   local ops = {}
   for _, op in ipairs(vn.ops()) do
-    if families[op.family] then ops[#ops + 1] = { name = op.name, family = op.family, arity = #op.parameters } end
+    if families[op.family] and #op.parameters <= 2 then
+      ops[#ops + 1] = { name = op.name, family = op.family, arity = #op.parameters }
+    end
   end
   return ops
 end

@@ -7,7 +7,23 @@ static _Noreturn void refuse(lua_State *L, int index, const char *name, const ch
     vnl_raise(L, VN_ERROR_TYPE, "%s must be %s, got %s", name, wanted, vnl_describe(L, index));
 }
 
+/* An integer tensor of rank 0, such as argmax gives. */
+static bool to_index(lua_State *L, int index, int64_t *out) {
+    if (!vnl_test_handle(L, index)) return false;
+    vn_tensor *x = vnl_check_tensor(L, index);
+    const vn_kind kind = vn_dtype_describe(vn_tensor_dtype(x))->kind;
+    if (vn_tensor_shape(x)->rank != 0 || (kind != VN_KIND_SIGNED && kind != VN_KIND_UNSIGNED))
+        return false;
+    vn_scalar value;
+    vn_error err;
+    vnl_check(L, vn_tensor_item(x, NULL, 0, 0, &value, &err), &err);
+    vnl_check(L, vn_scalar_store(value, VN_INT64, out, &err), &err);
+    return true;
+}
+
 int64_t vnl_check_integer(lua_State *L, int index, const char *name) {
+    int64_t held = 0;
+    if (lua_type(L, index) == LUA_TUSERDATA && to_index(L, index, &held)) return held;
     int is_whole = 0;
     const lua_Integer value =
         lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &is_whole) : 0;

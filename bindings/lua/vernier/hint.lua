@@ -9,6 +9,7 @@ local vn = core.public
 ---@class vernier.Mismatch
 ---@field expected vernier.Tensor
 ---@field actual vernier.Tensor
+---@field mismatches integer
 ---@field limits vernier.Tolerance those that failed
 ---@field loose vernier.Tolerance the default for the dtype, which absorbs a pattern's own rounding
 
@@ -18,6 +19,13 @@ local vn = core.public
 ---@return boolean
 local function matches(case, expected, actual)
   local own = type(case.limits.atol) == "number" and case.limits or case.loose
+  if expected.size > 4096 and expected.ndim == actual.ndim then -- a wrong guess shows in a corner already
+    local corner, other = expected, actual
+    for axis = 1, expected.ndim do
+      corner, other = corner:slice(axis, 1, 16), other:slice(axis, 1, 16)
+    end
+    if not core.compare(corner, other, own).ok then return false end
+  end
   return core.compare(expected, actual, own).ok
 end
 
@@ -89,6 +97,7 @@ end
 ---@param case vernier.Mismatch
 ---@return string?
 local function scaled(case)
+  if case.mismatches < 2 then return nil end
   local wide = vn.result_type(case.expected.dtype, vn.result_type(case.actual.dtype, "float64"))
   local expected = case.expected:astype(wide)
   local usable = expected:isfinite() & case.actual:isfinite() & expected:ne(0)
@@ -231,7 +240,8 @@ local function find(expected, actual, limits)
     limits = limits,
     loose = tolerance.resolve({ check_dtype = false }, got.dtype),
   }
-  local _, details = core.compare(case.expected, got, limits)
+  local figures, details = core.compare(case.expected, got, limits)
+  case.mismatches = figures.mismatches
   if details.verdict == "shapes" then return transposed(case) end
   if details.verdict ~= "values" then return nil end
   for _, pattern in ipairs(PATTERNS) do

@@ -108,8 +108,9 @@ VN_FORMULA vn_complex complex_divide(vn_complex x, vn_complex y) {
     const int x_excess = complex_excess(x), y_excess = complex_excess(y);
     const vn_complex a = complex_scale(x, -x_excess), b = complex_scale(y, -y_excess);
     const double norm = fma(b.re, b.re, b.im * b.im);
-    const vn_complex quotient =
-        complex_of(fma(a.re, b.re, a.im * b.im) / norm, fma(a.im, b.re, -a.re * b.im) / norm);
+    const double cross = a.re * b.im; /* with its error put back, z / z has no imaginary part */
+    const double im = fma(a.im, b.re, -cross) - fma(a.re, b.im, -cross);
+    const vn_complex quotient = complex_of(fma(a.re, b.re, a.im * b.im) / norm, im / norm);
     return complex_scale(quotient, x_excess - y_excess);
 }
 

@@ -7,9 +7,11 @@ local vn = require "vernier"
 ---@return function? chunk
 ---@return string? problem
 local function compile(text)
-  local expression = load("return " .. text, "=stdin", "t")
+  local expression, as_expression = load("return " .. text, "=stdin", "t")
   if expression then return expression end
-  return load(text, "=stdin", "t")
+  local statement, as_statement = load(text, "=stdin", "t")
+  if statement then return statement end
+  return nil, tostring(as_expression):find "<eof>$" and as_expression or as_statement
 end
 
 ---@param ... any

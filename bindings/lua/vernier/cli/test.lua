@@ -15,6 +15,7 @@ The arguments are busted's:
 
 ---@class vernier.TestTally
 ---@field started boolean busted accepted its arguments
+---@field listing? boolean it is only to name the tests
 ---@field judged integer tests that passed or failed
 ---@field problems integer failures and errors, in tests or outside them
 
@@ -59,18 +60,6 @@ local function listen(tally)
 end
 
 ---@param words string[]
----@param ... string
----@return boolean
-local function has_flag(words, ...)
-  for _, word in ipairs(words) do
-    for _, flag in ipairs { ... } do
-      if word == flag then return true end
-    end
-  end
-  return false
-end
-
----@param words string[]
 ---@return integer status
 return function(words)
   local tally = { started = false, judged = 0, problems = 0 }
@@ -81,21 +70,26 @@ return function(words)
   end
   rawset(os, "exit", function()
     tally.problems = tally.problems + 1 -- even if the spec catches the error
-    error("a spec may not call os.exit: the tests after it would never run", 2)
+    local why = "a spec may not call os.exit: the tests after it would never run"
+    usage.refuse(why)
+    error(why, 2)
   end)
+
+  -- Only busted's own parser knows whether "-l" is a flag or the value of one.
+  local parsed = require "busted.modules.cli" { standalone = false }:parse { table.unpack(words) }
+  tally.listing = parsed and parsed.list
 
   -- busted runs the code after -e once it is set up, and leaves --helper to the user.
   package.preload["vernier.cli.test.listen"] = function() listen(tally) end
   table.move({ "-e", "require 'vernier.cli.test.listen'", table.unpack(words) }, 1, #words + 2, 1, _G.arg)
-  local wants_help = has_flag(words, "-h", "--help")
+  local wants_help = words[1] == "-h" or words[1] == "--help"
   if wants_help then io.stdout:write(HELP):flush() end
   local ok, problem = pcall(function() require "busted.runner" { standalone = false } end)
   rawset(os, "exit", exit)
 
   if not ok and problem ~= exited then return usage.refuse(tostring(problem)) end
-  if wants_help then return usage.PASSED end
-  if not tally.started then return exit_code == 0 and usage.PASSED or usage.UNUSABLE end
-  if tally.problems == 0 and has_flag(words, "-l", "--list") then return usage.PASSED end
+  if not tally.started then return (wants_help or exit_code == 0) and usage.PASSED or usage.UNUSABLE end
+  if tally.problems == 0 and tally.listing then return usage.PASSED end
   if tally.judged == 0 then return usage.refuse "no test ran" end
   return tally.problems == 0 and exit_code == 0 and usage.PASSED or usage.FAILED
 end
