@@ -68,8 +68,9 @@ describe("the op table", function()
   it("makes a function of every op, and a method when it starts with a tensor", function()
     local x = vn.zeros {}
     for _, op in ipairs(vn.ops()) do
-      assert.is_function(vn[op.name], op.name)
-      if op.parameters[1].type == "tensor" then assert.is_function(x[op.name], op.name) end
+      local short = op.name:match "^fft%.(.*)"
+      assert.is_function(short and vn.fft[short] or vn[op.name], op.name)
+      if op.parameters[1].type == "tensor" then assert.is_function(x[short or op.name], op.name) end
     end
   end)
 

@@ -29,6 +29,8 @@ describe("the gradient", function()
     local call = calls.by_name[name]
     for _, dtype in ipairs { "float64", "complex128" } do
       local x = operand(calls.SHAPE, dtype)
+      if name == "asin" or name == "acos" or name == "atanh" then x = x / 2.5 end -- into their domains
+      if name == "acosh" then x = x + 1 end
       local ok, result = pcall(call, x)
       if ok and (model.FORMATS[result.dtype] or model.PART[result.dtype]) and name ~= "stop_gradient" then
         -- Differences cannot pass through a narrowing cast, nor the jump of an element against itself.
