@@ -144,7 +144,7 @@ static vn_status synchronize(vn_error *err) {
     return VN_OK;
 }
 
-_Static_assert(VN_KERNEL_COUNT == 8, "a new kind of kernel needs its CUDA path");
+_Static_assert(VN_KERNEL_COUNT == 11, "a new kind of kernel needs its CUDA path");
 
 static const vn_backend backend = {
     .element_size = element_size,
