@@ -68,6 +68,7 @@ local refuse_truth = core.entry("assert", function(value)
     arguments.raise("type", "a tensor is always truthy, so this cannot fail; use vn.all(x), vn.any(x), "
       .. "assert.all_equal or assert.all_close")
   elseif report.is_report(value) then
+    local _ = value.ok -- the error below is complaint enough: the report need not count as ignored too
     arguments.raise("type", "a report is always truthy, so this cannot fail; use assert.passes(report)")
   end
 end)
@@ -99,6 +100,65 @@ local function precede(name, refuse)
     refuse(state, given)
     return original(state, given, level)
   end
+end
+
+---@param reports vernier.WatchedReport[]
+---@return string? complaint
+local function ignored(reports)
+  for _, entry in ipairs(reports) do
+    if not entry.read then
+      return "a report failed, and nothing looked at it; use assert.passes(report)\n" .. entry.text
+    end
+  end
+end
+
+---@param runner table busted's interface
+---@param element table a test
+---@return {file: string, names: string[], sweeps: table<string, integer>}
+local function locate(runner, element)
+  local names = {}
+  while element.descriptor ~= "file" do
+    table.insert(names, 1, tostring(element.name))
+    element = runner.parent(element)
+  end
+  return { file = element.name, names = names, sweeps = {} }
+end
+
+---Fails a test, or else its file, over a failed report that was never looked at.
+---@param runner table busted's interface
+local function watch_reports(runner)
+  local watched, in_file = report.watched, {}
+  watched.reports = in_file
+  runner.subscribe({ "test", "start" }, function(element)
+    local run, own = element.run, {}
+    watched.reports, watched.test = own, locate(runner, element)
+    element.run = function()
+      run()
+      local complaint = ignored(own)
+      if complaint then runner.fail(complaint, 0) end
+    end
+    return nil, true
+  end, { priority = 1 })
+  runner.subscribe({ "test", "end" }, function(element, _, status)
+    for _, entry in ipairs(watched.test and status ~= "success" and watched.reports or {}) do
+      -- assert.is_true(report.ok) would otherwise lose the seed and the counterexample
+      if entry.read and not entry.shown then io.stderr:write("\n", element.name, ": ", entry.text, "\n") end
+    end
+    watched.reports, watched.test = in_file, nil
+    return nil, true
+  end, { priority = 1 })
+  runner.subscribe({ "file", "end" }, function(file)
+    local complaint = ignored(in_file)
+    in_file = {}
+    watched.reports, watched.test = in_file, nil
+    if complaint then runner.publish({ "error", "file" }, file, nil, complaint, { traceback = "" }) end
+    return nil, true
+  end, { priority = 1 })
+end
+
+-- Outside a run of busted there are no tests to watch.
+if not report.watched.reports and package.loaded.busted and package.loaded.busted.subscribe then
+  watch_reports(package.loaded.busted)
 end
 
 -- luassert outlives this module under busted, and is to be changed once.

@@ -37,4 +37,47 @@ VN_API VN_CHECKED vn_status vn_random_integers(vn_random *random, const vn_rando
 VN_API VN_CHECKED vn_status vn_random_permutation(vn_random *random, int64_t count, int origin,
                                                   vn_tensor **out, vn_error *err);
 
+/* Families of test values. Stored replay strings name them by number, so a family never changes:
+ * a better one gets a new number. */
+typedef enum vn_pattern_kind {
+    VN_PATTERN_SMALL,      /* whole numbers from -4 to 4 */
+    VN_PATTERN_UNIFORM,    /* over the range; near zero when a floating range has no bounds */
+    VN_PATTERN_BELL,       /* close to normal */
+    VN_PATTERN_SCALES,     /* every magnitude is as likely */
+    VN_PATTERN_SPECIAL,    /* zeros, ones, infinities, NaN, the ends of the dtype and the range */
+    VN_PATTERN_BITS,       /* raw bit patterns */
+    VN_PATTERN_THRESHOLDS, /* beside powers of two, rounding ties and the onset of overflow */
+    VN_PATTERN_MIXED,      /* each element is from one of the above */
+    VN_PATTERN_TIES,       /* one to three such values, repeated */
+    VN_PATTERN_OFFSET,     /* small differences on a large common value */
+    VN_PATTERN_SPARSE,     /* zeros, with a few live elements */
+    VN_PATTERN_SPIKED,     /* uniform, with a few special elements */
+    VN_PATTERN_RAMP,       /* evenly rising or falling */
+    VN_PATTERN_COUNT,
+} vn_pattern_kind;
+
+/* An endless stream of test values. The range applies to each part of a complex element. */
+typedef struct vn_pattern {
+    vn_pattern_kind kind;
+    uint64_t seed;
+    vn_scalar low, high; /* included; values of the dtype, in `integer` or `re` as it has them */
+    bool nan;            /* NaN may occur */
+    bool whole;          /* no fractions; low and high have none either */
+} vn_pattern;
+
+/* The part of a stream that a tensor shows, so that a smaller tensor can keep the same values.
+ * An element lies at `start` plus its indices times the strides. */
+typedef struct vn_window {
+    int64_t start;
+    int64_t strides[VN_MAX_RANK];
+    const int64_t *live; /* pairs of a first and a last position */
+    int64_t live_count;  /* of pairs */
+    vn_scalar fill;      /* what the elements outside those are */
+} vn_window;
+
+/* A NULL `window` shows the start of the stream in row-major order. */
+VN_API VN_CHECKED vn_status vn_random_pattern(const vn_pattern *pattern, const vn_window *window,
+                                              const vn_random_request *request, vn_tensor **out,
+                                              vn_error *err);
+
 #endif
