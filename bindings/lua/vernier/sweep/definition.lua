@@ -37,13 +37,16 @@ function definition.check(given)
   sweep.seed = sweep.seed and domain.check_integer(sweep.seed, "the seed")
   for _, key in ipairs { "cases", "time", "timeout", "shrink_time" } do
     local value = sweep[key]
-    if value and (value <= 0 or value ~= value) then arguments.raise("value", "%s must be above 0, got %s", key, value) end
+    if value and (value <= 0 or value ~= value) then
+      arguments.raise("value", "%s must be above 0, got %s", key, value)
+    end
   end
   if sweep.failures and (type(sweep.failures) ~= "string" or sweep.failures == "") then
     arguments.refuse(sweep.failures, "failures", "the path of a folder, or false")
   end
   if not sweep.name then
-    local place = debug.getinfo(type(sweep.check) == "function" and sweep.check or getmetatable(sweep.check).__call, "S")
+    local check = type(sweep.check) == "function" and sweep.check or getmetatable(sweep.check).__call
+    local place = debug.getinfo(check, "S")
     sweep.name = ("%s:%d"):format(place.source:match "^@.-([^/]*)$" or "sweep", place.linedefined)
     if sweep.failures == nil and not place.source:find "^@" then sweep.failures = false end -- nothing tells it apart
   end
@@ -72,8 +75,9 @@ function definition.load(path)
   for _ in pairs(list) do
     count = count + 1
     local is_valid, sweep = pcall(check_in_file, list[count])
-    if not is_valid then return nil, ("%s, sweep %d: %s"):format(path, count, tostring(sweep):gsub("^.-sweep: ", "")) end
-    if names[sweep.name] and list[count].name then
+    if not is_valid then
+      return nil, ("%s, sweep %d: %s"):format(path, count, tostring(sweep):gsub("^.-sweep: ", "", 1))
+    elseif names[sweep.name] and list[count].name then
       return nil, ("%s has two sweeps named '%s'"):format(path, sweep.name)
     elseif names[sweep.name] then
       sweep.name = ("%s #%d"):format(sweep.name, count)
@@ -81,6 +85,12 @@ function definition.load(path)
     sweeps[count], names[sweep.name] = sweep, true
   end
   return sweeps
+end
+
+---@param path string
+---@return string digest of a sweep file's text
+function definition.digest(path)
+  return require("vernier.sweep.replay").digest(require("pl.utils").readfile(path, true) or "")
 end
 
 ---A seed that is short enough to type.

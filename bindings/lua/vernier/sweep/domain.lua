@@ -76,8 +76,9 @@ end
 ---@param name string
 ---@return vernier.Domain
 function domain.range(low, high, name)
-  low, high = domain.check_integer(low, name), domain.check_integer(high, name)
-  if low > high then arguments.raise("value", "%s: low %d is above high %d", name, low, high) end
+  if math.type(low) ~= "integer" then low = domain.check_integer(low, "the low end of " .. name) end
+  if math.type(high) ~= "integer" then high = domain.check_integer(high, "the high end of " .. name) end
+  if low > high then arguments.raise("value", "%s is empty: low %d is above high %d", name, low, high) end
   return { low = low, high = high }
 end
 

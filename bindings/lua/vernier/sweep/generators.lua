@@ -36,7 +36,7 @@ local DISCARD = setmetatable({}, { __tostring = function() return "g:assume disc
 function g:integer(low, high)
   if type(low) == "table" and high == nil then return draw.integer(self.source, domain.integers(low, "the range")) end
   if low == nil then low = math.mininteger end
-  return draw.integer(self.source, domain.range(low, high == nil and math.maxinteger or high, "an end"))
+  return draw.integer(self.source, domain.range(low, high == nil and math.maxinteger or high, "the range"))
 end
 
 local FLOAT_OPTIONS = { dtype = "string", nan = "boolean" }
@@ -224,7 +224,9 @@ local function draw_layout(from, given)
   if given ~= nil and given ~= "any" then
     names, odds = type(given) == "table" and given or { given }, nil
     for i = 1, math.max(1, #names) do
-      if not IS_LAYOUT[names[i]] then arguments.refuse(names[i], "a layout", "one of " .. arguments.names(IS_LAYOUT)) end
+      if not IS_LAYOUT[names[i]] then
+        arguments.refuse(names[i], "a layout", "one of " .. arguments.names(IS_LAYOUT))
+      end
     end
   end
   return names[draw.pick(from, #names, odds)], draw.pick(from, layouts.VARIANTS) - 1
@@ -285,7 +287,7 @@ end
 local metatable = { __name = "vernier.Generator", __index = {} }
 for name, method in pairs(g) do
   metatable.__index[name] = core.entry(name, function(self, ...)
-    if getmetatable(self) ~= metatable then arguments.raise("type", "generators are called with a colon: g:%s", name) end
+    if getmetatable(self) ~= metatable then arguments.raise("type", "call it with a colon, as g:%s", name) end
     return method(self, ...)
   end, debug.getinfo(method, "u").nparams)
 end

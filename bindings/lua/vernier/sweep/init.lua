@@ -32,10 +32,8 @@ local function find_origin(name)
   local calls = test and test.sweeps or calls_in_script
   calls[name] = (calls[name] or 0) + 1
   local origin = { way = "called", nth = calls[name], file = test and test.file, test = test and test.names }
-  local level, frame = 0, nil
-  while not test do
-    level = level + 1
-    frame = debug.getinfo(level, "S")
+  for level = 1, test and 0 or math.maxinteger do
+    local frame = debug.getinfo(level, "S")
     if not frame or frame.source:find "/busted/" then break end
     if frame.what == "main" and frame.source:find "^@" then origin.file = frame.source:sub(2) end
   end
@@ -109,17 +107,19 @@ end
 ---@param origin vernier.Origin?
 ---@return string[] lines
 local function settle(sweep, fields, failure, origin)
-  local finished, text, note = true, nil, nil
+  local finished, note = true, nil
   if not sweep.replay then
     local function evaluate(choices) return case.run(sweep, source.recorded(choices)) end
     failure, finished = require "vernier.sweep.shrink"(failure, evaluate, sweep.shrink_time or definition.SHRINK_TIME)
   end
   fields.message, fields.replay = failure.message, replay.encode(failure.choices)
-  fields.counterexample, text = case.describe(sweep, failure.choices)
+  local counterexample, text = case.describe(sweep, failure.choices)
+  fields.counterexample = counterexample
   if not sweep.replay then fields.spec, note = saved.add(sweep, fields.replay, origin, text) end
   return summary.failure {
-    case = fields.case, found = sweep.replay and "by the replay string", counterexample = text, message = fields.message,
-    replay = fields.replay, spec = fields.spec, note = note or not finished and summary.CUT_SHORT or nil,
+    case = fields.case, found = sweep.replay and "by the replay string", counterexample = text,
+    message = fields.message, replay = fields.replay, spec = fields.spec,
+    note = note or not finished and summary.CUT_SHORT or nil,
   }
 end
 
@@ -131,7 +131,8 @@ return function(given)
   local fields = {
     name = sweep.name, seed = sweep.seed or definition.new_seed(), cases = 0, discards = 0, coverage = coverage.new(),
   }
-  local failure, details = nil, {}
+  local details = {}
+  local failure
   if sweep.replay then
     failure = run_replay(sweep, fields)
   else
@@ -147,7 +148,8 @@ return function(given)
   fields.message = not failure and summary.objection(fields.cases, fields.discards) or nil
   local lines = failure and settle(sweep, fields, failure, origin) or { fields.message and "  " .. fields.message }
   fields.ok = fields.message == nil
-  local text = summary.text(fields, fields.ok and "passed" or "failed", table.move(details, 1, #details, #lines + 1, lines))
+  table.move(details, 1, #details, #lines + 1, lines)
+  local text = summary.text(fields, fields.ok and "passed" or "failed", lines)
   if not fields.ok and not sweep.quiet and not report.watched.test then io.stderr:write(text, "\n") end
   return report.watch(report.new(fields, function() return text end))
 end

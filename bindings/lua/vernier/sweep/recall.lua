@@ -14,6 +14,7 @@ local vn = require "vernier"
 ---@field args? string[] of the script
 ---@field name? string
 ---@field nth? integer among the sweeps of that name that the script or the test runs
+---@field timeout? number of a case that hangs
 ---@field replay? string
 
 ---@param sweep vernier.Sweep
@@ -30,6 +31,7 @@ end
 local function run_isolated(origin)
   assert(arg and arg[0] == "vernier", "this case crashes or hangs, so its spec must be run by `vernier test`")
   local words = { arg[-1], "sweep", "--only=" .. origin.name, "--replay", origin.replay, "--", origin.file }
+  if origin.timeout then table.insert(words, 3, "--timeout=" .. origin.timeout) end
   local command = assert(io.popen(require("pl.utils").quote_arg(words) .. " 2>&1"))
   local output = command:read "a"
   return report.new({ ok = command:close() == true }, function() return output end)

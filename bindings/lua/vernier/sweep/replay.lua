@@ -57,7 +57,8 @@ local function write_data(choice)
     local strides = choice.start and write_list(choice.strides)
     if choice.live or strides and (choice.start ~= 0 or strides ~= write_list(data.dense_strides(choice.shape))) then
       fields[5], fields[6] = choice.start, strides
-      fields[7], fields[8] = choice.live and write_list(choice.live) or "all", choice.live and write_entry(choice.fill) or 0
+      fields[7] = choice.live and write_list(choice.live) or "all"
+      fields[8] = choice.live and write_entry(choice.fill) or 0
     end
   end
   return (choice.entries and "e" or "b") .. table.concat(fields, ",") .. (choice.hint and "@" .. choice.hint or "")
@@ -115,7 +116,8 @@ end
 local function read_data(is_listed, text)
   local body, hint = text:match "^([^@]*)@?(.*)$"
   local fields = read_list(body, ",", tostring)
-  local choice = { kind = "data", dtype = dtypes.by_name[fields[1]].name, shape = read_list(fields[2], "x", read_integer) }
+  local choice = { kind = "data", dtype = dtypes.by_name[fields[1]].name }
+  choice.shape = read_list(fields[2], "x", read_integer)
   choice.hint = hint ~= "" and (tonumber(hint, 10) or hint) or nil
   if is_listed then
     choice.fill, choice.entries = read_list(fields[3], "_", read_number), {}

@@ -22,8 +22,8 @@ end
 ---@return vernier.Choice[]?
 local function read(path)
   local ok, record = pcall(require("dkjson").decode, require("pl.utils").readfile(path) or "")
-  if not ok or type(record) ~= "table" or record.version ~= VERSION or type(record.replay) ~= "string" then return nil end
-  return (replay.decode(record.replay))
+  local is_known = ok and type(record) == "table" and record.version == VERSION and type(record.replay) == "string"
+  return is_known and replay.decode(record.replay) or nil
 end
 
 ---A sweep's saved failures, newest first.
@@ -36,7 +36,9 @@ function saved.list(sweep)
   if not is_open then return failures, notes end
   for name in names, state do
     local path = folder .. "/" .. name
-    if name:find "%.json$" then files[#files + 1] = { path = path, time = lfs.attributes(path, "modification") or 0 } end
+    if name:find "%.json$" then
+      files[#files + 1] = { path = path, time = lfs.attributes(path, "modification") or 0 }
+    end
   end
   table.sort(files, function(a, b) return a.time > b.time or a.time == b.time and a.path < b.path end)
   for i = 1, math.min(#files, MOST_TRIED) do
@@ -74,16 +76,18 @@ end
 ---@param text string the counterexample
 ---@return string
 local function spec_text(origin, text)
-  local lines = { "-- A failure that a sweep found. Run it with `vernier test`; it passes once the fault is fixed.", "--" }
+  local lines = { "-- A failure that a sweep found. Run it with `vernier test`; it passes once that is fixed.", "--" }
   for line in text:gmatch "[^\r\n]+" do
     lines[#lines + 1] = "-- " .. line
   end
-  lines[#lines + 1] = ('require "vernier.busted"\n\nit(%q, function()'):format(origin.name .. " passes its saved failure")
+  lines[#lines + 1] = 'require "vernier.busted"\n'
+  lines[#lines + 1] = ('it(%q, function()'):format(origin.name .. " passes its saved failure")
   lines[#lines + 1] = '  assert.passes(require "vernier.sweep.recall" {'
-  for _, key in ipairs { "version", "file", "way", "test", "args", "name", "nth", "replay" } do
+  for _, key in ipairs { "version", "file", "way", "test", "args", "name", "nth", "timeout", "replay" } do
     local value = origin[key]
     if value then
-      lines[#lines + 1] = ("    %s = %s,"):format(key, type(value) == "table" and quote_list(value) or ("%q"):format(value))
+      local literal = type(value) == "table" and quote_list(value) or ("%q"):format(value)
+      lines[#lines + 1] = ("    %s = %s,"):format(key, literal)
     end
   end
   return table.concat(lines, "\n") .. "\n  })\nend)\n"

@@ -27,7 +27,8 @@ end
 local function blank(live, first, last)
   local rest = {}
   for k = 1, #live, 2 do
-    for _, piece in ipairs { { live[k], math.min(live[k + 1], first - 1) }, { math.max(live[k], last + 1), live[k + 1] } } do
+    local low, high = live[k], live[k + 1]
+    for _, piece in ipairs { { low, math.min(high, first - 1) }, { math.max(low, last + 1), high } } do
       if piece[1] <= piece[2] then table.move(piece, 1, 2, #rest + 1, rest) end
     end
   end

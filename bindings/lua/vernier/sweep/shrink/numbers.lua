@@ -77,7 +77,7 @@ function numbers.equals(s)
           local lowered = before
           for _, slot in ipairs(group) do
             local y = (slots.get(before, slot) < 0) == (lead < 0) and x or -x
-            lowered = slots.set(lowered, slot, math.type(slots.get(before, slot)) == "integer" and math.tointeger(y) or y)
+            lowered = slots.set(lowered, slot, y)
           end
           return s:try(slots.hint(lowered, hint or nil))
         end, nil, dtype_of(s, group[1]))
@@ -105,8 +105,7 @@ local function lower_pair(s, first, second)
     local a, b = slots.get(before, first), slots.get(before, second)
     if type(a) ~= "number" or type(b) ~= "number" or a == 0 then return end
     local function try(x)
-      local y = partner(a, b, x)
-      return s:try(slots.set(slots.set(before, first, x), second, math.type(b) == "integer" and math.tointeger(y) or y))
+      return s:try(slots.set(slots.set(before, first, x), second, partner(a, b, x)))
     end
     local one = math.type(a) == "float" and 1.0 or 1
     if try(one - one) or try(one) or try(b) then return end
@@ -123,7 +122,8 @@ function numbers.pairs(s)
   local reach = #found <= 12 and 12 or 2
   for i = 1, math.min(#found, 64) do
     for k = math.max(1, i - reach), math.min(#found, i + reach) do
-      if k > i or k < i and found[k][2] == "entries" and found[i][2] == "entries" then lower_pair(s, found[i], found[k]) end
+      local are_elements = found[k][2] == "entries" and found[i][2] == "entries"
+      if k > i or k < i and are_elements then lower_pair(s, found[i], found[k]) end
     end
   end
 end

@@ -51,7 +51,8 @@ end
 ---@return vernier.Choice[]
 function slots.set(choices, slot, value)
   local old = slots.get(choices, slot)
-  if type(old) ~= type(value) or math.type(old) == "integer" and math.type(value) == "float" then return choices end
+  if math.type(old) == "integer" then value = math.tointeger(value) end
+  if old == nil or type(old) ~= type(value) then return choices end
   return replace(choices, slot, value, 1)
 end
 

@@ -113,7 +113,8 @@ function structure.products(s)
   for i, first in ipairs(found) do
     for k = i + 1, math.min(#found, i + 3) do
       local a, b = slots.get(s.choices, first), slots.get(s.choices, found[k])
-      local is_pair = math.type(a) == "integer" and math.type(b) == "integer" and a > 1 and b > 0 and a * (b + 0.0) < 2 ^ 40
+      local is_pair = math.type(a) == "integer" and math.type(b) == "integer"
+        and a > 1 and b > 0 and a * (b + 0.0) < 2 ^ 40
       for side = 1, is_pair and math.min(a * b, 300) or 0 do
         local other = (side < a and a * b or a * b - 1) // side
         if other == 0 or side > 2 * math.max(a, b) then break end
