@@ -17,7 +17,7 @@ local function as_spec(text)
       opening = #lines
     elseif opening and line == "```" then
       local code = "\n" .. table.concat(lines, "\n", opening + 1)
-      local wrapper = (code:find "\ndescribe%(" or code:find "\nit%(") and "describe" or "it"
+      local wrapper = (code:find "\n *describe%(" or code:find "\n *it%(") and "describe" or "it"
       lines[opening] = ("%s('line %d', function(...) local vn = require 'vernier'"):format(wrapper, opening)
       lines[#lines], opening = "end)", nil
     end

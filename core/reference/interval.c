@@ -34,9 +34,13 @@ long double vn_cell_high(vn_cell x) {
 }
 
 /* Two roundings are allowed for, since a step may be done as two: a product with a reciprocal, or
- * with a constant that was rounded another way. Rounding never crosses zero. The exponent has no
- * upper limit here; the ops that may overflow say so themselves. */
+ * with a constant that was rounded another way. Rounding never crosses zero. A real's exponent has
+ * no upper limit here; the ops that may overflow say so themselves. */
 vn_cell vn_cell_rounded(vn_cell x, vn_dtype dtype) {
+    if (x.computed && vn_dtype_is_complex(dtype) &&
+        !vn_wide_is_finite(vn_wide_round(x.value, dtype))) {
+        return vn_cell_free(x.value); /* a disc cannot reach an infinity in one part */
+    }
     if (!x.computed || !vn_dtype_is_floating(dtype) || !vn_wide_is_finite(x.value) ||
         vn_cell_is_free(x))
         return x;

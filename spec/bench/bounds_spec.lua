@@ -156,14 +156,26 @@ describe("the CPU backend stays within the bound of", function()
     function(x) return x:ifft():real() end,
   }
 
+  local MAY_OVERFLOW = { add = true, subtract = true, multiply = true, divide = true, square = true, sum = true,
+    matmul = true, mean = true, maximum = true, max = true, negative = true, abs = true }
+
+  ---Some elements scaled to either end of the dtype's range, and some special.
+  local function extreme(rng, x)
+    local info = vn.finfo(x.dtype)
+    local factors = vn.tensor { 1, 1, 1, 1, 1, 1, 1, 1, 0, info.tiny, info.tiny * info.eps, info.max / 2, info.max ^ 0.5,
+      info.tiny ^ 0.5, 100, 1e6, 1 / 0 }
+    return (x * factors:take(rng:integers(x.shape, { low = 1, high = #factors }))):astype(x.dtype)
+  end
+
   ---A random function of two square matrices, and its text.
   local function program(rng)
-    local steps, text = {}, {}
+    local steps, text, names = {}, {}, {}
     local function pick(count) return rng:integers({}, { low = 1, high = count }):item() end
     for i = 1, pick(5) do
       local list = ({ UNARY, BINARY, BINARY, ALONG, OTHER })[pick(5)]
       local at, left, right = pick(#list), i + 1, pick(i + 1)
       local f = vn[list[at]] or list[at]
+      names[i] = list[at]
       text[i] = ("v%d = %s(v%d, v%d)"):format(i + 2, list == OTHER and "other" .. at or list[at], left, right)
       steps[i] = function(values)
         if list == ALONG then return f(values[left], 2, { keepdims = true }):broadcast_to { 6, 6 } end
@@ -174,7 +186,7 @@ describe("the CPU backend stays within the bound of", function()
       local values = { x, y }
       for i, step in ipairs(steps) do
         values[i + 2] = step(values)
-        if watch then watch(values[i + 2]) end
+        if watch then watch(values[i + 2], names[i]) end
       end
       return values[#values]
     end, table.concat(text, "; ")
@@ -182,18 +194,21 @@ describe("the CPU backend stays within the bound of", function()
 
   for _, dtype in ipairs { "bfloat16", "float32", "float64", "complex64", "complex128" } do
     it("random compositions in " .. dtype, function()
-      local rng, judged, total = vn.random(tonumber(os.getenv "SEED" or 3)), 0, 0
-      for case = 1, tonumber(os.getenv "N" or 400) do
+      local rng, judged, total = vn.random(3), 0, 0
+      for case = 1, 2000 do
         local f, text = program(rng)
         local x, y = rng:normal({ 6, 6 }, { dtype = dtype }), rng:normal({ 6, 6 }, { dtype = dtype })
-        if case % 3 == 0 then x, y = (x * 2):rint(), (y * 2):rint() end
-        local huge = false -- an elementary function that overflows on the way is a fault, not a rounding
-        local ok, actual = pcall(f, x, y, function(step) huge = huge or vn.any(step:isinf()) end)
+        if case % 4 == 0 then x, y = (x * 2):rint(), (y * 2):rint() end
+        if case % 4 == 1 then x, y = extreme(rng, x), extreme(rng, y) end
+        local huge = false -- a function that overflows on the way is a fault, not a rounding
+        local ok, actual = pcall(f, x, y, function(step, name)
+          huge = huge or (not MAY_OVERFLOW[name] and vn.any(step:isinf()))
+        end)
         if not ok then assert.matches("type error: not defined for complex", actual) end
         local expected, bound = vn.reference(ok and f or vn.add, x, y)
         if ok and not huge then
           local report = vn.compare(expected, actual, { atol = bound })
-          assert(report.ok, ("%s\n%s"):format(text, report))
+          if not report.ok then error(("%s\n%s"):format(text, report)) end
           judged, total = judged + report.size - report.unconstrained, total + report.size
         end
       end

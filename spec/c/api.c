@@ -97,7 +97,8 @@ static void *transform_many(void *unused) {
         EXPECT(vn_op_call(vn_op_find("ones"), &shape, 1, 0, &ones, &err) == VN_OK);
         EXPECT(vn_op_call(vn_op_find("fft2d"), (vn_argument[]){TENSOR(ones)}, 1, 0, &spectrum,
                           &err) == VN_OK);
-        EXPECT(item(spectrum, (int64_t[]){0, 0}, 2) == 3.0 * (double)side);
+        const double share = item(spectrum, (int64_t[]){0, 0}, 2) / (3.0 * (double)side);
+        EXPECT(share > 1 - 1e-14 && share < 1 + 1e-14); /* a prime length rounds even here */
         vn_tensor_release(spectrum);
         vn_tensor_release(ones);
     }

@@ -3,7 +3,7 @@ local vn = require "vernier"
 
 local function arguments(dtype)
   if dtype:find "16" then return vn.arange(0, 65536, 1, "uint16"):bitcast(dtype) end
-  local rng, count = vn.random(9), tonumber(os.getenv "N" or 3000)
+  local rng, count = vn.random(9), 3000
   local parts = { rng:integers({ count }, { dtype = dtype == "float32" and "int32" or "int64" }):bitcast(dtype) }
   for _, range in ipairs { { -1, 1 }, { -30, 30 }, { 80, 105 }, { -105, -80 }, { 705, 712 }, { -746, -705 } } do
     parts[#parts + 1] = rng:uniform({ count }, { low = range[1], high = range[2], dtype = dtype })
