@@ -1,0 +1,23 @@
+-- Every row of vn.ops(), swept against the reference. op_table/rules.lua says what a new op needs.
+-- Set VERNIER_TEST_SEED to try other cases.
+local suite = require "suite"
+local sweep = require "op_table.sweep"
+local vn = require "vernier"
+
+-- Cases for each dtype, and pairs of a weight and the most elements.
+local QUICK = { cases = 15, sizes = { { 15, 40 }, { 1, 600 } } }
+local LONG = { cases = 3, sizes = { { 2, 5000 }, { 1, 100000 } } }
+local SMOOTH = { cases = 3, sizes = { { 1, 6 } } }
+
+suite.on_each_device("the op table", function(device)
+  for _, op in ipairs(vn.ops()) do
+    it(op.name .. " has the right values, placeholders and gradient, in every dtype and layout", function()
+      sweep.values(op, device, QUICK)
+      sweep.gradients(op, device, SMOOTH)
+    end)
+
+    it(op.name .. " has the right values for long operands #large", function()
+      sweep.values(op, device, LONG)
+    end)
+  end
+end)
