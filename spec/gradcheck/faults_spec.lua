@@ -84,6 +84,10 @@ describe("gradcheck catches", function()
     end
   end)
 
+  it("a missing gradient too small to show in float64", function()
+    fails(function(x) return vn.stop_gradient(x) * 1e-9 + 1e6 end, { vn.ones({ 2 }, "float32") })
+  end)
+
   it("a wrong small element among large ones", function()
     for _, size in ipairs { 10, 10000 } do
       local x = normal { size }

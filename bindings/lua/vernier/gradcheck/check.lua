@@ -19,6 +19,7 @@ local RTOL = { float16 = 4e-3, bfloat16 = 3e-2, float32 = 1e-5, float64 = 1e-9 }
 ---@field limits table<integer, {rtol: number, atol: number}>
 ---@field judged integer
 ---@field resolution number
+---@field saw_nothing? boolean the differences for some input were all zero, within their error
 ---@field failure? vernier.gradcheck.Finding the first
 ---@field doubt? vernier.gradcheck.Finding the first
 local Check = {}

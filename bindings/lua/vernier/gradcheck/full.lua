@@ -53,6 +53,7 @@ end
 local function check_input(check, place, gradient, weights, noise)
   local columns, signal = measure(check, place)
   local limits, nominal_eps, count = check.limits[place], check.own:nominal_eps(place), check.wide.values.size
+  check.saw_nothing = check.saw_nothing or (signal == 0 and #columns > 0)
   for column, measured in ipairs(columns) do
     local all_passed = true
     for row = 1, #gradient do

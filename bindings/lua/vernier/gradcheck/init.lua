@@ -141,9 +141,10 @@ local function settle(own, method, options)
       if agree(own, check.wide) then return check end
       kept = check -- it may come from showing f a dtype that it cannot take
     elseif not check.doubt then
-      return check
+      if not check.saw_nothing or arithmetic == "reference" then return check end
+      kept = check -- a wider arithmetic may yet see a slope
     elseif arithmetic == "reference" or check.doubt.cause == "kink" or check.doubt.cause == "rounding" then
-      return kept and kept.failure and kept or check -- another arithmetic would do no better
+      return kept and (kept.failure or not kept.doubt) and kept or check -- another arithmetic would do no better
     else
       kept = kept or check
     end

@@ -40,7 +40,7 @@ end
 function Prober:is_noise()
   if self.vanishes == nil then
     local noise = rounding.noise(self.check, self.upstreams, self.check.wide:gradients(self.upstreams))[self.place]
-    self.vanishes = self.gradient:abs():max():item() <= noise:max():item()
+    self.vanishes = self.gradient:abs():sum():item() <= noise:sum():item()
   end
   return self.vanishes
 end
@@ -178,8 +178,8 @@ function Prober:probe(direction, position)
     local residual = abs(terms:sum():item() - estimate.value)
     local error = estimate.error + 16 * max(line.eps, 2 ^ -52) * norm
     local sharp = judge.resolves(error, signal, limits)
-    if not sharp and judge.resolves_zero(error, estimate) and (norm == 0 or self:is_noise()) then
-      sharp, error = true, error + 4 * norm
+    if not sharp and judge.resolves_zero(error, estimate) and norm <= error then
+      sharp = norm == 0 or self:is_noise()
     end
     sharp = sharp and not estimate.kink
     if not (sharp and residual <= error) then

@@ -63,7 +63,7 @@ local function first_beyond(check, exact, actual, allowed)
   for _, place in ipairs(check.own.places) do
     local x, y = exact[place], actual[place]
     local limit = dtypes.finfo(check.own.inputs[place].dtype).max
-    local overflows = x:abs():gt(limit / 2) & (x * y):eq(math.huge)
+    local overflows = x:abs():gt(limit / 2) & y:eq(x * math.huge)
     local at = parts.first(~((x - y):abs():le(allowed[place]) | overflows | ~x:isfinite()))
     if at then return place, (at - 1) // x.shape[2] + 1, (at - 1) % x.shape[2] + 1 end
   end

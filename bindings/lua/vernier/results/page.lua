@@ -107,9 +107,10 @@ local function errors_block(errors)
     '<div class="row">', plots.against_size(errors.absolute, "Absolute error against size", "largest absolute error"),
     plots.against_size(errors.ulps, "Error in ULPs against size", "largest error in ULPs"), plots.shares(errors.shares),
     ('</div><p class="soft">%s measured; stronger cells hold more. '
-      .. "The worst, case %s with %s, used %s of its tolerance.</p>")
+      .. "The worst, case %s with %s, %s.</p>")
       :format(text.counted(errors.count, "case"), escape(worst.case), text.counted(worst.size, "element"),
-        percent(worst.share)),
+        worst.share == math.huge and "had an error beyond any share of its tolerance"
+          or ("used %s %sits tolerance"):format(percent(worst.share), worst.share < 10 and "of " or "")),
   }
 end
 
