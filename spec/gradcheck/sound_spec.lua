@@ -58,6 +58,19 @@ describe("gradcheck raises no false alarm on", function()
     it(name, function() sweep(f, { "float16", "bfloat16", "float32", "float64" }) end)
   end
 
+  it("differences in a narrow dtype, though they may be inconclusive", function()
+    for name, f in pairs { log = ANY["log of abs"], reciprocal = ANY.reciprocal, log1p = function(x)
+      return vn.log(1 + x * x)
+    end } do
+      for _, dtype in ipairs { "float16", "bfloat16", "float32" } do
+        for seed, scale in ipairs { 1e-6, 1e-2, 1, 10 } do
+          local report = vn.gradcheck(f, { (vn.random(seed):normal { 8 } * scale):astype(dtype) }, { dtype = dtype })
+          assert.not_equal("fail", report.verdict, ("%s in %s: %s"):format(name, dtype, report))
+        end
+      end
+    end
+  end)
+
   it("magnitudes from 1e-100 to 1e100 in one input", function()
     for _, size in ipairs { 9, 900 } do
       assert.gradients_close(vn.log, { 10 ^ vn.linspace(-100, 100, size) })
@@ -66,6 +79,10 @@ describe("gradcheck raises no false alarm on", function()
 
   it("outputs that span thirty orders of magnitude", function()
     assert.gradients_close(vn.exp, { vn.linspace(-35, 35, 2000) })
+  end)
+
+  it("a float16 gradient that underflows on the way", function()
+    assert.gradients_close(sigmoid, { vn.tensor({ -9.578125, -9 }, "float16") })
   end)
 
   it("points close to a kink", function()

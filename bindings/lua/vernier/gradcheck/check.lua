@@ -83,6 +83,7 @@ function Check:line(place, direction, position, sizes, project)
   local shaped = wide:shaped(direction, wide.inputs[place])
   return {
     sizes = sizes, position = position, scale = self.scales[place], eps = wide:eps(place), delta = self.options.delta,
+    largest = wide.arithmetic == "reference" and math.huge or dtypes.finfo(wide.inputs[place].dtype).max,
     sample = function(step)
       local up, down = wide:changes(place, shaped, step)
       return { up = project(up), down = project(down) }

@@ -13,6 +13,9 @@ local MOST_STEPS = 28
 ---The share of the signal that the error must stay below for a derivative to count as known.
 derivative.SHARP = 0.01
 
+---Arithmetic with a larger eps leaves few steps between truncation and noise.
+derivative.NARROW = 1e-10
+
 ---@class vernier.gradcheck.Sample
 ---@field up number[] how each row of the output changes after a step
 ---@field down number[] and after the opposite step
@@ -24,6 +27,7 @@ derivative.SHARP = 0.01
 ---@field position number the magnitude of the elements that move
 ---@field scale number the magnitude of the input's other elements
 ---@field eps number of the arithmetic
+---@field largest number the most that a gradient can hold in it
 ---@field delta? number the first step, if the user chose it
 ---@field ladders? table<string, vernier.gradcheck.Ladder>
 
@@ -61,7 +65,7 @@ local function ladder_of(line, kind)
   if line.ladders[kind] then return line.ladders[kind] end
   local size = (kind == "far" or line.position == 0) and max(line.scale, 1) or line.position
   if kind == "near" and line.position == 0 and line.scale > 0 then size = line.scale end
-  local dense = kind == "slow" or line.eps > 1e-10
+  local dense = kind == "slow" or line.eps > derivative.NARROW
   local step = line.delta and line.delta * (kind == "slow" and 0.83 or 1) or size * (dense and 0.47 or 0.059)
   local ratio, steps = dense and 1.93 or 4.27, {}
   local least = max(4 * line.eps * line.position, 1e-305)
@@ -186,9 +190,11 @@ function derivative.estimate(line, row, enough)
     local far = descend(line, "far", row, enough)
     local apart = abs(far.value - best.value) > far.error + best.error
     -- In log(1 + x), a tiny x is lost to rounding, and f looks flat over steps as short as x.
-    local absorbed = apart and best.value == 0 and abs(far.value) * best.step < 16 * line.eps * unit
+    local absorbed = apart and abs(best.value) <= best.error and abs(far.value) * best.step < 16 * line.eps * unit
       and far.error < derivative.SHARP * abs(far.value) and far.step > best.step
-    if absorbed or (far.error < best.error and not apart) then best = far end
+    -- Steps much longer than x may leap over a feature as narrow as x, which leaves more error than rounding does.
+    local smooth = far.error < abs(far.value) / 8 or far.error * far.step < 32 * line.eps * line.sizes[row]
+    if absorbed or (smooth and far.error < best.error and not apart) then best = far end
   end
   local first = ladder_of(line, "near").samples[1]
   local size = line.sizes[row] + (first and abs(first.up[row]) < huge and abs(first.up[row]) or 0)
@@ -203,7 +209,7 @@ end
 function derivative.jumps(line, row)
   local ladder = ladder_of(line, "near")
   local count, heights = #ladder.steps, {}
-  if count < 3 or line.eps > 1e-10 then return false end
+  if count < 3 or line.eps > derivative.NARROW then return false end
   for k = 1, 3 do
     local sample = sample_at(line, ladder, count - 3 + k)
     heights[k] = abs(sample.up[row]) + abs(sample.down[row])

@@ -76,6 +76,21 @@ local function is_sharp(error, entry)
   return entry.analytic == 0 or abs(entry.analytic) <= entry.noise()
 end
 
+---Whether narrow arithmetic is too coarse to convict: its errors are estimated from few steps, a small change is lost
+---in any sum near 1, and a steep slope overflows.
+---@param analytic number
+---@param estimate vernier.gradcheck.Estimate
+---@param error number
+---@param line vernier.gradcheck.Line
+---@return boolean
+local function is_too_coarse(analytic, estimate, error, line)
+  if line.eps <= derivative.NARROW then return false end
+  if abs(analytic) == huge then return abs(estimate.value) + 4 * error > line.largest / 2 end
+  local faint = abs(estimate.value) <= error or line.position < 64 * line.eps
+  local lost = faint and abs(analytic - estimate.value) * estimate.step < 4 * line.eps
+  return lost or abs(analytic - estimate.value) < 4 * error
+end
+
 ---Looks for every innocent reason for a disagreement.
 ---@param entry vernier.gradcheck.Entry
 ---@param finding vernier.gradcheck.Finding
@@ -94,8 +109,9 @@ local function dispute(entry, finding)
     if not is_sharp(error, entry) then finding.verdict, finding.cause = "inconclusive", "noise" end
     return finding
   end
-  if line and derivative.jumps(line, row) then
-    finding.verdict, finding.cause = "inconclusive", "kink"
+  local coarse = line and is_too_coarse(entry.analytic, estimate, error, line)
+  if coarse or (line and derivative.jumps(line, row)) then
+    finding.verdict, finding.cause = "inconclusive", coarse and "noise" or "kink"
     return finding
   end
   finding.detail = line and derivative.rival(line, row, estimate, entry.nominal_eps or 0, entry.analytic)

@@ -108,17 +108,23 @@ local function unrounded(check, upstreams)
   return Subject.new(check.own.f, check.own.inputs, check.own.places, "reference"):gradients(upstreams)
 end
 
+---The gap between subnormals, in the coarser of an input and the output.
+---@param check vernier.gradcheck.Check
+---@param place integer
+---@return number
+local function underflow(check, place)
+  local input, output = dtypes.finfo(check.own.inputs[place].dtype), dtypes.finfo(check.own.output.dtype)
+  return math.max(input.tiny * input.eps, output.tiny * output.eps)
+end
+
 ---@param check vernier.gradcheck.Check
 ---@param exact table<integer, vernier.Tensor>
 ---@return table<integer, vernier.Tensor>
 local function tolerances(check, exact)
   local allowed = {}
   for _, place in ipairs(check.own.places) do
-    local limits, underflow = check.limits[place], 0
-    for _, dtype in ipairs { check.own.inputs[place].dtype, check.own.output.dtype } do
-      underflow = math.max(underflow, dtypes.finfo(dtype).tiny * dtypes.finfo(dtype).eps)
-    end
-    allowed[place] = limits.rtol * exact[place]:abs() + (limits.atol + 4 * underflow)
+    local limits = check.limits[place]
+    allowed[place] = limits.rtol * exact[place]:abs() + (limits.atol + 4 * underflow(check, place))
   end
   return allowed
 end
@@ -149,6 +155,9 @@ function rounding.compare(check, upstreams, exact)
   local generous = table.move(allowed, 1, #check.own.inputs, 1, {})
   allow_rounding(check, upstreams, actual, generous, 1)
   allow_saturation(check, upstreams, exact, generous, check.own)
+  for place, allowance in pairs(generous) do -- a square on the way, as in the gradient of 1 / x, may underflow
+    generous[place] = allowance + math.sqrt(underflow(check, place))
+  end
   local failure = find("fail", "dtype", actual, generous)
   if failure or check.wide.arithmetic == "reference" then return failure end
   -- Rounding is the only excuse: code that takes another path in its own dtype does not get the generous allowance.
