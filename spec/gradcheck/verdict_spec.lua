@@ -54,6 +54,10 @@ describe("gradcheck is inconclusive", function()
     assert.is_false(vn.gradcheck(function(x) return vn.stop_gradient(coarse(x)) end, { 1.1 }).ok)
   end)
 
+  it("when a slope is lost inside f", function()
+    assert.equal("inconclusive", vn.gradcheck(function(x) return vn.log(1 + x * x) end, { 1e-14 }).verdict)
+  end)
+
   it("where f or an input is not finite", function()
     for _, size in ipairs { 3, 300 } do
       for _, value in ipairs { -1, 0, 0 / 0, math.huge } do

@@ -76,17 +76,18 @@ local function is_sharp(error, entry)
   return entry.analytic == 0 or abs(entry.analytic) <= entry.noise()
 end
 
----Whether narrow arithmetic is too coarse to convict: its errors are estimated from few steps, a small change is lost
----in any sum near 1, and a steep slope overflows.
+---Whether the arithmetic is too coarse to convict. A small enough change is lost in any sum near 1, and leaves f flat.
+---In a narrow one, errors are also estimated from few steps, and a steep slope overflows.
 ---@param analytic number
 ---@param estimate vernier.gradcheck.Estimate
 ---@param error number
 ---@param line vernier.gradcheck.Line
 ---@return boolean
 local function is_too_coarse(analytic, estimate, error, line)
-  if line.eps <= derivative.NARROW then return false end
+  local flat = abs(estimate.value) <= error
+  if line.eps <= derivative.NARROW then return flat and abs(analytic) < line.eps ^ 0.6 end
   if abs(analytic) == huge then return abs(estimate.value) + 4 * error > line.largest / 2 end
-  local faint = abs(estimate.value) <= error or line.position < 64 * line.eps
+  local faint = flat or line.position < 64 * line.eps
   local lost = faint and abs(analytic - estimate.value) * estimate.step < 4 * line.eps
   return lost or abs(analytic - estimate.value) < 4 * error
 end
