@@ -25,7 +25,8 @@ section { border-top: 1px solid var(--rule); margin-top: 28px; padding-top: 16px
 .passed { color: var(--passed) } .failed { color: var(--failed) } .incomplete, .unusable { color: var(--other) }
 .scroll { overflow-x: auto; margin-top: 16px } table { border-collapse: collapse; width: 100%; overflow-wrap: normal }
 th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--rule) }
-th { font-weight: 500 } tr > :nth-child(-n+2) { text-align: left } td > a { overflow-wrap: anywhere }
+th { font-weight: 500 } tr > :nth-child(-n+2) { text-align: left }
+td:first-child { overflow-wrap: anywhere; min-width: 9em }
 pre { font: 13px/1.4 ui-monospace, monospace; background: var(--panel); padding: 8px 10px; margin: 4px 0 8px;
   white-space: pre-wrap; max-height: 24em; overflow-y: auto; border-radius: 4px }
 .command { user-select: all }

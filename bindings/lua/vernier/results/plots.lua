@@ -141,7 +141,7 @@ function plots.against_size(grid, title, label)
           BOTTOM - (cell % y.slots + 1) * height + 0.3, width - 0.6, height - 0.6, width - 0.6)
       end
     end
-    marks[shade] = ('<path class="good" opacity="%.2f" d="%s"/>'):format(0.125 + 0.175 * shade, table.concat(boxes))
+    marks[shade] = ('<path class="good" opacity="%.2f" d="%s"/>'):format(0.25 + 0.15 * shade, table.concat(boxes))
   end
   return figure(title, ticks_of(x), ticks_of(y), { "elements in the largest tensor", label }, marks)
 end
