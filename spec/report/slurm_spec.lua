@@ -85,8 +85,8 @@ describe("vernier sweep --slurm #slurm", function()
 
   with_slurm("cancels the job when it is interrupted", function()
     local folder <close> = support.folder { ["s.lua"] = SWEEP:format "true" }
-    local pipe, said, status, process = uv.new_pipe(), "", nil, nil
-    process = assert(uv.spawn(arg[-1], {
+    local pipe, said, status = uv.new_pipe(), "", nil
+    local process = assert(uv.spawn(arg[-1], {
       args = { "sweep", "s.lua", "--slurm", "2", "--out", "out", "--sbatch=--hold" },
       cwd = folder.path, stdio = { nil, nil, pipe },
     }, function(code) status = code end))

@@ -64,7 +64,8 @@ end
 ---@return vernier.SlurmJob? job
 ---@return string? problem
 local function submit(words, tasks)
-  local job, pipe, said, handles, process = {}, assert(uv.new_pipe()), "", {}, nil ---@type vernier.SlurmJob, any
+  local job, pipe, said, handles = {}, assert(uv.new_pipe()), "", {}
+  local process ---@type any
   local ended, drained = false, false
   local function cancel()
     os.execute("scancel " .. job.id .. (said:match "^%d+;([%w_.-]+)" or ""):gsub(".+", " --clusters=%0"))
