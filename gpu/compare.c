@@ -27,7 +27,7 @@ vn_status vn_gpu_compare(vn_scratch *s, vn_compare_task *task, vn_error *err) {
         const bool is_floating = vn_dtype_is_floating(a.dtypes[0]);
         variant.from = is_floating ? a.dtypes[0] : vn_carrier(vn_gpu_size(task->actual));
     }
-    const int64_t resident = (int64_t)s->gpu->multiprocessors * VN_TILE_BLOCKS;
+    const int64_t resident = (int64_t)s->gpu->multiprocessors * VN_COMPARE_BLOCKS;
     const int64_t blocks = vn_min(vn_min(vn_pieces(a.elements.count, LEAST_PER_BLOCK), resident),
                                   vn_min(MOST_BLOCKS, s->gpu->most_blocks));
     const int64_t bytes = blocks * (int64_t)sizeof *tallies;

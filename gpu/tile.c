@@ -128,6 +128,8 @@ vn_status vn_gpu_copy_tiles(vn_gpu *gpu, const vn_map_arguments *copy, int64_t s
     describe(&t, &a);
     const vn_variant variant = {VN_FAMILY_TILE, .from = vn_carrier(size),
                                 .to = offsets_fit_32_bits(&t) ? VN_INT32 : VN_INT64, .wide = wide};
-    const int64_t blocks = vn_min(a.tiles.count, (int64_t)gpu->multiprocessors * VN_TILE_BLOCKS);
+    const int64_t resident =
+        VN_TILE_BLOCKS(wide ? size * VN_TILE_WIDTH : size, vn_dtype_size(variant.to));
+    const int64_t blocks = vn_min(a.tiles.count, gpu->multiprocessors * resident);
     return vn_gpu_launch(gpu, variant, blocks, &a, err);
 }

@@ -8,17 +8,20 @@ enum {
     VN_PACK_BYTES = 16,
     VN_WALK_RANK = 16,
     VN_WALK_OPERANDS = 4,
-    VN_ROLL_PACKS = 2,   /* for each thread */
-    VN_TILE_BLOCKS = 3,  /* resident on one multiprocessor */
-    VN_TILE_WIDTH = 4,   /* elements in a pack of the wide tile kernel */
-    VN_LEAF = 1024,      /* terms in a leaf of the reduction tree, as on the CPU */
-    VN_LANE_TERMS = 32,  /* those that one thread combines */
-    VN_PRODUCT_SIDE = 16 /* of a tile of an integer matrix product */
+    VN_ROLL_PACKS = 2,     /* for each thread */
+    VN_COMPARE_BLOCKS = 3, /* resident on one multiprocessor */
+    VN_TILE_WIDTH = 4,     /* elements in a pack of the wide tile kernel */
+    VN_LEAF = 1024,        /* terms in a leaf of the reduction tree, as on the CPU */
+    VN_LANE_TERMS = 32,    /* those that one thread combines */
+    VN_PRODUCT_SIDE = 16   /* of a tile of an integer matrix product */
 };
 
 /* How many packs one thread of an elementwise kernel, or of a tile, has in flight. */
 #define VN_MAP_PACKS(pack_bytes) ((pack_bytes) >= 8 ? 2 : 4)
 #define VN_TILE_PACKS(pack_bytes) ((pack_bytes) == 16 ? 4 : 8)
+
+/* The blocks of a tile kernel that share a multiprocessor: as many as leave it its registers. */
+#define VN_TILE_BLOCKS(pack_bytes, offset_bytes) ((pack_bytes) == 8 || (offset_bytes) == 8 ? 2 : 3)
 
 typedef struct vn_walk_axis {
     int64_t side;

@@ -39,6 +39,17 @@ template <> struct word_of<16> { using type = pack<uint64_t, 2>; };
 /* clang-format on */
 template <int SIZE> using word = typename word_of<SIZE>::type;
 
+/* A pack waits for its turn as one word. Split into narrow elements, it would take more registers,
+ * and the split would wait for the load. */
+template <class T, int N> using packed = word<N * sizeof(T)>;
+
+template <class To, class From> VN_FORMULA To same_bits(const From &from) {
+    static_assert(sizeof(To) == sizeof(From), "every bit is kept");
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
 template <class T> VN_FORMULA T flipped(T x, const vn_flip &flip) {
     if constexpr (sizeof(T) == 8) x ^= flip.low;
     if constexpr (sizeof(T) == 16) x = {{x.at[0] ^ flip.low, x.at[1] ^ flip.high}};

@@ -81,7 +81,7 @@ struct no_screen {
 
 template <class Screen> struct compare {
     using arguments = vn_compare_arguments;
-    static constexpr int resident = VN_TILE_BLOCKS;
+    static constexpr int resident = VN_COMPARE_BLOCKS;
 
     VN_FORMULA void judge(const arguments &a, int64_t position, vn_tally *tally) {
         const offsets<3> at = locate<3>(a.elements, position);

@@ -45,21 +45,21 @@ template <vn_dtype D> struct scale_rule : signature<1, stored<D>, stored<D>> {
 };
 
 template <class T, int N>
-VN_FORMULA pack<T, N> load(const vn_map_arguments &a, int operand, int64_t offset) {
+VN_FORMULA packed<T, N> load(const vn_map_arguments &a, int operand, int64_t offset) {
     const char *at = a.data[operand] + offset;
-    if (N == 1 || a.packs.axes[0].strides[operand] != 0) return *(const pack<T, N> *)at;
+    if (N == 1 || a.packs.axes[0].strides[operand] != 0) return *(const packed<T, N> *)at;
     const T one = *(const T *)at;
     pack<T, N> repeated;
 #pragma unroll
     for (int i = 0; i < N; i++) repeated.at[i] = one;
-    return repeated;
+    return same_bits<packed<T, N>>(repeated);
 }
 
 /* The operands of one pack of results. */
 template <int ARITY, class First, class Rest, int N> struct operands {
     int64_t destination;
-    pack<First, N> x;
-    pack<Rest, N> y, z;
+    packed<First, N> x;
+    packed<Rest, N> y, z;
 
     __device__ void read(const vn_map_arguments &a, int64_t position) {
         const offsets<ARITY + 1> at = locate<ARITY + 1>(a.packs, position);
@@ -77,14 +77,16 @@ template <class Rule, int N, int PACKS> struct map {
     using results = pack<typename Rule::out, N>;
 
     VN_FORMULA void write(const arguments &a, const inputs &in) {
+        pack<typename Rule::first, N> x = same_bits<decltype(x)>(in.x);
+        [[maybe_unused]] pack<typename Rule::rest, N> y, z;
+        if constexpr (Rule::arity > 1) y = same_bits<decltype(y)>(in.y);
+        if constexpr (Rule::arity > 2) z = same_bits<decltype(z)>(in.z);
         results out;
 #pragma unroll
         for (int i = 0; i < N; i++) {
-            if constexpr (Rule::arity == 1) out.at[i] = Rule::apply(a, in.x.at[i]);
-            if constexpr (Rule::arity == 2) out.at[i] = Rule::apply(a, in.x.at[i], in.y.at[i]);
-            if constexpr (Rule::arity == 3) {
-                out.at[i] = Rule::apply(a, in.x.at[i], in.y.at[i], in.z.at[i]);
-            }
+            if constexpr (Rule::arity == 1) out.at[i] = Rule::apply(a, x.at[i]);
+            if constexpr (Rule::arity == 2) out.at[i] = Rule::apply(a, x.at[i], y.at[i]);
+            if constexpr (Rule::arity == 3) out.at[i] = Rule::apply(a, x.at[i], y.at[i], z.at[i]);
         }
         *(results *)(a.data[0] + in.destination) = out;
     }

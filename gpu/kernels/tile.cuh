@@ -8,10 +8,11 @@ namespace {
 
 template <int SIZE, int N, class Offset> struct tile {
     using arguments = vn_tile_arguments;
-    static constexpr int resident = VN_TILE_BLOCKS;
+    static constexpr int resident = VN_TILE_BLOCKS(N * SIZE, sizeof(Offset));
     static constexpr int PACKS = VN_TILE_PACKS(N * SIZE), VOLUME = VN_THREADS * PACKS * N;
     static constexpr uint32_t PER_BANK = SIZE < 4 ? 4 / SIZE : 1, NOWHERE = 0xffffffff;
     using values = pack<word<SIZE>, N>;
+    using bits = packed<word<SIZE>, N>;
     using slots = pack<uint16_t, N>;
 
     /* Skewed, so that a stride of a power of two spreads over the banks. */
@@ -53,11 +54,11 @@ template <int SIZE, int N, class Offset> struct tile {
         }
     };
 
-    VN_FORMULA void fetch(const arguments &a, const route &reads, const window &w, values *held) {
+    VN_FORMULA void fetch(const arguments &a, const route &reads, const window &w, bits *held) {
 #pragma unroll
         for (int k = 0; k < PACKS; k++) {
             if (w.holds(reads.place[k])) {
-                held[k] = *(const values *)(a.from + w.from + reads.offset[k]);
+                held[k] = *(const bits *)(a.from + w.from + reads.offset[k]);
             }
         }
     }
@@ -86,7 +87,7 @@ template <int SIZE, int N, class Offset> struct tile {
             }
         }
         const route reads(a.reads), writes(a.writes);
-        values held[PACKS] = {};
+        bits held[PACKS] = {};
         window next(a, blockIdx.x);
         fetch(a, reads, next, held);
 #pragma unroll 1
@@ -94,8 +95,9 @@ template <int SIZE, int N, class Offset> struct tile {
 #pragma unroll
             for (int k = 0; k < PACKS; k++) {
                 const uint32_t slot = slot_of((k * VN_THREADS + threadIdx.x) * N);
+                const values in = same_bits<values>(held[k]);
 #pragma unroll
-                for (int i = 0; i < N; i++) staged[slot + i] = held[k].at[i];
+                for (int i = 0; i < N; i++) staged[slot + i] = in.at[i];
             }
             __syncthreads();
             const window current = next;

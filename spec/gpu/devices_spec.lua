@@ -14,7 +14,7 @@ describe("devices", function()
 
   it("all give the reference backend inside vn.reference", function()
     local function f(x) return x:to "cuda" + vn.ones({ 2 }, "float32", "cuda:7") end
-    assert.all_equal({ 2, 3 }, vn.reference(f, vn.tensor({ 1, 2 }, "float32")))
+    assert.all_equal({ 2, 3 }, (vn.reference(f, vn.tensor({ 1, 2 }, "float32"))))
     support.raises("device", "unknown device", vn.reference, function() return vn.ones({ 1 }, nil, "tpu") end)
   end)
 

@@ -99,7 +99,9 @@ gpu.describe("on the GPU,", function()
   end)
 
   it("operands of two dtypes promote", function()
-    for _, pair in ipairs { { "int8", "float16" }, { "uint8", "int8" }, { "bool", "complex64" }, { "int64", "uint64" } } do
+    for _, pair in ipairs {
+      { "int8", "float16" }, { "uint8", "int8" }, { "bool", "complex64" }, { "int64", "uint64" },
+    } do
       local x, y = data({ 9, 16 }, pair[1]), data({ 16 }, pair[2])
       gpu.assert_as_reference(vn.equal, { x, y })
       gpu.assert_matches(x + y, x:to "cuda" + y:to "cuda":broadcast_to { 9, 16 })
