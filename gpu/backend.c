@@ -111,6 +111,9 @@ KERNEL(roll)
 KERNEL(reduce)
 KERNEL(matmul)
 KERNEL(fft)
+KERNEL(scan)
+KERNEL(gather)
+KERNEL(scatter)
 
 static vn_status do_compare(vn_scratch *s, const request *r, vn_error *err) {
     return vn_gpu_compare(s, r->out, err);
@@ -144,6 +147,8 @@ static vn_status synchronize(vn_error *err) {
     return VN_OK;
 }
 
+_Static_assert(VN_KERNEL_COUNT == 11, "a new kind of kernel needs its CUDA path");
+
 static const vn_backend backend = {
     .element_size = element_size,
     .allocate = allocate,
@@ -160,6 +165,9 @@ static const vn_backend backend = {
             [VN_KERNEL_REDUCE] = reduce,
             [VN_KERNEL_MATMUL] = matmul,
             [VN_KERNEL_FFT] = fft,
+            [VN_KERNEL_SCAN] = scan,
+            [VN_KERNEL_GATHER] = gather,
+            [VN_KERNEL_SCATTER] = scatter,
         },
     .compare = compare,
     .mean_magnitude = mean_magnitude,

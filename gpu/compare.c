@@ -43,6 +43,11 @@ vn_status vn_gpu_compare(vn_scratch *s, vn_compare_task *task, vn_error *err) {
 /* The number of blocks depends on the size alone, so the sum repeats on every card. */
 vn_status vn_gpu_mean_magnitude(vn_scratch *s, const vn_tensor *x, double *out, vn_error *err) {
     static vn_magnitude totals[MOST_BLOCKS];
+    vn_tensor converted;
+    if (!vn_dtype_is_floating(x->dtype)) {
+        VN_TRY(vn_gpu_dense(s, x, VN_FLOAT64, &converted, err));
+        x = &converted;
+    }
     vn_magnitude_arguments a = {.from = x->data};
     vn_walk_over(&a.elements, &x->shape, UINT32_MAX, &x, 1);
     const int64_t blocks =

@@ -7,10 +7,11 @@
 static const struct {
     const char *name;
     int arity;
+    vn_operand_rule operands;
     vn_result_rule result;
 } maps[VN_MAP_COUNT] = {
 #define VN_MAP(name, arity, operands, result, ...)                                                 \
-    [VN_MAP_##name] = {#name, arity, VN_RESULT_##result},
+    [VN_MAP_##name] = {#name, arity, VN_OPERANDS_##operands, VN_RESULT_##result},
 #include "ops/elementwise.def"
 };
 
@@ -36,6 +37,9 @@ static const struct {
     [VN_FAMILY_REDUCE] = {"reduce", "kernels/reduce.cuh"},
     [VN_FAMILY_COMPARE] = {"compare", "kernels/compare.cuh"},
     [VN_FAMILY_MAGNITUDE] = {"magnitude", "kernels/compare.cuh"},
+    [VN_FAMILY_SCAN] = {"scan", "kernels/lines.cuh"},
+    [VN_FAMILY_GATHER] = {"gather", "kernels/lines.cuh"},
+    [VN_FAMILY_SCATTER] = {"scatter", "kernels/lines.cuh"},
     [VN_FAMILY_PRODUCT] = {"product", "kernels/product.cuh"},
 };
 
@@ -89,20 +93,25 @@ bool vn_variant_exists(vn_variant v) {
     const bool carries = v.from == vn_carrier(size), plain = v.map == 0 && v.to == 0;
     const bool packs = !v.wide || vn_variant_widest(v) < VN_PACK_BYTES;
     switch (v.family) {
-    case VN_FAMILY_FORMULA: return v.to == 0 && packs && has_formula[vn_dtype_kind(v.from)][v.map];
+    case VN_FAMILY_FORMULA:
+        if (maps[v.map].operands == VN_OPERANDS_PARTS && size < 4) return false;
+        return v.to == 0 && packs && has_formula[vn_dtype_kind(v.from)][v.map];
     case VN_FAMILY_CAST: return v.map == 0 && packs && v.from != v.to;
     case VN_FAMILY_WHERE:
     case VN_FAMILY_COPY: return plain && packs && carries;
-    case VN_FAMILY_SCALE: return plain && (v.from == VN_FLOAT32 || v.from == VN_FLOAT64);
+    case VN_FAMILY_SCALE:
+        return plain && (v.from == VN_FLOAT32 || (v.from == VN_FLOAT64 && v.wide));
     case VN_FAMILY_TILE:
         if (v.map != 0 || !carries) return false;
         return v.wide ? v.to == VN_INT32 && size * VN_TILE_WIDTH <= VN_PACK_BYTES
                       : v.to == VN_INT32 || v.to == VN_INT64;
+    case VN_FAMILY_GATHER:
     case VN_FAMILY_ROLL: return plain && !v.wide && carries;
     case VN_FAMILY_REDUCE: return !v.wide && reduction_exists(v);
     case VN_FAMILY_COMPARE:
         return plain && (v.wide ? carries || vn_dtype_is_floating(v.from) : v.from == 0);
-    case VN_FAMILY_MAGNITUDE: return plain && !v.wide;
+    case VN_FAMILY_MAGNITUDE: return plain && !v.wide && vn_dtype_is_floating(v.from);
+    case VN_FAMILY_SCAN: return plain && !v.wide && (v.from == VN_UINT64 || v.from == VN_FLOAT64);
     default: return plain && !v.wide && v.from == 0;
     }
 }
@@ -143,15 +152,18 @@ static void write_type(vn_variant v, char *out, size_t room) {
         snprintf(out, room, v.wide ? "compare<screen<" DTYPE ">>" : "compare<no_screen>", from);
     } else if (v.family == VN_FAMILY_MAGNITUDE) {
         snprintf(out, room, "magnitude<" DTYPE ">", from);
+    } else if (v.family == VN_FAMILY_SCAN) {
+        snprintf(out, room, "lines<scan_%s>", vn_dtype_name(v.from));
+    } else if (v.family == VN_FAMILY_GATHER) {
+        snprintf(out, room, "lines<gather<%d>>", size);
     } else {
-        snprintf(out, room, "product");
+        snprintf(out, room, v.family == VN_FAMILY_SCATTER ? "lines<scatter>" : "product");
     }
 }
 
 void vn_variant_describe(vn_variant v, vn_variant_text *out) {
     const bool has_map = v.family == VN_FAMILY_FORMULA || v.family == VN_FAMILY_REDUCE;
-    const bool has_from =
-        v.family != VN_FAMILY_PRODUCT && (v.family != VN_FAMILY_COMPARE || v.wide);
+    const bool has_from = v.family < VN_FAMILY_SCATTER && (v.family != VN_FAMILY_COMPARE || v.wide);
     const bool has_to =
         v.family == VN_FAMILY_CAST || v.family == VN_FAMILY_TILE || v.family == VN_FAMILY_REDUCE;
     out->header = families[v.family].header;

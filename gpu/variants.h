@@ -19,7 +19,10 @@ typedef enum vn_family {
     VN_FAMILY_ROLL,      /* from (a carrier) */
     VN_FAMILY_REDUCE,    /* map, from, to */
     VN_FAMILY_COMPARE,   /* with a screen: wide, from (floating or a carrier) */
-    VN_FAMILY_MAGNITUDE, /* from */
+    VN_FAMILY_MAGNITUDE, /* from (floating) */
+    VN_FAMILY_SCAN,      /* from (uint64 or float64) */
+    VN_FAMILY_GATHER,    /* from (a carrier) */
+    VN_FAMILY_SCATTER,
     VN_FAMILY_PRODUCT,
     VN_FAMILY_COUNT,
 } vn_family;

@@ -101,6 +101,15 @@ typedef struct vn_magnitude_arguments {
     vn_walk elements;
 } vn_magnitude_arguments;
 
+enum { VN_LINE_OUT, VN_LINE_IN, VN_LINE_PLACES };
+
+typedef struct vn_line_arguments {
+    char *data[3];
+    int64_t steps[3]; /* along a line, in bytes */
+    int64_t length;
+    vn_walk starts;
+} vn_line_arguments;
+
 /* Dense matrices of 64-bit integers. */
 typedef struct vn_product_arguments {
     char *c;

@@ -8,46 +8,43 @@ local data = support.data
 -- The first is too ragged for packs, and the second is whole packs of any dtype.
 local NARROW, WIDE = { 37 }, { 64 }
 
----CUDA's manual allows powf 4 ULP, the most of the functions in use.
-local function policy(op, result)
-  local is_inexact = op.family == "elementary" or op.name == "pow" or op.name == "angle"
+-- In ULP. CUDA's manual allows a few functions more than the 2 of the CPU. All that are not listed, and not
+-- elementary, are exact or correctly rounded.
+local ALLOWED = {
+  pow = 4, tan = 4, erfc = 5, lgamma = 6, angle = 3, atan2 = 3, sinh = 3, asinh = 3, acosh = 4, atanh = 3, hypot = 3,
+  cbrt = 2, rsqrt = 2, logaddexp = 4, sigmoid = 4,
+}
+local NEAR_ZEROS = { lgamma = true, logaddexp = true } -- where the error is absolute
+
+local function policy(op, dtype, result)
   if not result.dtype:find "float" and not result.dtype:find "complex" then return gpu.EXACT end
-  if op.on_complex then
-    local info = vn.finfo(result.dtype)
+  local info = vn.finfo(result.dtype)
+  if dtype:find "complex" then
     return { rtol = (op.name == "pow" and 32 or 4) * info.eps, atol = 2 * info.tiny * info.eps }
   end
-  return is_inexact and { ulps = 4, signed_zero = true } or gpu.EXACT
-end
-
-local function families()
-  local by_name = {}
-  for _, op in ipairs(vn.ops()) do
-    by_name[op.name] = op.family
-  end
-  return by_name
+  local ulps = ALLOWED[op.name] or op.family == "elementary" and 2 or 0
+  return { ulps = ulps, atol = NEAR_ZEROS[op.name] and ulps * info.eps or 0, signed_zero = true }
 end
 
 gpu.describe("on the GPU,", function()
-  local family_of = families()
   for _, op in ipairs(model.elementwise_ops()) do
     it(op.name .. " holds for every dtype, singly and in packs", function()
       for _, dtype in ipairs(support.DTYPES) do
         if model.accepts(op.name, dtype, op.arity) then
           local f = vn[op.name]
-          local about = { name = op.name, family = family_of[op.name], on_complex = dtype:find "complex" }
           local function operands(x, y)
             if op.arity == 1 then return { x } end
             return { x, op.name == "pow" and dtype:find "^int" and y & 63 or y }
           end
           for _, shape in ipairs { NARROW, WIDE } do
             local inputs = operands(data(shape, dtype, 1), data(shape, dtype, 2))
-            gpu.assert_as_reference(f, inputs, policy(about, f(table.unpack(inputs))))
+            gpu.assert_as_reference(f, inputs, policy(op, dtype, f(table.unpack(inputs))))
           end
           -- The CPU's specs hold it to the reference wherever extreme values have a promised result.
           local inputs = operands(model.special_pairs(dtype))
           local expected = f(table.unpack(inputs))
           local actual = f(inputs[1]:to "cuda", inputs[2] and inputs[2]:to "cuda")
-          gpu.assert_matches(expected, actual, policy(about, expected), "special " .. dtype)
+          gpu.assert_matches(expected, actual, policy(op, dtype, expected), "special " .. dtype)
         end
       end
     end)

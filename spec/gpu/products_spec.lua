@@ -42,6 +42,18 @@ gpu.describe("on the GPU,", function()
     gpu.assert_as_reference(vn.matmul, { a, vn.eye(128, nil, "float32") }, "exact")
   end)
 
+  it("transforms take any axes, any number of them and any scale", function()
+    local x = data({ 3, 4, 1, 2, 5, 3 }, "complex128")
+    for _, axes in ipairs { { 6 }, { 1 }, { 3 }, { 2, 5 }, { 4, 5, 6 }, { 1, 2, 4, 6 }, { 1, 2, 3, 4, 5, 6 } } do
+      for _, f in ipairs { vn.fft.fftn, vn.fft.ifftn } do
+        for _, layout in ipairs { "contiguous", "transposed" } do
+          gpu.assert_as_reference(function(t) return f(t, nil, axes, { norm = "ortho" }) end, { x },
+            { atol = 64 * 2 ^ -52 }, layout)
+        end
+      end
+    end
+  end)
+
   for _, dtype in ipairs { "int16", "float16", "float32", "float64", "complex64", "complex128" } do
     it("fft2d and ifft2d of " .. dtype .. " match the reference, and leave their input alone", function()
       for _, shape in ipairs { { 1, 1 }, { 1, 7 }, { 9, 1 }, { 5, 7 }, { 16, 12 } } do

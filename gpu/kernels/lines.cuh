@@ -1,0 +1,67 @@
+/* Kernels along one axis. A running sum and a scatter add in the order of the line, as on the CPU,
+ * so one thread takes a whole line. The parts of a complex line count as two lines. */
+#include "kernels/base.cuh"
+#include "ops/formulas/double.h"
+
+namespace {
+
+/* The three operands, at one position of the walk. */
+struct line {
+    const vn_line_arguments &a;
+    offsets<3> start;
+
+    template <class T> __device__ T &at(int operand, int64_t index) const {
+        return *(T *)(a.data[operand] + start.of[operand] + index * a.steps[operand]);
+    }
+};
+
+template <class Work> struct lines {
+    using arguments = vn_line_arguments;
+    static constexpr int resident = 1;
+
+    VN_FORMULA void run(const arguments &a) {
+        int64_t position = (int64_t)blockIdx.x * VN_THREADS + threadIdx.x;
+        for (; position < a.starts.count; position += (int64_t)gridDim.x * VN_THREADS) {
+            Work::apply(line{a, locate<3>(a.starts, position)});
+        }
+    }
+};
+
+struct scan_uint64 {
+    VN_FORMULA void apply(const line &l) {
+        uint64_t total = 0;
+        for (int64_t i = 0; i < l.a.length; i++) {
+            total += l.at<uint64_t>(VN_LINE_IN, i);
+            l.at<uint64_t>(VN_LINE_OUT, i) = total;
+        }
+    }
+};
+
+struct scan_float64 {
+    VN_FORMULA void apply(const line &l) {
+        double total = -0.0, lost = 0;
+        for (int64_t i = 0; i < l.a.length; i++) {
+            const double term = l.at<double>(VN_LINE_IN, i);
+            l.at<double>(VN_LINE_OUT, i) = real_running_sum(&total, &lost, term);
+        }
+    }
+};
+
+struct scatter {
+    VN_FORMULA void apply(const line &l) {
+        for (int64_t i = 0; i < l.a.length; i++) {
+            const int64_t place = l.at<int64_t>(VN_LINE_PLACES, i);
+            l.at<double>(VN_LINE_OUT, place) += l.at<double>(VN_LINE_IN, i);
+        }
+    }
+};
+
+/* Its walk covers every element of the output. */
+template <int SIZE> struct gather {
+    VN_FORMULA void apply(const line &l) {
+        const int64_t place = l.at<int64_t>(VN_LINE_PLACES, 0);
+        l.at<word<SIZE>>(VN_LINE_OUT, 0) = l.at<word<SIZE>>(VN_LINE_IN, place);
+    }
+};
+
+} // namespace

@@ -1,0 +1,65 @@
+/* Running sums, gathers and scatters. */
+#include "gpu.h"
+
+/* Operands are the output, the input, and the places or NULL. */
+static void aim(vn_line_arguments *a, const vn_tensor *const operands[3], int axis) {
+    for (int i = 0; i < 3 && operands[i]; i++) {
+        a->data[i] = operands[i]->data;
+        a->steps[i] = vn_gpu_stride(operands[i], &operands[i]->shape, axis);
+    }
+}
+
+static vn_status launch(vn_gpu *gpu, vn_variant variant, vn_line_arguments *a, vn_error *err) {
+    return vn_gpu_launch(gpu, variant, vn_pieces(a->starts.count, VN_THREADS), a, err);
+}
+
+/* One thread for each line of the input, or of each of its parts. */
+static vn_status run_lines(vn_gpu *gpu, vn_variant variant, const vn_tensor *const operands[3],
+                           uint32_t axes, vn_error *err) {
+    const vn_tensor *in = operands[VN_LINE_IN];
+    vn_line_arguments a = {.length = in->shape.sides[__builtin_ctz(axes)]};
+    aim(&a, operands, __builtin_ctz(axes));
+    vn_walk starts;
+    vn_walk_over(&starts, &in->shape, ~axes, operands, 3);
+    if (vn_dtype_is_complex(in->dtype)) {
+        vn_walk_add(&a.starts, 2, (int64_t[VN_WALK_OPERANDS]){sizeof(double), sizeof(double)});
+    }
+    for (int i = 0; i < starts.rank; i++) {
+        vn_walk_add(&a.starts, starts.axes[i].side, starts.axes[i].strides);
+    }
+    vn_walk_finish(&a.starts);
+    return launch(gpu, variant, &a, err);
+}
+
+vn_status vn_gpu_scan(vn_scratch *s, const vn_task *task, vn_error *err) {
+    const vn_tensor *out = task->output;
+    const vn_dtype lane = task->operand_dtype;
+    vn_tensor terms = *task->inputs[0], sums = *out;
+    if (lane != out->dtype) VN_TRY(vn_scratch_tensor(s, lane, &out->shape, &sums, err));
+    if (lane != terms.dtype) { /* the sums replace the converted terms */
+        VN_TRY(vn_gpu_write(s, &sums, task->inputs[0], err));
+        terms = sums;
+    }
+    const vn_variant variant = {VN_FAMILY_SCAN,
+                                .from = vn_dtype_is_floating(lane) ? VN_FLOAT64 : VN_UINT64};
+    VN_TRY(run_lines(s->gpu, variant, (const vn_tensor *[]){&sums, &terms, NULL}, task->axes, err));
+    return lane == out->dtype ? VN_OK : vn_gpu_write(s, out, &sums, err);
+}
+
+vn_status vn_gpu_scatter(vn_scratch *s, const vn_task *task, vn_error *err) {
+    const vn_tensor *operands[] = {task->output, task->inputs[0], task->inputs[1]};
+    return run_lines(s->gpu, (vn_variant){VN_FAMILY_SCATTER}, operands, task->axes, err);
+}
+
+vn_status vn_gpu_gather(vn_scratch *s, const vn_task *task, vn_error *err) {
+    const int axis = __builtin_ctz(task->axes);
+    const vn_tensor *operands[] = {task->output, task->inputs[0], task->inputs[1]};
+    vn_line_arguments a = {0};
+    aim(&a, operands, axis);
+    vn_tensor first = *task->inputs[0];
+    first.shape.sides[axis] = 1;
+    operands[VN_LINE_IN] = &first;
+    vn_walk_over(&a.starts, &task->output->shape, UINT32_MAX, operands, 3);
+    const vn_variant variant = {VN_FAMILY_GATHER, .from = vn_carrier(vn_gpu_size(&first))};
+    return launch(s->gpu, variant, &a, err);
+}
