@@ -103,7 +103,8 @@ local function definition(op)
   local text = ("---%s\n---@param %s\n---@return %s\nfunction vn.%s(%s) end\n"):format(
     op.summary, table.concat(parameters, "\n---@param "),
     RESULTS[op.name] or op.returns_list and "vernier.Tensor[]" or "vernier.Tensor", op.name, table.concat(names, ", "))
-  return positional[1].type == "tensor" and ("%sTensor.%s = vn.%s\n"):format(text, op.name:match "[^.]+$", op.name) or text
+  if positional[1].type ~= "tensor" then return text end
+  return ("%sTensor.%s = vn.%s\n"):format(text, op.name:match "[^.]+$", op.name)
 end
 
 ---@return string

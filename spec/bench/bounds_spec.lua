@@ -162,8 +162,8 @@ describe("the CPU backend stays within the bound of", function()
   ---Some elements scaled to either end of the dtype's range, and some special.
   local function extreme(rng, x)
     local info = vn.finfo(x.dtype)
-    local factors = vn.tensor { 1, 1, 1, 1, 1, 1, 1, 1, 0, info.tiny, info.tiny * info.eps, info.max / 2, info.max ^ 0.5,
-      info.tiny ^ 0.5, 100, 1e6, 1 / 0 }
+    local factors = vn.tensor { 1, 1, 1, 1, 1, 1, 1, 1, 0, info.tiny, info.tiny * info.eps, info.max / 2,
+      info.max ^ 0.5, info.tiny ^ 0.5, 100, 1e6, 1 / 0 }
     return (x * factors:take(rng:integers(x.shape, { low = 1, high = #factors }))):astype(x.dtype)
   end
 

@@ -36,7 +36,8 @@ end
 for name in ("zeros_like ones_like copy contiguous stop_gradient flip transpose fft2d ifft2d"):gmatch "%S+" do
   calls[name] = vn[name]
 end
-for name in ("sum mean min max all any var std argmin argmax cumulative_sum logsumexp softmax log_softmax"):gmatch "%S+" do
+local ALONG_AN_AXIS = "sum mean min max all any var std argmin argmax cumulative_sum logsumexp softmax log_softmax"
+for name in ALONG_AN_AXIS:gmatch "%S+" do
   calls[name] = function(x) return vn[name](x, -1) end
 end
 for _, op in ipairs(model.elementwise_ops()) do

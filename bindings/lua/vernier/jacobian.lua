@@ -95,7 +95,7 @@ end
 function jacobian.compute_gradient(f, inputs, options)
   arguments.check_list(inputs, "inputs")
   options = arguments.options(options, { delta = "number", dtype = "string" })
-  local delta, dtype = options.delta or 1 / 1024, options.dtype
+  local delta, dtype = options.delta or (1 / 1024), options.dtype
   if delta <= 0 or delta ~= delta or delta == math.huge then
     arguments.raise("value", "delta must be positive and finite, not %s", delta)
   elseif dtype and not dtypes.is_floating(dtypes.info(dtype).name) then

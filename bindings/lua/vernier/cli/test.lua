@@ -40,8 +40,7 @@ end
 
 ---@param tally vernier.TestTally
 local function listen(tally)
-  ---@diagnostic disable-next-line: different-requires (it takes busted itself for vernier/busted.lua)
-  local busted = require "busted"
+  local busted = package.loaded.busted -- the runner has set it up by now
   local first = { priority = 1 } -- before any handler that stops an event
   local function count_problem()
     tally.problems = tally.problems + 1
