@@ -39,5 +39,8 @@ end, 1)
 vn.kernel = entry("kernel", function(definition)
   return require "vernier.kernel"(definition)
 end, 1)
+vn.check = entry("check", function(definition)
+  return require "vernier.check"(definition)
+end, 1)
 
 return vn

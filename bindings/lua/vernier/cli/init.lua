@@ -6,6 +6,7 @@ local cli = {}
 local COMMANDS = {
   { "run", "FILE [ARGS]", "run a Lua script" },
   { "test", "[BUSTED ARGS]", "run specs under busted, with the assertions loaded" },
+  { "check", "FILE [OPTIONS]", "test a C or CUDA kernel against a reference" },
   { "sweep", "FILE [OPTIONS]", "run the randomized sweeps that a file returns" },
   { "report", "DIR", "merge sweep results into JUnit XML and an HTML page" },
   { "info", "", "show versions, devices and the instruction set" },

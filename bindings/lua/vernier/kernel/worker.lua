@@ -50,23 +50,25 @@ function Worker.poison(poison, dtype)
   return info.size == 1 and (POISONS[poison] & 0xff) * 0x0101010101010101 or POISONS[poison]
 end
 
----Where an array starts, in bytes from the lower guard; -1 puts its end at the upper one.
+---Where an array starts, in bytes from the lower guard; -1 puts its end at the upper one. In the first
+---eight turns all arrays are shifted alike. Replay strings hold the turn, so this never changes.
 ---@param setting vernier.Setting
----@param argument vernier.KernelArgument
----@param position integer
+---@param position integer of the argument
+---@param alignment integer in bytes
 ---@return integer
-local function placement(setting, argument, position)
+local function placement(setting, position, alignment)
   if setting.place ~= "shifted" then return setting.place == "end" and -1 or 0 end
   local turn = setting.turn or 0
-  local steps = turn % 2 == 0 and 1 + 2 * ((turn // 2 * position) % 4) or (turn >> position % 8 & 3)
-  return 256 + steps * dtypes.by_name[dtypes.by_name[argument.dtype].part].size
+  local steps = turn < 8 and turn + 1 or math.max(0, (turn * 0x9e3779b97f4a7c15 >> 4 * (position % 15) & 15) - 7)
+  return 256 + steps * alignment
 end
 
----@param signature vernier.Signature
+---@param kernel vernier.Kernel
 ---@param call vernier.KernelCall
 ---@param setting vernier.Setting
 ---@return string
-local function encode(signature, call, setting)
+local function encode(kernel, call, setting)
+  local signature = kernel.signature
   local count = #signature.arguments
   local parts = {
     ("jjjj jjj jjj j"):pack(count, signature.result and CODES[signature.result.dtype] or -1,
@@ -76,8 +78,9 @@ local function encode(signature, call, setting)
     -- An output's surroundings differ from an input's, or a copy of one onto the other would not show.
     local poison = Worker.poison(setting.poison, argument.dtype)
     if argument.role == "input" and setting.poison ~= "zero" then poison = poison ~ 0x0008000800080008 end
-    parts[1 + i] = ("jjjjj"):pack(
-      ROLES[argument.role], CODES[argument.dtype], call.lengths[argument.name], placement(setting, argument, i), poison)
+    local info = dtypes.by_name[argument.dtype] -- CUDA aligns a complex number as a whole, and C as a part
+    local start = placement(setting, i, kernel.program.is_cuda and info.size or dtypes.by_name[info.part].size)
+    parts[1 + i] = ("jjjjj"):pack(ROLES[argument.role], CODES[info.name], call.lengths[argument.name], start, poison)
   end
   for i, argument in ipairs(signature.arguments) do
     parts[1 + count + i] = call.bytes[argument.name] or ""
@@ -133,7 +136,7 @@ Worker.__close = Worker.stop
 function Worker:call(call, setting, seconds)
   local signature = self.kernel.signature
   self:start()
-  local payload, event = self:exchange(encode(signature, call, setting), seconds)
+  local payload, event = self:exchange(encode(self.kernel, call, setting), seconds)
   if not payload then
     assert(event)
     if event.outcome == "refused" then

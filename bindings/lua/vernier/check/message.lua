@@ -1,0 +1,114 @@
+-- The text of a check's report.
+local core = require "vernier.core"
+local data = require "vernier.sweep.data"
+local faults = require "vernier.kernel.faults"
+
+local message = {}
+
+local MOST_SHOWN = 16
+local USUAL_NANS = { ["7e00"] = true, ["7fc0"] = true, ["7fc00000"] = true, ["7ff8000000000000"] = true }
+
+---@param value vernier.Scalar
+---@param input vernier.KernelArgument
+---@return string text as the kernel sees the value
+local function show_scalar(value, input)
+  return input.is_index and tostring(value - 1) or core.format(value, input.dtype)
+end
+
+---@param x vernier.Tensor
+---@param at integer
+---@param input vernier.KernelArgument
+---@return string text which has the bits of a NaN other than the usual one
+local function show_element(x, at, input)
+  local element = x:reshape { x.size }[at + 1]
+  local value = element:item()
+  if value == value or type(value) ~= "number" then return show_scalar(value, input) end
+  local digits = element:tobytes():reverse():gsub(".", function(byte) return ("%02x"):format(byte:byte()) end)
+  return USUAL_NANS[digits] and "nan" or ("nan(0x%s)"):format(digits)
+end
+
+---@param x vernier.Tensor
+---@param input vernier.KernelArgument
+---@param axis integer
+---@param at integer
+---@return string
+local function show_nested(x, input, axis, at)
+  if axis > x.ndim then return show_element(x, at, input) end
+  local items, side = {}, x.shape[axis]
+  for i = 1, side do
+    items[i] = show_nested(x, input, axis + 1, at * side + i - 1)
+  end
+  return "{" .. table.concat(items, ", ") .. "}"
+end
+
+---@param x vernier.Tensor
+---@param input vernier.KernelArgument
+---@param choice vernier.Data
+---@return string
+local function show_array(x, input, choice)
+  if x.size == 0 then return input.name .. " is empty" end
+  if x.size <= MOST_SHOWN then return ("%s = %s"):format(input.name, show_nested(x, input, 1, 0)) end
+  local items = {}
+  if not choice.entries or #choice.entries > MOST_SHOWN then
+    for at = 0, MOST_SHOWN // 2 - 1 do
+      items[at + 1] = show_element(x, at, input)
+    end
+    return ("%s = {%s, ...} (%d elements)"):format(input.name, table.concat(items, ", "), x.size)
+  end
+  for i, entry in ipairs(choice.entries) do
+    items[i] = ("%s = %s"):format(faults.element(input.name, x.shape, entry.at), show_element(x, entry.at, input))
+  end
+  return ("%s is all %s%s%s"):format(input.name, show_scalar(data.scalar(choice.fill, x.dtype), input),
+    items[1] and ", except " or "", table.concat(items, ", "))
+end
+
+---@param signature vernier.Signature
+---@param shown vernier.KernelCase
+---@param heading string
+---@return string
+function message.case(signature, shown, heading)
+  local scalars, lines = {}, {}
+  for i, size in ipairs(signature.sizes) do
+    scalars[i] = ("%s = %d"):format(size.name, shown.sizes[size.name])
+  end
+  for i, input in ipairs(signature.inputs) do
+    if #input.sides == 0 then
+      scalars[#scalars + 1] = ("%s = %s"):format(input.name, show_scalar(shown.inputs[i], input))
+    else
+      lines[#lines + 1] = "\n    " .. show_array(shown.inputs[i], input, shown.data[input.name])
+    end
+  end
+  return ("%s:%s%s%s"):format(heading, scalars[1] and " " or "", table.concat(scalars, ", "), table.concat(lines))
+end
+
+---@param report vernier.CheckReport
+---@return string
+local function summary(report)
+  local text = ("%d case%s, up to %d elements an operand; %d elements judged"):format(
+    report.cases, report.cases == 1 and "" or "s", report.largest, report.judged)
+  if report.unconstrained > 0 then text = ("%s, %d unconstrained"):format(text, report.unconstrained) end
+  if report.discarded > 0 then text = ("%s; %d cases discarded"):format(text, report.discarded) end
+  return text
+end
+
+---Everything but the way to replay it, which depends on how the check was started.
+---@param report vernier.CheckReport
+---@return string
+function message.verdict(report)
+  if report.verdict == "fail" then return ("FAIL %s: %s\n  %s"):format(report.name, report.kind, report.message) end
+  if report.verdict == "inconclusive" then
+    return ("INCONCLUSIVE %s: %s\n  %s (seed %d)"):format(report.name, report.message, summary(report), report.seed)
+  end
+  return ("PASS %s: %s\n  the worst error used %.0f%% of its allowance (seed %d)"):format(
+    report.name, summary(report), 100 * report.max_share, report.seed)
+end
+
+---@param report vernier.CheckReport
+---@return string
+function message.report(report)
+  if report.verdict ~= "fail" then return message.verdict(report) end
+  local again = report.replay and ("replay = %q"):format(report.replay) or ("seed = %d"):format(report.seed)
+  return ("%s\n  to run it again, give vn.check %s"):format(message.verdict(report), again)
+end
+
+return message

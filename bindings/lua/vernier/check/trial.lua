@@ -1,0 +1,97 @@
+-- Calls a kernel on one case in several settings, and says what went wrong first.
+local case = require "vernier.check.case"
+local expect = require "vernier.check.expect"
+local judge = require "vernier.check.judge"
+local marshal = require "vernier.kernel.marshal"
+local tablex = require "pl.tablex"
+
+local trial = { ALL = { 1, 2, 3, 4 } }
+
+---The last case is judged. Those before it only run, to leave their state.
+---@class vernier.Trial
+---@field terms vernier.Contract
+---@field cases vernier.KernelCase[]
+---@field case vernier.KernelCase the last
+---@field choices vernier.Choice[]
+---@field call vernier.KernelCall
+---@field expectations vernier.Expectation[]
+---@field settings vernier.Setting[]
+
+---@class vernier.Finding: vernier.Mismatch
+---@field run integer the setting in which it showed
+
+---The last repeats the first with other poison, so those two must agree to the bit.
+---@param turn integer
+---@return vernier.Setting[]
+local function settings_for(turn)
+  return {
+    { place = "end", poison = "nan" },
+    { place = "start", poison = "large", protect = true },
+    { place = "shifted", poison = turn % 2 == 0 and "nan" or "large", turn = turn },
+    { place = "end", poison = "zero" },
+  }
+end
+
+---@param terms vernier.Contract
+---@param record vernier.Choice[]
+---@return vernier.Trial? trial nil when the case is discarded
+---@return vernier.Choice[] choices
+---@return string? refusal the reference's words
+function trial.new(terms, record)
+  local cases, choices = case.read(terms, record)
+  if not cases then return nil, choices end
+  local expectations, refusal
+  for _, each in ipairs(cases) do
+    expectations, refusal = expect(terms, each.inputs, each.sizes)
+    if not expectations then return nil, choices, refusal end
+  end
+  local last = cases[#cases]
+  return {
+    terms = terms, cases = cases, case = last, choices = choices, expectations = expectations,
+    call = marshal.call(terms.kernel, last.inputs, last.sizes), settings = settings_for(last.turn),
+  }, choices
+end
+
+---Makes the calls that these cases would, and ignores what comes of them.
+---@param terms vernier.Contract
+---@param worker vernier.Worker
+---@param earlier vernier.KernelCase
+---@param seconds number
+function trial.rehearse(terms, worker, earlier, seconds)
+  local call = marshal.call(terms.kernel, earlier.inputs, earlier.sizes)
+  for _, setting in ipairs(settings_for(earlier.turn)) do
+    if not worker:call(call, setting, seconds) then return end
+  end
+end
+
+---Faults of memory come before wrong values, which they often cause.
+---@param self vernier.Trial
+---@param worker vernier.Worker
+---@param runs integer[] which settings
+---@param seconds number
+---@return vernier.Finding? finding
+---@return vernier.Tally? tally when there is none
+function trial.run(self, worker, runs, seconds)
+  local terms, results, tally = self.terms, {}, nil
+  for i = 1, #self.cases - 1 do
+    trial.rehearse(terms, worker, self.cases[i], seconds)
+  end
+  for _, run in ipairs(runs) do
+    local bytes, fault = worker:call(self.call, self.settings[run], seconds)
+    if fault then return tablex.update(fault, { run = run }) end
+    results[run] = bytes
+  end
+  for _, run in ipairs(runs) do
+    if not tally or not tablex.compare(results[run], results[runs[1]], "==") then
+      local fault, counted = judge.values(terms, self.expectations, results[run])
+      if fault then return tablex.update(fault, { run = run }) end
+      if not tally or counted.max_share > tally.max_share then tally = counted end
+    end
+  end
+  local fault = terms.repeatable ~= false and results[1] and results[4]
+    and judge.difference(terms, self.expectations, results[1], results[4])
+  if fault then return tablex.update(fault, { run = 4 }) end
+  return nil, tally
+end
+
+return trial
