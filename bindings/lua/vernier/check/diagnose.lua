@@ -19,7 +19,7 @@ local REPEATS = 5
 ---@return vernier.LoneCall
 local function alone(failed, setting, changes)
   local worker <close> = Worker.new(failed.terms.kernel, true)
-  local bytes, fault = worker:call(failed.call, tablex.update(tablex.copy(setting), changes or {}), failed.terms.timeout)
+  local bytes, fault = worker:call(failed.call, tablex.union(setting, changes or {}), failed.terms.timeout)
   return { bytes = bytes, fault = bytes and judge.values(failed.terms, failed.expectations, bytes) or fault }
 end
 

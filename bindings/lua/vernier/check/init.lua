@@ -165,5 +165,5 @@ return function(definition)
   probe.indices(terms)
   if terms.replay then run_again(terms, result) else search(terms, result) end
   result.ok = result.verdict == "pass"
-  return report.new(result, message.report)
+  return report.watch(report.new(result, message.report))
 end

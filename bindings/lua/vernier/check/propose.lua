@@ -103,7 +103,8 @@ return function(terms, costs, number)
       local recipe = input.is_index and recipes.indices or recipe_for(from, theme, input == lead or twin and true)
       local filling = count == 0 and { entries = {} } or patterns and { pattern = one_of(own, patterns) }
         or recipe(own, info, shape --[=[@as integer[]]=])
-      table.move({ recipes.choices(filling, info.name, shape or {}, source.word(own) >> 24) }, 1, 3, #record + 1, record)
+      local choices = { recipes.choices(filling, info.name, shape or {}, source.word(own) >> 24) }
+      table.move(choices, 1, #choices, #record + 1, record)
     elseif allowed and allowed.format then
       for _ = 1, info.kind == "complex" and 2 or 1 do
         record[#record + 1] = { kind = "float", value = real_parameter(from, terms, input, allowed) }

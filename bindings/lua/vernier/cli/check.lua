@@ -64,7 +64,8 @@ end
 local function read_range(text, option)
   local low, high, step = text:match "^([^:]+):([^:]+):?([^:]*)$"
   if not low then return read_number(text) or text end
-  local range = { read_number(low), read_number(high), multiple_of = tonumber(step), power_of_two = step == "pow2" or nil }
+  local range = { read_number(low), read_number(high) }
+  range.multiple_of, range.power_of_two = tonumber(step), step == "pow2" or nil
   if not range[1] or not range[2] or step ~= "" and not range.multiple_of and not range.power_of_two then
     error(("%s: '%s' is not a range such as 1:4096"):format(option, text), 0)
   end
@@ -128,7 +129,7 @@ local function check(options)
     sizes = read_ranges(options.size, "--size"),
     values = read_ranges(options.values, "--values", arrays),
     parameters = read_ranges(options.parameter, "--parameter"),
-    policy = options.policy and (options.policy:find "^%s*{" and compile(options.policy, "--policy") {} or options.policy),
+    policy = (options.policy or ""):find "^%s*{" and compile(options.policy, "--policy") {} or options.policy,
     repeatable = not options.allow_variation,
     ulps = options.ulps, cases = options.cases, seed = options.seed, timeout = options.timeout, replay = options.replay,
   }

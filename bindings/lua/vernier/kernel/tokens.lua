@@ -52,7 +52,8 @@ end
 ---@param wanted string words for what should come next
 function Tokens:unexpected(wanted)
   local token = self:peek()
-  self:fail(token.at, "expected %s, but %s", wanted, token.kind == "end" and "it ends" or ("got '%s'"):format(token.text))
+  local found = token.kind == "end" and "it ends" or ("got '%s'"):format(token.text)
+  self:fail(token.at, "expected %s, but %s", wanted, found)
 end
 
 ---@param text string
