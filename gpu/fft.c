@@ -127,7 +127,7 @@ static vn_status divide(vn_gpu *gpu, const vn_tensor *x, double divisor, vn_erro
 vn_status vn_gpu_fft(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0], *out = task->output;
     uint32_t group = 0;
-    for (int axis = out->shape.rank - 1; axis >= 0; axis--) {
+    for (int axis = VN_MAX_RANK - 1; axis >= 0; axis--) {
         if (task->axes >> axis & 1 && out->shape.sides[axis] > 1) group |= UINT32_C(1) << axis;
         if (!group || (axis > 0 && __builtin_popcount(group) < MOST_AXES)) continue;
         VN_TRY(transform(s, out, x, group, task->inverse, err));

@@ -3,7 +3,7 @@
 import importlib.util
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Protocol
 
 from peers import report
 
@@ -11,7 +11,11 @@ SHIFTS, AXES = (1001, -77), (0, 1)
 Shape = tuple[int, ...]
 
 
-def repeat_add(x: Any, calls: int) -> Callable[[], None]:
+class Array(Protocol):
+    def __add__(self, other: "Array") -> "Array": ...
+
+
+def repeat_add(x: Array, calls: int) -> Callable[[], None]:
     def run() -> None:
         for _ in range(calls):
             _ = x + x
