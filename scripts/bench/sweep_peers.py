@@ -1,0 +1,44 @@
+"""The property of sweep_property.lua in Hypothesis with NumPy, if they are installed."""
+
+import importlib.util
+import sys
+
+from peers import Rows, report
+
+
+def hypothesis_rows(cases: int) -> Rows:
+    import hypothesis
+    import numpy as np
+    from hypothesis import strategies as st
+    from hypothesis.extra import numpy as hnp
+
+    names = "f2 f4 f8 c8 c16 i1 i2 i4 i8 u1 u2 u4 u8"
+    dtypes = st.sampled_from([np.dtype(name) for name in names.split()])
+    shapes = hnp.array_shapes(min_dims=1, max_dims=3, min_side=0, max_side=6)
+    ran = 0
+
+    # With no database, deadline or health check, which would only slow it down.
+    @hypothesis.seed(1)
+    @hypothesis.settings(
+        max_examples=cases,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(hnp.arrays(dtypes, shapes), st.integers(-500, 500), st.integers(0, 5))
+    def roll_undoes_roll(x: np.ndarray, shift: int, pick: int) -> None:
+        nonlocal ran
+        ran += 1
+        axis = pick % x.ndim
+        assert np.roll(np.roll(x, shift, axis), -shift, axis).tobytes() == x.tobytes()
+
+    def run() -> None:
+        before = ran
+        roll_undoes_roll()
+        assert ran - before == cases
+
+    return {"sweep": run}
+
+
+if importlib.util.find_spec("hypothesis") and importlib.util.find_spec("numpy"):
+    report("Hypothesis", hypothesis_rows(int(sys.argv[3])))
