@@ -51,8 +51,8 @@ end
 describe("vernier sweep", function()
   it("runs the example, and records each comparison's error", function()
     local folder <close> = support.folder()
-    local result = support.vernier { "sweep", root .. "/scripts/examples/roll_sweep.lua", "--cases", "50", "--seed", "4",
-      "--jobs", "2", "--failures", "off", "--out", folder.path .. "/a b/é" }
+    local result = support.vernier { "sweep", root .. "/scripts/examples/roll_sweep.lua", "--cases", "50",
+      "--seed", "4", "--jobs", "2", "--failures", "off", "--out", folder.path .. "/a b/é" }
     expect(0, "'roll undoes roll' passed: 50 cases, 0 discarded, seed 4.*same sum' passed", result)
     assert.equal("", result.stderr) -- no progress bar without a terminal
     local measures = 0
@@ -106,7 +106,8 @@ describe("vernier sweep", function()
 
   it("gives shards without a seed the same one", function()
     local folder <close> = project ""
-    assert.equal(sweep(folder, "--shard", "1/2").stdout:match "seed %d+", sweep(folder, "--shard", "2/2").stdout:match "seed %d+")
+    local function seed_of(shard) return assert(sweep(folder, "--shard", shard).stdout:match "seed %d+") end
+    assert.equal(seed_of "1/2", seed_of "2/2")
   end)
 
   for kind, fault in pairs {
@@ -127,7 +128,8 @@ describe("vernier sweep", function()
 
   it("shrinks a crash in generate", function()
     local folder <close> = support.folder { ["s.lua"] = [[
-      return { cases = 5, seed = 1, check = print, generate = function(g) if g:integer(0, 999) > 9 then os.exit(3) end end }
+      return { cases = 5, seed = 1, check = print,
+        generate = function(g) if g:integer(0, 999) > 9 then os.exit(3) end end }
     ]] }
     expect(1, "exited with status 3\n  replay: v1:i10:", sweep(folder))
   end)
@@ -135,6 +137,20 @@ describe("vernier sweep", function()
   it("reports a failure that does not come again", function()
     local folder <close> = project 'calls = (calls or 0) + 1; if calls == 150 then os.exit(1) end'
     expect(1, "at case 150.*did not fail that way again", sweep(folder))
+  end)
+
+  it("refuses an assert that could not fail", function()
+    local folder <close> = project "assert(vn.compare({ -1 }, vn.tensor { n }))"
+    expect(1, "a report is always truthy", sweep(folder))
+  end)
+
+  it("refuses a folder that another run is writing", function()
+    local folder <close> = project [[
+      if not io.open "second" then
+        os.execute(require("pl.utils").quote_arg { arg[-1], "sweep", "s.lua", "--out", "out" } .. " 2>second")
+      end]]
+    expect(0, "passed: 200 cases", sweep(folder, "--out", "out"))
+    assert.matches("another run is writing", folder:read "second")
   end)
 
   it("shrinks each kind of failure", function()

@@ -44,7 +44,9 @@ describe("the generator", function()
   end)
 
   it("shape follows weighted bands, whatever the size limit does to the other sides", function()
-    local bands = { { 1, 2047, weight = 4 }, { 2048, 4095, weight = 4 }, { 4096, 100000, weight = 2 }, { 0, 0, weight = 0 } }
+    local bands = {
+      { 1, 2047, weight = 4 }, { 2048, 4095, weight = 4 }, { 4096, 100000, weight = 2 }, { 0, 0, weight = 0 },
+    }
     local counts = tally(4000, function(g)
       local shape = g:shape { sides = { bands, { 1, 15 }, { 1, 100000 } }, max_size = 500000 }
       assert(size_of(shape) <= 500000 and size_of(shape) > 0 and shape[2] <= 15)
@@ -92,7 +94,8 @@ describe("the generator", function()
     for class, wanted in pairs {
       all = support.DTYPES, numeric = support.NUMERIC, floating = support.FLOATING, float = support.REALS,
       complex = support.COMPLEXES, integer = support.INTEGERS, signed = support.SIGNED, unsigned = support.UNSIGNED,
-      real = support.join(support.INTEGERS, support.REALS), [{ "bool", "complex" }] = { "bool", "complex64", "complex128" },
+      real = support.join(support.INTEGERS, support.REALS),
+      [{ "bool", "complex" }] = { "bool", "complex64", "complex128" },
     } do
       wanted = support.join(wanted)
       table.sort(wanted)

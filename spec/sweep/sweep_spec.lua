@@ -72,9 +72,10 @@ describe("vn.sweep", function()
     }
     local judged = 300 - discards
     assert.is_true(empty > 0 and discards > 0)
-    assert.same({ ranks = ranks, dtypes = { int8 = judged }, layouts = { contiguous = judged }, devices = { cpu = judged },
-      empty = empty, largest = 20 }, report.coverage)
-    assert.matches(("passed: 300 cases, %d discarded.*ranks: 0 .*empty cases: %d"):format(discards, empty), tostring(report))
+    assert.same({ ranks = ranks, dtypes = { int8 = judged }, layouts = { contiguous = judged },
+      devices = { cpu = judged }, empty = empty, largest = 20 }, report.coverage)
+    assert.matches(("passed: 300 cases, %d discarded.*ranks: 0 .*empty cases: %d"):format(discards, empty),
+      tostring(report))
   end)
 
   it("fails when nearly everything is discarded", function()
@@ -131,7 +132,8 @@ describe("saved failures", function()
     local function note(n) first = first or n end
     assert.equal(10, sweep { name = "a/../b", cases = 10, failures = place, generate = large, check = note }.cases)
     assert.equal(4321, first)
-    local rare = { name = "a/../b", seed = 1, failures = place, generate = large, check = function(n) return n ~= 4321 end }
+    local rare = { name = "a/../b", seed = 1, failures = place, generate = large }
+    rare.check = function(n) return n ~= 4321 end
     assert.matches("by a saved failure", tostring(sweep(rare)))
     rare.name = "another"
     assert.passes(sweep(rare))
@@ -186,7 +188,8 @@ describe("the spec written for a failure", function()
 
   it("in a script fails until the fault is fixed", function()
     local folder <close> = support.folder { ["my script.lua"] = SCRIPT, ["limit.lua"] = "return 700" }
-    local result = support.vernier({ "run", "my script.lua", "77" }, { cwd = folder.path, env = { VERNIER_FAILURES = "" } })
+    local result = support.vernier({ "run", "my script.lua", "77" },
+      { cwd = folder.path, env = { VERNIER_FAILURES = "" } })
     assert.matches("seed %d+.*counterexample: 1: 777.*replay: v1:", result.stderr)
     fails_until_fixed(folder, result.stderr)
   end)

@@ -18,7 +18,8 @@ local function sealed(tokens)
 end
 
 local function arguments_of(text, generate)
-  return vn.sweep { replay = text, quiet = true, generate = generate, check = function() return false end }.counterexample
+  local report = vn.sweep { replay = text, quiet = true, generate = generate, check = function() return false end }
+  return report.counterexample
 end
 
 local function fingerprint(arguments)

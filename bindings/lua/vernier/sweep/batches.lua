@@ -52,7 +52,7 @@ end
 ---@param run vernier.Run
 ---@param batch vernier.Batch
 ---@param seconds number
----@param failure? vernier.Outcome
+---@param failure? table an outcome, which lacks its choices after a crash or a hang
 ---@return table record
 ---@return integer case
 local function finish_case(run, batch, seconds, failure)
@@ -104,13 +104,22 @@ end
 ---Takes in what a batch's worker has said.
 ---@param run vernier.Run
 ---@param batch vernier.Batch
----@param place integer the worker's
 ---@return boolean is_over
-local function collect(run, batch, place)
+local function read_lines(run, batch)
   for line in batch.child.read, batch.child do
     if line == "end" then return true end
     read_case(run, batch, line)
   end
+  return false
+end
+
+---The same, and then notices a crash or a hang.
+---@param run vernier.Run
+---@param batch vernier.Batch
+---@param place integer the worker's
+---@return boolean is_over
+local function collect(run, batch, place)
+  if read_lines(run, batch) then return true end
   local kind, message = batch.child:fate(run.timeout)
   if kind then
     if batch.left > 0 then finish_case(run, batch, 0, { status = "fail", signature = kind, message = message }) end
@@ -192,7 +201,7 @@ function batches.run(run)
   local ok, problem = pcall(serve, run, active)
   for place, batch in pairs(active) do
     run.pool:dismiss(place)
-    pcall(collect, run, batch, place) -- what finished in the meantime; the first problem is the one to report
+    pcall(read_lines, run, batch) -- what finished in the meantime; the first problem is the one to report
     write(run, batch)
   end
   if not ok then error(problem, 0) end

@@ -37,11 +37,11 @@ function journal.open(options, visit)
     end
   end
   local file, problem = io.open(path, "ab")
-  if not file then return pool.abort(problem) or self end
+  if not file then return pool.abort(problem) end
   lock(file, path)
   local shard, length = self.shard, 0 ---@type vernier.ShardResult?, integer|string
   if not options.fresh then shard, length = results.read(path, visit) end
-  if not shard then return pool.abort(length --[[@as string]]) or self end
+  if not shard then return pool.abort(length --[[@as string]]) end
   local descriptor = assert(uv.fs_open(path, "r+", 0))
   assert(uv.fs_ftruncate(descriptor, length))
   uv.fs_close(descriptor)

@@ -15,6 +15,7 @@ pool.__index = pool
 ---@alias vernier.Abort {is_abort: true, problem: string?}
 
 ---@param problem string?
+---@return any never
 function pool.abort(problem)
   error { is_abort = true, problem = problem }
 end
@@ -32,16 +33,15 @@ end
 ---@param place integer
 ---@return vernier.Process?
 function pool:poll(place)
-  local child, problem = self.children[place], nil
-  if not child then
-    child, problem = process.start(self.words)
-    if not child then return pool.abort(problem) end
-    self.children[place] = child
+  if not self.children[place] then
+    local started, problem = process.start(self.words)
+    self.children[place] = started or pool.abort(problem)
   end
+  local child = self.children[place]
   if self.ready[child] then return child end
   local line = child:read()
   if line and line ~= "ready" then pool.abort(worker.split(line)[2]) end
-  problem = not line and select(2, child:fate(LOADING_TIME)) or nil
+  local problem = not line and select(2, child:fate(LOADING_TIME)) or nil
   if problem then pool.abort("a worker could not load the sweep file: " .. problem) end
   self.ready[child] = line ~= nil
   return line and child

@@ -38,6 +38,9 @@ end
 
 local timer
 
+-- Silence counts only from here: when a whole job is suspended, its cases have not hung.
+local awake_since, last_wait = 0.0, clock()
+
 ---Waits until a child speaks or ends, a signal arrives, or the time has passed.
 ---@param seconds number
 function process.wait(seconds)
@@ -46,6 +49,8 @@ function process.wait(seconds)
   timer:start(math.ceil(seconds * 1000), 1, function() end) -- it repeats, or the loop could sleep on after it fired
   uv.run "once"
   timer:stop()
+  if clock() - last_wait > seconds + 1 then awake_since = clock() end
+  last_wait = clock()
 end
 
 ---@param self vernier.Process
@@ -117,13 +122,15 @@ function process:fate(timeout)
   local exit = self.exit
   if not exit then
     if clock() - self.heard <= timeout then return nil end
+    process.wait(0) -- it may have spoken while we were busy
+    if self.exit or clock() - math.max(self.heard, awake_since) <= timeout or self.lines[self.next] then return nil end
     return "hang", ("the case hung: no answer in %g s"):format(timeout)
   end
   local name = SIGNAL_NAMES[exit.signal]
   local is_unsure = not self.is_drained or name ~= nil and table.concat(REQUESTS_TO_STOP):find(name) ~= nil
   if process.interrupted or is_unsure and clock() - exit.time < GRACE then return nil end
   if exit.signal == 0 then return "crash", ("the worker exited with status %d"):format(exit.status) end
-  return "crash", ("the worker crashed: %s"):format(name or "signal " .. exit.signal)
+  return "crash", ("the worker crashed: %s"):format(name or ("signal " .. exit.signal))
 end
 
 ---Ends it, along with anything that it started.

@@ -84,7 +84,7 @@ local function record_of(run, failure)
 end
 
 ---Waiting out the whole timeout for every candidate would take hours, so a hang is shrunk with a
----short one, and the result is then checked with the whole.
+---short one. The result is then checked with the whole.
 ---@param run vernier.Run
 ---@param found vernier.Unsettled
 ---@return vernier.Outcome failure
@@ -106,12 +106,15 @@ local function reduce(run, found)
   if not found.outcome then first = again end
   local seconds = run.sweep.shrink_time or definition.SHRINK_TIME
   seconds = #run.result.failures < MOST_SHRUNK and math.min(seconds, math.max(5, run.deadline - clock())) or 0
-  local smallest, finished = shrink(first, evaluate, seconds)
-  if smallest ~= first and timeout < run.timeout then
-    smallest = run.pool:evaluate(name, smallest.choices, run.timeout)
-    if smallest.signature ~= "hang" then return first, "it is not shrunk: smaller cases were only slow" end
+  local deadline = clock() + seconds
+  while true do
+    local smallest, finished = shrink(first, evaluate, deadline - clock())
+    if smallest ~= first and timeout < run.timeout then
+      smallest = run.pool:evaluate(name, smallest.choices, run.timeout)
+    end
+    if smallest.signature == first.signature then return smallest, not finished and summary.CUT_SHORT or nil end
+    timeout = math.min(run.timeout, 4 * timeout) -- that case was only slow
   end
-  return smallest, not finished and summary.CUT_SHORT or nil
 end
 
 ---@param run vernier.Run
@@ -174,7 +177,7 @@ end
 ---@return vernier.Outcome
 function shard.replay(run)
   local choices, problem = replay.decode(run.sweep.replay)
-  if not choices then return pool.abort(problem) or {} end
+  if not choices then return pool.abort(problem) end
   local outcome = run.pool:evaluate(run.sweep.name, choices, run.timeout)
   if outcome.status == "error" then pool.abort(outcome.message) end
   if not replay.fits(choices, outcome.choices) then pool.abort(replay.MISFIT) end

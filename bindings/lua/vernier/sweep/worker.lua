@@ -65,7 +65,7 @@ end
 local SERVE = {}
 
 function SERVE.run(sweep, replies, seed, first, step, count, seconds)
-  seed, first, step = tonumber(seed), tonumber(first), tonumber(step)
+  seed, first, step = tonumber(seed, 10), tonumber(first, 10), tonumber(step, 10)
   local now = clock()
   local deadline = now + tonumber(seconds)
   for k = 0, tonumber(count) - 1 do
@@ -79,7 +79,7 @@ function SERVE.run(sweep, replies, seed, first, step, count, seconds)
 end
 
 function SERVE.one(sweep, replies, seed, number)
-  run_aloud(sweep, source.random(tonumber(seed) --[[@as integer]], tonumber(number) --[[@as integer]]), replies)
+  run_aloud(sweep, source.random(tonumber(seed, 10), tonumber(number, 10)), replies)
 end
 
 function SERVE.try(sweep, replies, tokens)
@@ -101,6 +101,7 @@ function worker.main(file, threads, digest)
   local replies <close> = assert(io.open("/dev/fd/4", "wb"))
   replies:setvbuf "no"
   io.stdout:setvbuf "line"
+  rawset(_G, "assert", require("vernier.busted").guard(assert)) -- assert(report) in a check could never fail
   local sweeps, problem = definition.load(file)
   if definition.digest(file) ~= digest then sweeps, problem = nil, file .. " changed during the run" end
   replies:write(sweeps and "ready\n" or worker.join("refused", tostring(problem)))

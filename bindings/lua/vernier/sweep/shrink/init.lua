@@ -25,25 +25,25 @@ local OUT_OF_TIME = {}
 ---Runs a candidate, and keeps it if it fails in the same way and is simpler.
 ---@param candidate vernier.Choice[]
 ---@return boolean kept
----@return integer length how many choices it made
 function shrinker:try(candidate)
   local tokens = replay.tokens(candidate)
-  if self.lengths[tokens] then return false, self.lengths[tokens] end
+  if self.lengths[tokens] then return false end
   if self.evaluations >= MOST_EVALUATIONS or self.should_stop() then error(OUT_OF_TIME) end
   self.evaluations = self.evaluations + 1
   local outcome = self.evaluate(candidate)
   self.lengths[tokens] = #outcome.choices
   local key = outcome.status == "fail" and outcome.signature == self.best.signature and order.key(outcome.choices)
-  if not key or not order.less(key, self.key) then return false, #outcome.choices end
+  if not key or not order.less(key, self.key) then return false end
   self.best, self.choices, self.key = outcome, outcome.choices, key
   self.lengths[replay.tokens(outcome.choices)] = #outcome.choices
-  return true, #outcome.choices
+  return true
 end
 
 ---@param candidate vernier.Choice[]
 ---@return integer length how many choices it makes
 function shrinker:length(candidate)
-  return (select(2, self:try(candidate)))
+  self:try(candidate)
+  return self.lengths[replay.tokens(candidate)]
 end
 
 ---@param i integer
