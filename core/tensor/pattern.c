@@ -56,7 +56,7 @@ static void fill_reals(const filling *f, const int64_t *positions, const bool *l
                        char *elements) {
     const vn_dtype part = f->stream.part;
     const int parts = vn_dtype_is_complex(f->x->dtype) ? 2 : 1;
-    double values[2 * CHUNK];
+    double values[2 * CHUNK] = {0};
     for (int i = 0; i < count * parts; i++) {
         const int element = i >> (parts - 1), which = i & (parts - 1);
         values[i] = live[element] ? vn_stream_real(&f->stream, positions[element], which)
@@ -71,7 +71,7 @@ static void fill_reals(const filling *f, const int64_t *positions, const bool *l
 
 static void fill_integers(const filling *f, const int64_t *positions, const bool *live, int count,
                           char *elements) {
-    uint64_t values[CHUNK];
+    uint64_t values[CHUNK] = {0};
     for (int i = 0; i < count; i++) {
         values[i] = live[i] ? vn_stream_integer(&f->stream, positions[i])
                             : (uint64_t)f->window->fill.integer;
