@@ -12,3 +12,10 @@ endfunction()
 
 add_worker(host_worker host-worker host.c)
 target_link_libraries(host_worker PRIVATE PkgConfig::FFI ${CMAKE_DL_LIBS} m)
+
+if(with_cuda)
+  add_worker(cuda_worker cuda-worker cuda.c compile.c)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
+  target_compile_definitions(cuda_worker PRIVATE VN_CUDA_HEADERS="${cuda_headers}")
+  target_link_libraries(cuda_worker PRIVATE CUDA::cudart CUDA::nvrtc)
+endif()

@@ -66,10 +66,9 @@ local function blame_poison(failed, finding, setting)
     return { kind = "unwritten output", text = element .. " is never written" }
   end
   if not differ(failed, calls.nan, calls.zero) and not differ(failed, calls.large, calls.zero) then return nil end
-  return {
-    kind = "uninitialised memory",
-    text = finding.text .. "\n  the result depends on what an output, a local variable or a heap block held before",
-  }
+  local held = failed.terms.kernel.program.is_cuda and "an output held before, or on memory beside an array"
+    or "an output, a local variable or a heap block held before"
+  return { kind = "uninitialised memory", text = ("%s\n  the result depends on what %s"):format(finding.text, held) }
 end
 
 ---@param failed vernier.Trial

@@ -13,7 +13,7 @@ local probe = {}
 ---@class vernier.Costs
 ---@field is_squared boolean[] by size: the reference's work grows faster with it than any operand
 ---@field has_squares boolean
----@field thrift integer for a long reference, most cases of middling size are this much smaller
+---@field thrift integer for a long reference, only one large case in this many has its full size
 
 ---@param terms vernier.Contract
 ---@param size_of fun(i: integer): integer

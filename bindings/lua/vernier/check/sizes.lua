@@ -22,6 +22,7 @@ local TIERS = {
   { period = 4, phase = 2, elements = 5200, product = 4e5 },
 }
 local SMALL = { elements = 600, product = 2e4 }
+local ALWAYS_IN_FULL = 12 -- cases of each tier, however costly the reference
 
 ---What the sizes cost: the elements of the largest operand or temporary, and their own product.
 ---@param terms vernier.Contract
@@ -161,7 +162,7 @@ return function(terms, costs, number)
   local limits, turn = tier or SMALL, number // (tier and tier.period or 1)
   local styles = count == 1 and 1 or count + 2
   local most = limits.elements or terms.reach
-  if limits.elements and turn // styles % costs.thrift > 0 and tier then most = most // costs.thrift end
+  if tier and turn >= ALWAYS_IN_FULL and turn // styles % costs.thrift > 0 then most = most // (2 * costs.thrift) end
   local function fits(list)
     local elements, product = measure(terms, costs, list)
     return elements <= most and product <= math.max(limits.product, most)
