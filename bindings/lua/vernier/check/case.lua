@@ -18,7 +18,6 @@ local MOST_ELEMENTS = 2 ^ 28
 ---@class vernier.KernelCase
 ---@field sizes vernier.Sizes
 ---@field inputs any[] tensors and parameters
----@field data table<string, vernier.Data>
 ---@field turn integer
 ---@field elements number in all arrays
 ---@field largest number in one
@@ -45,7 +44,7 @@ end
 ---@param shape integer[]
 ---@param dtype vernier.Dtype
 ---@param allowed vernier.Domain
----@return vernier.Tensor, vernier.Data
+---@return vernier.Tensor
 local function read_array(from, shape, dtype, allowed)
   local low, high = read_number(from, dtype, allowed), read_number(from, dtype, allowed)
   local is_narrow = low < high and not (allowed.unsigned and low < 0)
@@ -58,7 +57,7 @@ local function read_array(from, shape, dtype, allowed)
     if old.hint == "list" then choice.fill = fill end
   end
   source.keep(from, choice)
-  return data.tensor(choice, narrow), choice
+  return data.tensor(choice, narrow)
 end
 
 ---@param from vernier.Source
@@ -92,7 +91,7 @@ local function read_case(terms, from)
     list[i] = contract.fit_size(range, recorded and recorded.value[i] or 1)
   end
   source.keep(from, { kind = "shape", value = list })
-  local self = { sizes = case.name_sizes(terms, list), inputs = {}, data = {}, elements = 0, largest = 0 }
+  local self = { sizes = case.name_sizes(terms, list), inputs = {}, elements = 0, largest = 0 }
   self.turn = draw.pick(from, case.TURNS) - 1
   for _, array in ipairs(terms.signature.arrays) do
     local shape, count = sides.shape(array, self.sizes)
@@ -105,7 +104,7 @@ local function read_case(terms, from)
       or count == 0 and domain.of_dtype(case.dtype(input), { low = 1, high = 1 })
     if not shape or not allowed then return nil end
     if #shape > 0 then
-      self.inputs[i], self.data[input.name] = read_array(from, shape, case.dtype(input), allowed)
+      self.inputs[i] = read_array(from, shape, case.dtype(input), allowed)
     else
       self.inputs[i] = read_parameter(from, case.dtype(input), allowed)
     end

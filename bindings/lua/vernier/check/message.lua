@@ -1,6 +1,5 @@
 -- The text of a check's report.
 local core = require "vernier.core"
-local data = require "vernier.sweep.data"
 local faults = require "vernier.kernel.faults"
 
 local message = {}
@@ -41,25 +40,42 @@ local function show_nested(x, input, axis, at)
   return "{" .. table.concat(items, ", ") .. "}"
 end
 
+---The places of the elements that differ from the one at `usual`, unless they are many.
+---@param x vernier.Tensor
+---@param usual integer
+---@return integer[]?
+local function find_exceptions(x, usual)
+  local bytes, places = x:tobytes(), {}
+  local size = #bytes // x.size
+  local common = bytes:sub(usual * size + 1, (usual + 1) * size)
+  for at = 0, x.size - 1 do
+    if bytes:sub(at * size + 1, (at + 1) * size) ~= common then places[#places + 1] = at end
+    if #places > MOST_SHOWN // 2 then return nil end
+  end
+  return places
+end
+
 ---@param x vernier.Tensor
 ---@param input vernier.KernelArgument
----@param choice vernier.Data
 ---@return string
-local function show_array(x, input, choice)
+local function show_array(x, input)
   if x.size == 0 then return input.name .. " is empty" end
   if x.size <= MOST_SHOWN then return ("%s = %s"):format(input.name, show_nested(x, input, 1, 0)) end
   local items = {}
-  if not choice.entries or #choice.entries > MOST_SHOWN then
-    for at = 0, MOST_SHOWN // 2 - 1 do
-      items[at + 1] = show_element(x, at, input)
+  for usual = 0, MOST_SHOWN // 2 do
+    local places = find_exceptions(x, usual)
+    for i, at in ipairs(places or {}) do
+      items[i] = ("%s = %s"):format(faults.element(input.name, x.shape, at), show_element(x, at, input))
     end
-    return ("%s = {%s, ...} (%d elements)"):format(input.name, table.concat(items, ", "), x.size)
+    if places then
+      return ("%s is all %s%s%s"):format(input.name, show_element(x, usual, input), items[1] and ", except " or "",
+        table.concat(items, ", "))
+    end
   end
-  for i, entry in ipairs(choice.entries) do
-    items[i] = ("%s = %s"):format(faults.element(input.name, x.shape, entry.at), show_element(x, entry.at, input))
+  for at = 0, MOST_SHOWN // 2 - 1 do
+    items[at + 1] = show_element(x, at, input)
   end
-  return ("%s is all %s%s%s"):format(input.name, show_scalar(data.scalar(choice.fill, x.dtype), input),
-    items[1] and ", except " or "", table.concat(items, ", "))
+  return ("%s = {%s, ...} (%d elements)"):format(input.name, table.concat(items, ", "), x.size)
 end
 
 ---@param signature vernier.Signature
@@ -75,7 +91,7 @@ function message.case(signature, shown, heading)
     if #input.sides == 0 then
       scalars[#scalars + 1] = ("%s = %s"):format(input.name, show_scalar(shown.inputs[i], input))
     else
-      lines[#lines + 1] = "\n    " .. show_array(shown.inputs[i], input, shown.data[input.name])
+      lines[#lines + 1] = "\n    " .. show_array(shown.inputs[i], input)
     end
   end
   return ("%s:%s%s%s"):format(heading, scalars[1] and " " or "", table.concat(scalars, ", "), table.concat(lines))

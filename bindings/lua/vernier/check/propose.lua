@@ -14,12 +14,13 @@ local below, one_of = source.below, recipes.one_of
 
 ---Large cases go through these in order, so the most telling come first.
 local RECIPES = {
-  "usual", "whole", "few", "planted", "raw", "few_unmasked", "scaled", "masked", "offset", "constant", "special",
-  "planted", "scaled", "assorted", "raw", "whole", "scaled", "planted", "assorted", "special", "few", "scaled",
+  "usual", "whole", "late", "few", "whole", "raw", "planted", "few_unmasked", "scaled", "masked", "offset", "constant",
+  "special", "planted", "scaled", "assorted", "raw", "extremes", "scaled", "planted", "assorted", "special", "few",
+  "scaled", "extremes",
 }
 
 ---One array follows these and the others are plain: two sparse factors would leave no product.
-local IS_SOLO = { few = true, few_unmasked = true, planted = true, masked = true }
+local IS_SOLO = { few = true, few_unmasked = true, planted = true, masked = true, late = true }
 
 local USUAL_REALS = { 1, 1, 0, -1, 0.5, 2, 0.125, 0.1, 1e-5, 1e-5, 1e-3, 3, -0.75 }
 

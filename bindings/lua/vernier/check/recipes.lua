@@ -158,6 +158,33 @@ function recipes.planted(from, info, shape)
   return filling
 end
 
+---The largest value comes last, where a narrow index or a dropped tail loses it.
+---@type vernier.Recipe
+function recipes.late(from, info, shape)
+  local size = data.size(shape)
+  local filling = { pattern = info.max_exponent > 0 and UNIFORM or SMALL, low = -1, high = 1 }
+  local last = size - 1 - below(from, math.min(size, 4))
+  filling.fill, filling.live = 9, all_but({ { last, last } }, size)
+  return filling
+end
+
+---Nothing but values from one end of the dtype, where a sentinel such as -FLT_MAX is a real element.
+---@type vernier.Recipe
+function recipes.extremes(from, info, shape)
+  local is_floating = info.max_exponent > 0
+  local top = is_floating and dtypes.finfo(info.part).max or 2.0 ^ info.precision - 2
+  local least = is_floating and 2.0 ^ (3 - info.max_exponent - info.precision) or 1
+  local pool = one_of(from, {
+    { -math.huge, -top }, { -math.huge, -top, -top / 2 }, { math.huge, top }, { 0.0, -0.0 }, { 0.0, -0.0, least, -least },
+    { math.huge, -math.huge, 0 / 0, 0 },
+  })
+  local entries = {}
+  for i = 1, 1 + below(from, 6) do
+    entries[i] = { one_of(from, pool), one_of(from, pool), at = place(from, shape) }
+  end
+  return { fill = pool[1 + below(from, 3) // 2], entries = entries }
+end
+
 ---The start, the end or the whole of some rows is masked or padded.
 ---@type vernier.Recipe
 function recipes.masked(from, info, shape)

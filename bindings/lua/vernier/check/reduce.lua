@@ -10,6 +10,13 @@ local reduce = {}
 local BUDGET, COST_OF_A_CALL, COST_OF_A_PROCESS, COST_OF_A_HANG = 2.4e7, 4e3, 2e4, 4e5
 local MOST_SECONDS, QUICK_TIMEOUT, TRIES, MOST_EARLIER_CALLS = 30, 0.04, 4, 4
 
+---While a hang shrinks, this stands for the timeout. The result is confirmed with the real one.
+---@param terms vernier.Contract
+---@return number
+local function quick_timeout(terms)
+  return math.min(terms.timeout, QUICK_TIMEOUT * (terms.kernel.program.is_cuda and 10 or 1))
+end
+
 ---@param failed vernier.Trial
 ---@param runs integer[]
 ---@param seconds? number
@@ -63,21 +70,22 @@ end
 ---@return vernier.Trial
 local function shrink_trial(failed, finding, is_fresh)
   local terms, spent = failed.terms, 0
-  local seconds = finding.kind == "hang" and math.min(QUICK_TIMEOUT, terms.timeout) or terms.timeout
+  local seconds = finding.kind == "hang" and quick_timeout(terms) or terms.timeout
   local worker <close> = Worker.new(terms.kernel, true)
-  local lone = in_new_process(failed, { finding.run }, seconds)
+  local lone = trial.run(failed, worker, { finding.run }, seconds)
   local runs = lone and lone.kind == finding.kind and { finding.run } or trial.ALL
+  is_fresh = is_fresh or runs == trial.ALL or not trial.run(failed, worker, runs, seconds)
   local function evaluate(record)
     local candidate, choices = trial.new(terms, record)
     spent = spent + COST_OF_A_CALL
     if not candidate then return { status = "discard", choices = choices } end
-    if is_fresh or runs == trial.ALL then worker:stop() end
+    if is_fresh then worker:stop() end
     spent = spent + (worker.process and 0 or COST_OF_A_PROCESS * (terms.kernel.program.is_cuda and 20 or 1))
     for _, each in ipairs(candidate.cases) do
       spent = spent + each.elements
     end
     local found = trial.run(candidate, worker, runs, seconds)
-    if found and found.kind == "hang" then spent = spent + COST_OF_A_HANG * seconds / QUICK_TIMEOUT end
+    if found and found.kind == "hang" then spent = spent + COST_OF_A_HANG end
     return { status = found and "fail" or "pass", signature = found and found.kind, choices = choices }
   end
   local start = { status = "fail", signature = finding.kind, choices = failed.choices }
@@ -97,7 +105,7 @@ end
 function reduce.failure(failed, finding, history)
   local confirmed
   if finding.kind == "hang" then
-    confirmed = in_new_process(failed, trial.ALL, math.min(QUICK_TIMEOUT, failed.terms.timeout))
+    confirmed = in_new_process(failed, trial.ALL, quick_timeout(failed.terms))
   else
     confirmed = reduce.confirm(failed)
   end

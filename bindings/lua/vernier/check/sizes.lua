@@ -73,7 +73,7 @@ end
 local function near_edge(from, cap, is_full)
   local floor = is_full and cap // 2 or cap // (2 << below(from, 3))
   local way, size = below(from, 10), floor + 1 + below(from, cap - floor)
-  if way >= 7 then return size end
+  if way >= 7 then return way == 9 and below(from, 2) == 0 and cap or size end
   local block = way < 4 and 1 << math.floor(math.log(size, 2)) or way < 6 and 4 << below(from, 7)
     or math.tointeger(10 ^ math.floor(math.log(size, 10)))
   local edge = size - size % block + ({ 1, 1, 0, 0, -1, below(from, 17) })[1 + below(from, 6)]
@@ -84,16 +84,17 @@ end
 ---@param from vernier.Source
 ---@param terms vernier.Contract
 ---@param fits fun(list: integer[]): boolean
----@param style integer up to the number of sizes: that one is long; above: all are, or some
----@param is_full boolean?
+---@param style integer up to the number of sizes: that one is long; one more: all are; two more: two are
+---@param round? integer of the largest tier. In even ones a single long size has all the room, and takes it.
 ---@return integer[]
-local function spread(from, terms, fits, style, is_full)
-  local ranges, list, long = terms.ranges, {}, {}
-  local short = is_full and ({ 1, 1, 2, 3 })[1 + below(from, 4)] or ({ 1, 2, 3, 5, 9, 18 })[1 + below(from, 6)]
+local function spread(from, terms, fits, style, round)
+  local ranges, list, long, rest = terms.ranges, {}, {}, {}
+  local is_extreme = round and round % 2 == 0 and style <= #ranges
+  local short = is_extreme and 1 or round and 2 + round // 2 % 2 or ({ 1, 2, 3, 5, 9, 18 })[1 + below(from, 6)]
   for _, i in ipairs(aim.shuffle(from, #ranges)) do
     list[i] = contract.fit_size(ranges[i], short - below(from, (short + 1) // 2))
     local is_long = style == i or style == #ranges + 1 or style > #ranges + 1 and #long < 2
-    if is_long then long[#long + 1] = i end
+    table.insert(is_long and long or rest, i)
   end
   if not fits(list) then
     for i, range in ipairs(ranges) do
@@ -103,8 +104,14 @@ local function spread(from, terms, fits, style, is_full)
   while long[1] do
     local i, cap = long[1], room_for(fits, list, long, ranges)
     if style > #ranges + 1 and long[2] then cap = math.max(1, cap >> below(from, 5)) end
-    list[i] = contract.fit_size(ranges[i], near_edge(from, cap, is_full or style == #ranges + 1))
+    local size = near_edge(from, cap, round ~= nil or style == #ranges + 1)
+    if is_extreme then size = round % 4 == 0 and cap or math.max(size, cap - below(from, cap // 4 + 1)) end
+    list[i] = contract.fit_size(ranges[i], size)
     table.remove(long, 1)
+  end
+  for _, i in ipairs(round and rest or {}) do -- such as the count of indices into a long table
+    local cap = math.min(40, room_for(fits, list, { i }, ranges))
+    if cap > 8 then list[i] = contract.fit_size(ranges[i], near_edge(from, cap, true)) end
   end
   return list
 end
@@ -160,7 +167,7 @@ return function(terms, costs, number)
     if number % candidate.period == candidate.phase then tier = candidate end
   end
   local limits, turn = tier or SMALL, number // (tier and tier.period or 1)
-  local styles = count == 1 and 1 or count + 2
+  local styles = count == 1 and 1 or count == 2 and limits.is_full and 3 or count + 2
   local most = limits.elements or terms.reach
   if tier and turn >= ALWAYS_IN_FULL and turn // styles % costs.thrift > 0 then most = most // (2 * costs.thrift) end
   local function fits(list)
@@ -169,10 +176,10 @@ return function(terms, costs, number)
   end
   local list
   for _ = 1, 12 do
-    list = tier and spread(from, terms, fits, 1 + turn % styles, tier.is_full)
+    list = tier and spread(from, terms, fits, 1 + turn % styles, tier.is_full and turn // styles or nil)
       or small(from, terms, fits, number - (number + 2) // 4 - (number + 8) // 16 - (number + 16) // 32)
     if not tier and not fits(list) then list = spread(from, terms, fits, 1 + below(from, count + 2)) end
     if is_possible(terms, list) then break end
   end
-  return list, tier and tier.period > 4 and turn // styles or nil
+  return list, limits.is_full and turn // styles or limits.period == 16 and turn // styles + 3 or nil
 end

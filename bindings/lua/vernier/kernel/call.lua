@@ -23,7 +23,7 @@ local function as_input(input, value)
   end
   if not is_tensor and input.dtype:find "int" then
     local plain = vn.tensor(value)
-    if plain.dtype == "float64" and not vn.array_equal(plain, vn.floor(plain)) then
+    if plain.dtype == "float64" and plain ~= vn.floor(plain) then
       arguments.raise("type", "%s must be %s, got a fraction", input.name, input.dtype)
     end
   end
@@ -37,7 +37,7 @@ local function as_input(input, value)
   end
   if input.is_index and not core.is_placeholder(x) then
     local from_zero = x:astype "int64" - 1
-    if vn.any(from_zero:lt(0)) or not vn.array_equal(from_zero, from_zero:astype(input.dtype)) then
+    if vn.any(from_zero:lt(0)) or vn.any(from_zero:ne(from_zero:astype(input.dtype))) then
       arguments.raise("value", "%s has an index that is below 1, or too large for %s", input.name, input.dtype)
     end
   end
