@@ -32,7 +32,8 @@ end
 ---@param row bench.GpuRow
 local function measure(row)
   own[row.name] = harness.time(row)
-  rows[#rows + 1] = { name = row.name, bytes = row.bytes, share = row.share, lead = row.lead, peer = row.peer }
+  row.run, row.check = nil, nil -- they hold the operands
+  rows[#rows + 1] = row
   collectgarbage()
 end
 
