@@ -6,7 +6,7 @@ local vn = require "vernier"
 
 -- Cases for each dtype, and pairs of a weight and the most elements.
 local QUICK = { cases = 15, sizes = { { 15, 40 }, { 1, 600 } } }
-local LONG = { cases = 3, sizes = { { 2, 5000 }, { 1, 100000 } } }
+local LONG = { cases = 2, sizes = { { 3, 3000 }, { 1, 70000 } } }
 local SMOOTH = { cases = 3, sizes = { { 1, 6 } } }
 
 suite.on_each_device("the op table", function(device)

@@ -63,6 +63,16 @@ suite.on_each_device("operators", function(device)
     end
   end)
 
+  it("shift every bit out at the width of the dtype, and not before", function()
+    for _, dtype in ipairs(suite.INTEGER) do
+      local limits, signed = vn.iinfo(dtype), dtype:find "^int"
+      local shifts = vn.tensor({ limits.bits - 1, limits.bits, limits.bits + 1 }, dtype, device)
+      local top_bit = signed and limits.min or 1 << (limits.bits - 1)
+      assert.all_equal(vn.tensor({ top_bit, 0, 0 }, dtype), 1 << shifts)
+      assert.all_equal(signed and { -1, -1, -1 } or { 1, 0, 0 }, vn.tensor(top_bit, dtype, device) >> shifts)
+    end
+  end)
+
   it("negate and invert, wrapping at the ends of an integer dtype", function()
     local x = vn.tensor({ 5, 0, -128 }, "int8", device)
     assert.all_equal({ -5, 0, -128 }, -x)
