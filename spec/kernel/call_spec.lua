@@ -93,7 +93,8 @@ describe("a direct call", function()
   end)
 
   it("turns a crash or a hang into an error, and goes on working", function()
-    local risky = kernel("int f(int a)", "int f(int a) { while (a == 7) __asm__(\"\"); return a ? a : *(volatile int *)0; }")
+    local risky = kernel("int f(int a)", [[
+      int f(int a) { while (a == 7) __asm__(""); return a ? a : *(volatile int *)0; }]])
     support.raises("value", "crash: it dies of SIGSEGV", risky, 0)
     support.raises("value", "hang", risky, 7, { timeout = 0.05 })
     assert.equal(3, risky(3):item())

@@ -50,7 +50,8 @@ describe("vn.check", function()
   end)
 
   it("keeps to the sizes, values and parameters that it is given", function()
-    local picky = kernel("void f(const float x[n][m], const int k[n], float y[n][m], long n, long m, int a, float b)", [[
+    local signature = "void f(const float x[n][m], const int k[n], float y[n][m], long n, long m, int a, float b)"
+    local picky = kernel(signature, [[
       void f(const float *x, const int *k, float *y, long n, long m, int a, float b) {
         if (n < 8 || n > 200 || n % 4 || m & (m - 1) || m < 2 || a < 1 || a > n || b != 0.1f) abort();
         for (long i = 0; i < n * m; i++) if (!((y[i] = x[i]) >= 1 && x[i] <= 2) || k[i / m] != 3) abort();
@@ -90,6 +91,16 @@ describe("vn.check", function()
     end
   end)
 
+  it("lets a signalling NaN give NaN, but not vanish", function()
+    assert.passes(check(unary "{ volatile float zero = 0; y[i] = powf(x[i], zero); }", function(x) return x ^ 0 end,
+      { values = "bits" }))
+    local cut = kernel("void f(const float x[n], float y[n], long n)", [[
+      void f(const unsigned *x, unsigned *y, long n) {
+        while (n--) y[n] = (x[n] & 0x7fff0000) == 0x7f800000 ? x[n] & 0xffff0000 : x[n];
+      }]])
+    assert.matches("is %-?inf, expected nan.*nan%(0x", check(cut, vn.copy, { values = "bits" }).message)
+  end)
+
   it("sizes its cases for a reference whose work is square", function()
     local ranks = kernel("void f(const int x[n], long y[n], long n)", [[
       void f(const int *x, long *y, long n) {
@@ -106,7 +117,7 @@ describe("vn.check", function()
     support.raises("value", "no size named m: it has n", check, copy, vn.copy, { sizes = { m = 1 } })
     support.raises("value", "no input array named y", check, copy, vn.copy, { values = { y = "finite" } })
     support.raises("value", "no parameter named a", check, copy, vn.copy, { parameters = { a = 1 } })
-    support.raises("value", "no value of the size n", check, copy, vn.copy, { sizes = { n = { 5, 7, multiple_of = 4 } } })
+    support.raises("value", "no value of the size", check, copy, vn.copy, { sizes = { n = { 5, 7, multiple_of = 4 } } })
     support.raises("value", "cases must be positive", check, copy, vn.copy, { cases = 0 })
     support.raises("value", "damaged", check, copy, vn.copy, { replay = "v1:s7:00000000" })
   end)

@@ -34,7 +34,8 @@ end
 
 if not vn.is_built_with_cuda() then
   it("refuses a CUDA kernel in a build without CUDA", function()
-    support.raises("device", "without the CUDA toolkit", vn.kernel, { code = ROW_SUM, signature = SIGNATURE, launch = launch })
+    support.raises("device", "without the CUDA toolkit", vn.kernel,
+      { code = ROW_SUM, signature = SIGNATURE, launch = launch })
   end)
   pending "CUDA kernels: this build has no CUDA"
   return
@@ -49,7 +50,9 @@ describe("a CUDA kernel, with the real NVRTC", function()
       assert.all_equal({ 3, 7 }, kernel { { 1, 2 }, { 3, 4 } })
     else
       support.raises("device", "no usable GPU", kernel, { { 1, 2 }, { 3, 4 } })
-      support.raises("device", "no usable GPU", vn.check, { kernel = kernel, reference = function(x) return x:sum(2) end })
+      support.raises("device", "no usable GPU", vn.check, { kernel = kernel, reference = function(x)
+        return x:sum(2)
+      end })
     end
   end)
 

@@ -1,6 +1,7 @@
 -- Each kind of fault is named, shrunk and replayed.
 local vn = require "vernier"
 
+local SIGNATURE = "void f(const float x[n], float y[n], long n)"
 local TEMPLATE = [[
 #include <assert.h>
 #include <fenv.h>
@@ -15,7 +16,7 @@ void f(float *x, float *y, int64_t n) { %s }]]
 
 local function check(body, options)
   options = options or {}
-  options.kernel = vn.kernel { code = TEMPLATE:format(body), signature = "void f(const float x[n], float y[n], long n)" }
+  options.kernel = vn.kernel { code = TEMPLATE:format(body), signature = SIGNATURE }
   options.reference, options.seed = options.reference or vn.negative, 1
   return vn.check(options), options
 end
@@ -31,7 +32,7 @@ describe("vn.check", function()
     { "a heap block that is read first", "volatile int *p = malloc(4); EACH y[i] = *p ? 1 : -x[i]; free((void *)p);",
       "uninitialised memory", 1, "heap block" },
     { "a read past the end", SOUND .. "if (n > 2) *(volatile float *)(x + n);", "out-of-bounds read", 3, "reads x[3]" },
-    { "a read before the start", SOUND .. "if (n) *(volatile float *)(x - 1);", "out-of-bounds read", 1, "reads x[-1]" },
+    { "a read before it", SOUND .. "if (n) *(volatile float *)(x - 1);", "out-of-bounds read", 1, "reads x[-1]" },
     { "a write past the end", SOUND .. "if (n & 1) y[n] = 0;", "out-of-bounds write", 1, "writes y[1]" },
     { "a write that no guard page can stop", SOUND .. "if (n && (uintptr_t)(y + n) % 4096) y[n] = 0;",
       "out-of-bounds write", 1, "writes y[1]" },
@@ -45,7 +46,7 @@ describe("vn.check", function()
       "leftover state", 1, "earlier call: n = 2" },
     { "a second call that differs", "static int calls; " .. SOUND .. "if (n && calls++) y[0] = 9;",
       "leftover state", 1, "when the call is repeated" },
-    { "a rounding mode left changed", SOUND .. "if (n > 5) fesetround(FE_UPWARD);", "leftover state", 6, "rounding mode" },
+    { "a changed rounding mode", SOUND .. "if (n > 5) fesetround(FE_UPWARD);", "leftover state", 6, "rounding mode" },
     { "a crash", SOUND .. "if (n > 100) abort();", "crash", 101, "SIGABRT" },
     { "an exit", SOUND .. "if (n == 2) { puts(\"no\"); exit(0); }", "crash", 2, "status 0\n  it printed: no" },
     { "a loop that never ends", SOUND .. "while (n == 1) __asm__(\"\");", "hang", 1, "within 0.3 s", 0.3 },

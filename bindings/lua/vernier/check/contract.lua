@@ -189,7 +189,7 @@ function contract.new(definition)
   self.cases = domain.check_integer(self.cases or CASES, "cases")
   self.seed = domain.check_integer(self.seed or math.random(1, 999999999), "seed")
   if self.policy ~= nil and type(self.policy) ~= "function" then
-    tolerance.resolve(self.policy, self.signature.outputs[1].dtype)
+    local _ = tolerance.resolve(self.policy, self.signature.outputs[1].dtype)
   end
   check_names(self.sizes, self.signature.sizes, "size")
   for i, size in ipairs(self.signature.sizes) do

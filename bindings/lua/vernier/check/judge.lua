@@ -10,6 +10,7 @@ local judge = {}
 ---@class vernier.Mismatch: vernier.Fault
 ---@field output? integer
 ---@field at? integer the element, from 0
+---@field is_nan? boolean the kernel gave NaN there
 
 ---@class vernier.Tally
 ---@field judged integer[] elements, by output
@@ -109,7 +110,8 @@ function judge.values(terms, expectations, bytes)
     if at then
       local text = ("%s is %s, expected %s%s"):format(faults.element(output.name, shape, at), show(actual, at),
         show(expected.value, at), figures.ok and ": the sign of zero is wrong" or describe_error(figures, details))
-      return { kind = "wrong value", text = text, output = i, at = at }, tally
+      local is_nan = actual:reshape { actual.size }[at + 1]:isnan():item()
+      return { kind = "wrong value", text = text, output = i, at = at, is_nan = is_nan }, tally
     end
     tally.judged[i] = figures.size - figures.unconstrained
     tally.unconstrained = tally.unconstrained + figures.unconstrained

@@ -102,7 +102,7 @@ local function weigh(terms, sizes)
   return expect(terms, inputs, sizes) and vn.memory().host - before or 0, math.max(1, elements)
 end
 
-local BYTES_OF_A_FEW_OPS = 64
+local BYTES_OF_A_FEW_OPS = 36
 
 ---@param terms vernier.Contract
 ---@return vernier.Costs

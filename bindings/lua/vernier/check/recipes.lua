@@ -151,7 +151,7 @@ function recipes.planted(from, info, shape)
   local filling, stretches = below(from, 3) == 0 and { pattern = SMALL } or recipes.usual(from, info, shape), {}
   local size = data.size(shape)
   for i = 1, math.min(24, one_of(from, { 1, 2, 3, size // shape[#shape] })) do
-    local at = place(from, shape)
+    local at = i == 1 and below(from, 3) == 0 and size - 1 or place(from, shape)
     stretches[i] = { at, at }
   end
   filling.fill, filling.live = outlier(from, info), all_but(stretches, size)
@@ -175,8 +175,8 @@ function recipes.extremes(from, info, shape)
   local top = is_floating and dtypes.finfo(info.part).max or 2.0 ^ info.precision - 2
   local least = is_floating and 2.0 ^ (3 - info.max_exponent - info.precision) or 1
   local pool = one_of(from, {
-    { -math.huge, -top }, { -math.huge, -top, -top / 2 }, { math.huge, top }, { 0.0, -0.0 }, { 0.0, -0.0, least, -least },
-    { math.huge, -math.huge, 0 / 0, 0 },
+    { -math.huge, -top }, { -math.huge, -top, -top / 2 }, { math.huge, top }, { 0.0, -0.0 },
+    { 0.0, -0.0, least, -least }, { math.huge, -math.huge, 0 / 0, 0 },
   })
   local entries = {}
   for i = 1, 1 + below(from, 6) do

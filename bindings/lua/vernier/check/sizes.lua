@@ -81,6 +81,22 @@ local function near_edge(from, cap, is_full)
   return edge >= 1 and edge <= cap and edge or size
 end
 
+---Fast paths are for square shapes, and for sides that are all whole tiles. Sizes only get smaller here.
+---@param from vernier.Source
+---@param ranges vernier.SizeRange[]
+---@param list integer[]
+---@param which integer[]
+local function regularise(from, ranges, list, which)
+  local way, least = below(from, 8), math.maxinteger
+  for _, i in ipairs(which) do
+    least = math.min(least, list[i])
+  end
+  local tile = math.max(1, 1 << math.floor(math.log(math.max(1, least), 2)) >> below(from, 3) // 2)
+  for _, i in ipairs(which) do
+    list[i] = contract.fit_size(ranges[i], way < 2 and least or way < 4 and list[i] - list[i] % tile or list[i])
+  end
+end
+
 ---@param from vernier.Source
 ---@param terms vernier.Contract
 ---@param fits fun(list: integer[]): boolean
@@ -101,14 +117,14 @@ local function spread(from, terms, fits, style, round)
       list[i] = contract.fit_size(range, 1)
     end
   end
-  while long[1] do
-    local i, cap = long[1], room_for(fits, list, long, ranges)
-    if style > #ranges + 1 and long[2] then cap = math.max(1, cap >> below(from, 5)) end
+  for k, i in ipairs(long) do
+    local cap = room_for(fits, list, { table.unpack(long, k) }, ranges)
+    if style > #ranges + 1 and long[k + 1] then cap = math.max(1, cap >> below(from, 5)) end
     local size = near_edge(from, cap, round ~= nil or style == #ranges + 1)
     if is_extreme then size = round % 4 == 0 and cap or math.max(size, cap - below(from, cap // 4 + 1)) end
     list[i] = contract.fit_size(ranges[i], size)
-    table.remove(long, 1)
   end
+  if long[2] and not (round and round % 2 == 0) then regularise(from, ranges, list, long) end
   for _, i in ipairs(round and rest or {}) do -- such as the count of indices into a long table
     local cap = math.min(40, room_for(fits, list, { i }, ranges))
     if cap > 8 then list[i] = contract.fit_size(ranges[i], near_edge(from, cap, true)) end

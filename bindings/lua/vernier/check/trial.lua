@@ -1,10 +1,14 @@
 -- Calls a kernel on one case in several settings, and says what went wrong first.
 local case = require "vernier.check.case"
+local core = require "vernier.core"
+local dtypes = require "vernier.dtypes"
 local expect = require "vernier.check.expect"
 local judge = require "vernier.check.judge"
 local marshal = require "vernier.kernel.marshal"
+local replay = require "vernier.sweep.replay"
 local tablex = require "pl.tablex"
 
+local vn = core.public
 local trial = { ALL = { 1, 2, 3, 4 } }
 
 ---The last case is judged. Those before it only run, to leave their state.
@@ -64,6 +68,21 @@ function trial.rehearse(terms, worker, earlier, seconds)
   end
 end
 
+---IEEE 754 lets a signalling NaN spoil a result that a quiet one does not, such as pow(NaN, 0). So a
+---kernel that gives an unexpected NaN is tried again without them.
+---@param self vernier.Trial
+---@return boolean changed
+local function quieten(self)
+  local inputs = {}
+  for i, x in ipairs(self.case.inputs) do
+    local is_real = vn.is_tensor(x) and dtypes.by_name[x.dtype].kind == "real"
+    inputs[i] = is_real and vn.where(x:isnan(), replay.QUIET_NAN, x) or x
+  end
+  local before = self.call
+  self.call = marshal.call(self.terms.kernel, inputs, self.case.sizes)
+  return not tablex.deepcompare(before.bytes, self.call.bytes)
+end
+
 ---Faults of memory come before wrong values, which they often cause.
 ---@param self vernier.Trial
 ---@param worker vernier.Worker
@@ -84,6 +103,7 @@ function trial.run(self, worker, runs, seconds)
   for _, run in ipairs(runs) do
     if not tally or not tablex.compare(results[run], results[runs[1]], "==") then
       local fault, counted = judge.values(terms, self.expectations, results[run])
+      if fault and fault.is_nan and quieten(self) then return trial.run(self, worker, runs, seconds) end
       if fault then return tablex.update(fault, { run = run }) end
       if not tally or counted.max_share > tally.max_share then tally = counted end
     end

@@ -80,7 +80,7 @@ local function describe_end(event)
   if event.outcome == "mode" then
     return "leftover state", "it leaves the rounding mode or the flushing of subnormals changed"
   end
-  return "crash", "it dies of " .. (SIGNALS[event.detail] or "signal " .. event.detail)
+  return "crash", "it dies of " .. (SIGNALS[event.detail] or ("signal %d"):format(event.detail))
 end
 
 ---@param event vernier.WorkerEvent

@@ -1,10 +1,10 @@
 -- vn.kernel: somebody's C or CUDA function, callable on tensors.
 local Worker = require "vernier.kernel.worker"
 local arguments = require "vernier.arguments"
-local build = require "vernier.kernel.build"
 local call = require "vernier.kernel.call"
 local core = require "vernier.core"
 local parse = require "vernier.kernel.signature"
+local programs = require "vernier.kernel.program"
 
 ---@class vernier.KernelDefinition
 ---@field signature string
@@ -68,7 +68,7 @@ return function(definition)
   local kernel = {
     name = signature.name,
     signature = signature,
-    program = build.program(definition, signature.name),
+    program = programs.new(definition, signature.name),
     launch = definition.launch,
   }
   kernel.worker = Worker.new(kernel, false)

@@ -22,7 +22,7 @@ local function add_extent(value, what, list, count)
     if not number or number < 0 or number >= 1 << 31 or #given > count then
       arguments.raise("type", "launch must give %s, got %s", what, core.describe(given[i]))
     end
-    list[#list + 1] = number
+    list[#list + 1] = number --[[@as integer]]
   end
 end
 

@@ -90,6 +90,7 @@ local function parse_declaration(tokens)
   local is_type = INTEGER_WORDS[name.text] or name.text == "const" or TYPES[name.text] and #words == 0
   if is_type then tokens:unexpected "a name" end
   if not first then tokens:fail(name.at, "'%s' needs a type before it", name.text) end
+  ---@cast first vernier.Token
   local spelling = table.concat(words, " ")
   table.sort(words)
   local dtype = TYPES[table.concat(words, " ")] or integer_type(words) or spelling == "void" and "void"

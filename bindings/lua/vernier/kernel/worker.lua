@@ -1,9 +1,9 @@
 -- A process that calls one kernel. The other side of the protocol is worker/worker.h.
 local arguments = require "vernier.arguments"
-local build = require "vernier.kernel.build"
 local core = require "vernier.core"
 local dtypes = require "vernier.dtypes"
 local faults = require "vernier.kernel.faults"
+local programs = require "vernier.kernel.program"
 
 ---The arguments of one call, ready to send.
 ---@class vernier.KernelCall
@@ -115,10 +115,11 @@ function Worker:start()
   self.process = core.start_worker(self.is_quiet, table.unpack(program.words))
   local _, event = self:exchange("", SECONDS_TO_LOAD)
   if not event then return end
-  if event.outcome == "no symbol" then build.refuse_symbol(program, self.kernel.name) end
+  if event.outcome == "no symbol" then programs.refuse_symbol(program, self.kernel.name) end
   local reason = event.outcome == "refused" and event.text or faults.of_event(event).text
-  arguments.raise("file", "cannot load %s: %s", program.origin, (reason:gsub("^" .. program.binary:gsub("%p", "%%%0")
-    .. ": ", "")))
+  local prefix = program.binary .. ": "
+  if reason:sub(1, #prefix) == prefix then reason = reason:sub(#prefix + 1) end
+  arguments.raise("file", "cannot load %s: %s", program.origin, reason)
 end
 
 ---The next call gets a new process, which knows nothing of earlier calls.

@@ -4,7 +4,7 @@ local core = require "vernier.core"
 local path = require "pl.path"
 local utils = require "pl.utils"
 
-local build = {}
+local programs = {}
 
 ---@class vernier.KernelProgram
 ---@field origin string the user's file, for messages
@@ -65,7 +65,7 @@ end
 
 ---@param program vernier.KernelProgram
 ---@param name string
-function build.refuse_symbol(program, name)
+function programs.refuse_symbol(program, name)
   local _, listing = run("nm -D --defined-only --demangle " .. utils.quote_arg(program.binary))
   local names = {}
   for symbol in listing:gmatch "%x [TWi] ([^\n]+)" do
@@ -109,9 +109,10 @@ end
 ---@param definition vernier.KernelDefinition
 ---@param name string the kernel's symbol
 ---@return vernier.KernelProgram
-function build.program(definition, name)
+function programs.new(definition, name)
   local source, flags = definition.source, definition.flags or {}
-  local program = { origin = source or definition.library or "the code", files = {}, is_cuda = definition.launch ~= nil }
+  local origin = source or definition.library or "the code"
+  local program = { origin = origin, files = {}, is_cuda = definition.launch ~= nil }
   if definition.code then
     source = temporary(program, program.is_cuda and ".cu" or ".c")
     local ok, problem = utils.writefile(source, '#line 1 "code"\n' .. definition.code)
@@ -127,4 +128,4 @@ function build.program(definition, name)
   return program
 end
 
-return build
+return programs
