@@ -89,6 +89,21 @@ local function thin_out(s, i)
   end
 end
 
+---Adds up neighbouring elements, all of them or in pairs, for faults that depend on a total.
+---@param s vernier.Shrinker
+---@param i integer
+local function add_up(s, i)
+  local entries = slots.get(s.choices, { i, "entries" }) or {}
+  for _, width in ipairs(#entries > 1 and { #entries, 2 } or {}) do
+    local sums = {}
+    for k, entry in ipairs(entries) do
+      local last = (k - 1) % width > 0 and sums[#sums]
+      if last then last[1] = last[1] + entry[1] else sums[#sums + 1] = slots.copy(entry) end
+    end
+    if change(s, i, { entries = sums }) then return end
+  end
+end
+
 ---Lists the elements that the fill stood for, so that each can shrink on its own.
 ---@param s vernier.Shrinker
 ---@param i integer
@@ -96,15 +111,16 @@ local function spell_out(s, i)
   local choice = data_at(s, i)
   if not choice or not choice.entries then return end
   local size = data.size(choice.shape)
-  local function try_places(first, last)
+  local function try_places(first, last, factor)
     local entries = slots.copy(choice.entries)
     for at = first, last do
-      entries[#entries + 1] = slots.copy(choice.fill, { at = at }) -- an entry that is already there wins
+      entries[#entries + 1] = { choice.fill[1] * factor, choice.fill[2], at = at } -- one already there wins
     end
     return change(s, i, { fill = { 0 }, entries = entries })
   end
   local count = math.min(size, data.MOST_ENTRIES - #choice.entries)
-  local _ = choice.fill[1] == 0 or try_places(0, count - 1) or try_places(size - count, size - 1)
+  local _ = choice.fill[1] == 0 or count < 1 or try_places(0, count - 1, 1) or try_places(size - count, size - 1, 1)
+    or try_places(0, count - 1, size // count + 1) -- the same total, in fewer elements
 end
 
 ---@param s vernier.Shrinker
@@ -119,6 +135,7 @@ function elements.blank(s)
       end
       spell_out(s, i)
       thin_out(s, i)
+      add_up(s, i)
     end
   end
 end
