@@ -12,6 +12,13 @@ target_link_libraries(vernier PRIVATE
                       OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW PkgConfig::SLEEF ${OPENBLAS_LIBRARY} m
                       ${CMAKE_DL_LIBS})
 
+# The reference takes a quarter less time with its small functions inlined across files.
+if(NOT VERNIER_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  file(GLOB reference_sources reference/*.c)
+  set_source_files_properties(${reference_sources} PROPERTIES COMPILE_OPTIONS -flto)
+  target_link_options(vernier PRIVATE -flto=auto)
+endif()
+
 # lua_close unloads modules while OpenMP's threads still spin, so the library must stay mapped.
 target_link_options(vernier PRIVATE LINKER:-z,nodelete)
 

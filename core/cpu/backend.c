@@ -50,7 +50,7 @@ const vn_device vn_cpu_device = {&backend, 0, "cpu"};
 vn_status vn_host_describe(vn_runtime_info *info, vn_error *err) {
     info->blas = openblas_get_config();
     info->fftw = fftw_version;
-    info->threads = vn_cpu_threads();
+    info->threads = vn_host_threads();
     return vn_cpu_describe_isa(info, err);
 }
 

@@ -41,6 +41,4 @@ int vn_cpu_workers(int64_t count, int64_t bytes);
 /* Shares `count` items among the workers. No result may depend on how they are shared. */
 void vn_cpu_parallel(int workers, int64_t count, vn_work work, const void *context);
 
-int vn_cpu_threads(void);
-
 #endif

@@ -7,7 +7,7 @@
 
 static atomic_int chosen_threads; /* 0 leaves it to OpenMP, and so to OMP_NUM_THREADS */
 
-int vn_cpu_threads(void) {
+int vn_host_threads(void) {
     const int chosen = atomic_load_explicit(&chosen_threads, memory_order_relaxed);
     return chosen ? chosen : (int)vn_min(omp_get_max_threads(), VN_MAX_THREADS);
 }
@@ -19,7 +19,7 @@ void vn_host_set_threads(int count) {
 
 int vn_cpu_workers(int64_t count, int64_t bytes) {
     const int64_t useful = vn_min(count, bytes / BYTES_PER_WORKER);
-    return useful < 2 ? 1 : (int)vn_min(useful, vn_cpu_threads());
+    return useful < 2 ? 1 : (int)vn_min(useful, vn_host_threads());
 }
 
 void vn_cpu_parallel(int workers, int64_t count, vn_work work, const void *context) {

@@ -50,7 +50,11 @@ static vn_tensor *variance(vn_call *call, vn_scope *s, bool root) {
     if (squares) squares = vn_scope_convert(s, squares, vn_dtype_arithmetic(squares->dtype));
     vn_tensor *total = CALL(sum, TENSOR(squares), r.axes, r.keep);
     vn_tensor *spread = OP(divide, total, K(fmax((double)r.terms - correction, 0)));
-    return vn_scope_convert(s, root ? OP(sqrt, spread) : spread, vn_dtypes[dtype].part);
+    if (root) { /* its gradient at 0 is 0, as that of abs is */
+        vn_tensor *flat = OP(equal, spread, K(0));
+        spread = OP(sqrt, OP(where, flat, OP(stop_gradient, spread), spread));
+    }
+    return vn_scope_convert(s, spread, vn_dtypes[dtype].part);
 }
 
 static vn_tensor *rewrite_var(vn_call *call, vn_scope *s) { return variance(call, s, false); }

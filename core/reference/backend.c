@@ -4,6 +4,7 @@
 #include "ops/elementwise.h"
 #include "reference/cell.h"
 #include "tensor/pool.h"
+#include "tensor/transfer.h"
 
 static _Thread_local double allowed_ulps = 2;
 
@@ -15,14 +16,23 @@ double vn_reference_allow_ulps(double ulps) {
     return previous;
 }
 
+VN_FLAT static void bound_range(const vn_tensor *x, int64_t begin, int64_t end, double *bounds) {
+    int64_t index[VN_MAX_RANK] = {0};
+    vn_index_of(begin, &x->shape, index);
+    for (int64_t at = begin; at < end; at++, vn_next_index(index, &x->shape)) {
+        bounds[at] = vn_cell_bound(vn_cell_at(x, index, x->shape.rank), x->dtype);
+    }
+}
+
 vn_status vn_reference_bound(vn_tensor *x, vn_tensor **out, vn_error *err) {
     if (!x->storage) return vn_tensor_placeholder(VN_FLOAT64, &x->shape, out, err);
+    if (vn_tensor_home(x) != &vn_reference_device) {
+        return vn_tensor_full(&vn_cpu_device, VN_FLOAT64, &x->shape, (vn_scalar){0}, out, err);
+    }
     VN_TRY(vn_tensor_new(&vn_cpu_device, VN_FLOAT64, &x->shape, out, err));
-    const bool is_wide = vn_tensor_home(x) == &vn_reference_device;
-    double *bounds = (double *)(*out)->data;
-    int64_t index[VN_MAX_RANK] = {0};
-    for (int64_t i = 0; i < x->size; i++, vn_next_index(index, &x->shape)) {
-        bounds[i] = is_wide ? vn_cell_bound(vn_cell_at(x, index, x->shape.rank), x->dtype) : 0;
+#pragma omp parallel for num_threads(vn_reference_workers(x->size))
+    for (int64_t begin = 0; begin < x->size; begin += VN_REFERENCE_PIECE) {
+        bound_range(x, begin, vn_min(begin + VN_REFERENCE_PIECE, x->size), (double *)(*out)->data);
     }
     return VN_OK;
 }
@@ -62,22 +72,34 @@ static vn_status cast(const vn_task *task, vn_error *err) {
     return VN_OK;
 }
 
-static vn_status map(const vn_task *task, vn_error *err) {
+/* False when the op has no reference. */
+VN_FLAT static bool map_range(const vn_task *task, int64_t begin, int64_t end) {
     const vn_tensor *out = task->output;
     const vn_dtype dtype = task->operand_dtype;
-    const vn_cell absent = {vn_dtype_is_floating(dtype) ? 0.5L : 0}; /* nothing special about it */
-    int64_t index[VN_MAX_RANK] = {0}, at = 0;
-    do {
-        const vn_cell x = operand(task->inputs[0], index, out->shape.rank, dtype);
-        const vn_cell y = task->input_count > 1
-                              ? operand(task->inputs[1], index, out->shape.rank, dtype)
-                              : absent;
+    const int rank = out->shape.rank;
+    int64_t index[VN_MAX_RANK] = {0};
+    vn_index_of(begin, &out->shape, index);
+    for (int64_t at = begin; at < end; at++, vn_next_index(index, &out->shape)) {
+        const vn_cell x = operand(task->inputs[0], index, rank, dtype);
+        vn_cell y = {vn_dtype_is_floating(dtype) ? 0.5L : 0}; /* nothing special about it */
+        if (task->input_count > 1) y = operand(task->inputs[1], index, rank, dtype);
         vn_cell result;
-        if (!vn_cell_apply(task->map, dtype, x, y, &result))
-            return vn_reference_missing(task->map, dtype, err);
-        vn_cell_store(out, at++, result);
-    } while (vn_next_index(index, &out->shape));
-    return VN_OK;
+        if (!vn_cell_apply(task->map, dtype, x, y, &result)) return false;
+        vn_cell_store(out, at, result);
+    }
+    return true;
+}
+
+static vn_status map(const vn_task *task, vn_error *err) {
+    const int64_t size = task->output->size;
+    const double ulps = allowed_ulps;
+    bool known = true;
+#pragma omp parallel for reduction(&& : known) num_threads(vn_reference_workers(size))
+    for (int64_t begin = 0; begin < size; begin += VN_REFERENCE_PIECE) {
+        allowed_ulps = ulps;
+        known = map_range(task, begin, vn_min(begin + VN_REFERENCE_PIECE, size)) && known;
+    }
+    return known ? VN_OK : vn_reference_missing(task->map, task->operand_dtype, err);
 }
 
 static vn_status where(const vn_task *task, vn_error *err) {

@@ -106,7 +106,7 @@ static void encode(long double x, vn_dtype dtype, char *element) {
     }
 }
 
-vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err) {
+VN_FLAT vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err) {
     (void)err;
     const vn_dtype part = vn_dtypes[to->dtype].part;
     const char *element = from;
@@ -117,7 +117,7 @@ vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *e
     return VN_OK;
 }
 
-vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err) {
+VN_FLAT vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err) {
     (void)err;
     const vn_dtype part = vn_dtypes[from->dtype].part;
     char *element = to;

@@ -235,7 +235,8 @@ static bool apply_complex(vn_map_id map, vn_wide x, vn_wide y, vn_wide *out) {
     }
 }
 
-bool vn_wide_apply(vn_map_id map, vn_dtype dtype, vn_wide x, vn_wide y, vn_wide *out) {
+__attribute__((noinline)) bool vn_wide_apply(vn_map_id map, vn_dtype dtype, vn_wide x, vn_wide y,
+                                             vn_wide *out) {
     if (vn_dtype_is_complex(dtype)) return apply_complex(map, x, y, out);
     const long double a = creall(x), b = creall(y);
     if (vn_dtype_is_floating(dtype) && apply_real(map, a, b, out)) return true;

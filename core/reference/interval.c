@@ -92,7 +92,8 @@ static vn_cell convert_ends(vn_cell x, vn_wide value, vn_dtype to) {
     return out;
 }
 
-vn_cell vn_cell_convert(vn_cell x, vn_dtype from, vn_dtype to, bool rounds) {
+__attribute__((noinline)) vn_cell vn_cell_convert(vn_cell x, vn_dtype from, vn_dtype to,
+                                                  bool rounds) {
     if (from == to && !rounds) return x;
     const vn_wide value = vn_wide_convert(x.value, from, to, rounds);
     const bool narrows =

@@ -212,7 +212,8 @@ static long double complex_radius(vn_map_id map, vn_dtype dtype, vn_cell x, vn_c
            2 * (vn_reference_ulps() + growth) * own;
 }
 
-static vn_cell apply_complex(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_wide value) {
+__attribute__((noinline)) static vn_cell apply_complex(vn_map_id map, vn_dtype dtype, vn_cell x,
+                                                       vn_cell y, vn_wide value) {
     const bool is_move = class_of(map) == MOVE && map != VN_MAP_abs;
     if (is_move) {
         const long double radius = vn_cell_radius(x) + vn_cell_radius(y);

@@ -26,7 +26,8 @@ static accumulator accumulator_for(const vn_task *task, vn_map_id map) {
 
 static vn_cell term_at(const vn_tensor *x, const int64_t *index, int rank, vn_dtype dtype,
                        bool rounded) {
-    const vn_cell cell = vn_cell_convert(vn_cell_at(x, index, rank), x->dtype, dtype, false);
+    vn_cell cell = vn_cell_at(x, index, rank);
+    if (x->dtype != dtype) cell = vn_cell_convert(cell, x->dtype, dtype, false);
     return rounded ? vn_cell_rounded(cell, dtype) : cell;
 }
 
@@ -48,7 +49,7 @@ static vn_cell accumulated(const accumulator *a, bool average) {
 }
 
 /* With `running`, stores the result so far at every term; otherwise once for each output. */
-static vn_status combine_along(const vn_task *task, bool running, vn_error *err) {
+VN_FLAT static vn_status combine_along(const vn_task *task, bool running, vn_error *err) {
     const vn_tensor *x = task->inputs[0], *out = task->output;
     const int rank = x->shape.rank;
     vn_shape kept = x->shape, reduced = x->shape;

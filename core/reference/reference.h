@@ -35,6 +35,25 @@ static inline bool vn_next_index(int64_t *index, const vn_shape *shape) {
     return false;
 }
 
+/* The index of the element at a position in row-major order. */
+static inline void vn_index_of(int64_t position, const vn_shape *shape, int64_t *index) {
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        index[axis] = position % shape->sides[axis];
+        position /= shape->sides[axis];
+    }
+}
+
+/* Elements are independent, so threads may take them in pieces of this many. */
+enum { VN_REFERENCE_PIECE = 1024 };
+
+static inline int vn_reference_workers(int64_t count) {
+    return (int)vn_min(vn_max(count / VN_REFERENCE_PIECE / 2, 1), vn_host_threads());
+}
+
+/* A loop over elements with all that it calls inlined. Passing long doubles through memory from one
+ * function to the next stalls x86 processors for longer than the arithmetic takes. */
+#define VN_FLAT __attribute__((flatten))
+
 /* Where x has the element for an index of `rank` entries, under broadcasting. */
 static inline int64_t vn_offset_of(const vn_tensor *x, const int64_t *index, int rank) {
     int64_t offset = 0;

@@ -89,5 +89,6 @@ void vn_host_generate(const vn_tensor *x, vn_dtype value_dtype, vn_generator gen
 /* Fills in the instruction sets, the libraries and the threads. */
 VN_CHECKED vn_status vn_host_describe(vn_runtime_info *info, vn_error *err);
 void vn_host_set_threads(int count);
+int vn_host_threads(void);
 
 #endif
