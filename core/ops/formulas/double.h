@@ -54,6 +54,11 @@ VN_FORMULA int complex_is_infinite(vn_complex z) {
     return (fabs(z.re) == (double)INFINITY) | (fabs(z.im) == (double)INFINITY);
 }
 
+/* libm gives NaN for an infinity beside a signalling NaN. */
+VN_FORMULA double complex_modulus(vn_complex z) {
+    return complex_is_infinite(z) ? (double)INFINITY : hypot(z.re, z.im);
+}
+
 /* -x, in a form that the compiler does not see through. */
 VN_FORMULA double real_with_other_sign(double x) {
     uint64_t bits;
@@ -158,7 +163,7 @@ VN_FORMULA vn_complex complex_exp(vn_complex z) {
 
 VN_FORMULA vn_complex complex_log(vn_complex z) {
     const double angle = atan2(z.im, z.re);
-    if (!complex_is_finite(z)) return complex_of(hypot(z.re, z.im), angle);
+    if (!complex_is_finite(z)) return complex_of(complex_modulus(z), angle);
     const double large = fmax(fabs(z.re), fabs(z.im)), small = fmin(fabs(z.re), fabs(z.im));
     if (large >= 0.5 && large < 2) {
         /* Near the unit circle |z|^2 - 1 cancels, so carry the squares' rounding errors. */
