@@ -112,6 +112,11 @@ describe("gradcheck raises no false alarm on", function()
     assert.equal("reference", report.dtype)
   end)
 
+  it("a million elements around a kink #large", function()
+    assert.gradients_close(function(x) return vn.maximum(x - 0.3, 0):mean() end,
+      { vn.random(2):normal({ 1000000 }, { dtype = "float32" }) })
+  end)
+
   it("a million elements #large", function()
     assert.gradients_close(function(x) return sigmoid(x):mean() end,
       { vn.random(1):normal({ 1000, 1000 }, { dtype = "float32" }) })

@@ -28,6 +28,7 @@ derivative.NARROW = 1e-10
 ---@field scale number the magnitude of the input's other elements
 ---@field eps number of the arithmetic
 ---@field largest number the most that a gradient can hold in it
+---@field signal? number what the error must resolve, if that is less than the whole derivative
 ---@field delta? number the first step, if the user chose it
 ---@field ladders? table<string, vernier.gradcheck.Ladder>
 
@@ -173,7 +174,11 @@ local function descend(line, kind, row, enough)
     if not least or rung.drift < least.drift then least, worse = rung, 0 end
     if rung.drift > 2 * least.drift then worse = worse + 1 end
     -- Below its noise a function is a staircase, whose flat treads would look like a perfect result.
-    if worse >= 2 and SAFETY * least.drift < derivative.SHARP * abs(least.value) then break end
+    local is_noise = worse >= 2 and SAFETY * least.drift < derivative.SHARP * abs(least.value)
+    if is_noise and line.signal and SAFETY * least.drift > derivative.SHARP * line.signal then
+      is_noise = worse >= 3 and rung.drift > 64 * least.drift -- the steps may still be crossing kinks
+    end
+    if is_noise then break end
   end
   return choose(seen)
 end
@@ -238,8 +243,9 @@ function derivative.rival(line, row, estimate, nominal_eps, near)
     for rung in rungs(line, kind, row) do
       local error, longer = 1.5 * rung.drift + rung.floor, rung.step > estimate.step
       if not longer then
-        if not near then break end
-        error = error + 2 * nominal_eps * (line.sizes[row] + abs(estimate.value) * line.position) / rung.step
+        local rounding = 2 * nominal_eps * (line.sizes[row] + abs(estimate.value) * line.position) / rung.step
+        if not near or kind ~= "near" or rounding + rung.floor > 2 * abs(near - estimate.value) then break end
+        error = error + rounding
       end
       local distinct = abs(rung.value - estimate.value) > 1.5 * error + estimate.error
       local clear = not longer or error < abs(rung.value) / 2

@@ -13,7 +13,9 @@ local report = require "vernier.report"
 local vn = core.public
 
 local METHODS = { full = require "vernier.gradcheck.full", probes = require "vernier.gradcheck.probes" }
+local FINAL = { kink = true, rounding = true } -- doubts that a wider arithmetic would share
 local MOST_PARTS = 256 -- of the inputs together, and of the output, for a full Jacobian by default
+local MOST_RETRIED = 2 ^ 16 -- parts for which noise is reason enough to try the slow reference
 local MOST_ENTRIES = 2 ^ 20 -- of a full Jacobian on request
 
 ---@class vernier.GradcheckOptions
@@ -130,8 +132,9 @@ end
 ---@param own vernier.gradcheck.Subject
 ---@param method string
 ---@param options vernier.GradcheckOptions
+---@param size integer parts in the inputs or the output, whichever has more
 ---@return vernier.gradcheck.Check
-local function settle(own, method, options)
+local function settle(own, method, options, size)
   local kept, problem
   for _, arithmetic in ipairs(arithmetics(own, method, options.dtype)) do
     local ok, check = pcall(attempt, own, method, options, arithmetic)
@@ -143,8 +146,8 @@ local function settle(own, method, options)
     elseif not check.doubt then
       if not check.saw_nothing or arithmetic == "reference" then return check end
       kept = check -- a wider arithmetic may yet see a slope
-    elseif arithmetic == "reference" or check.doubt.cause == "kink" or check.doubt.cause == "rounding" then
-      return kept and (kept.failure or not kept.doubt) and kept or check -- another arithmetic would do no better
+    elseif arithmetic == "reference" or size > MOST_RETRIED or FINAL[check.doubt.cause] then
+      return kept and (kept.failure or not kept.doubt) and kept or check
     else
       kept = kept or check
     end
@@ -211,5 +214,5 @@ return function(f, inputs, options)
     check:note { verdict = "inconclusive", cause = "empty", detail = detail }
     return conclude(check, method)
   end
-  return conclude(settle(own, method, options), method)
+  return conclude(settle(own, method, options, math.max(rows, columns)), method)
 end

@@ -9,7 +9,7 @@ local EXPLANATIONS = {
   dtype = "the gradient is right in wide arithmetic, but in its own dtype it is further off than rounding explains",
   rounding = "the gradient is right in wide arithmetic, but off in its own dtype, and rounding may not be the cause",
   kink = "f has a kink or a jump here, so there is no derivative to compare with; move the input off it",
-  noise = "the noise in the differences is too large for the derivative; rescale f, or give a wider dtype",
+  noise = "the noise in the differences is too large for the derivative; rescale f, or try dtype = \"reference\"",
   stairs = "f has one slope over short steps and another over long ones, as when it rounds inside",
   domain = "f or its input is not finite at or next to this point, or no step fits",
   probe = "the probes are too noisy to clear single elements, and no element that was tried is wrong",

@@ -67,12 +67,14 @@ end
 ---@param column integer
 ---@param upstream vernier.Tensor
 ---@param mass? number
+---@param hasty? boolean a failure is then only a suspicion
 ---@return vernier.gradcheck.Finding
 ---@return vernier.gradcheck.Estimate
-function Prober:judge(column, upstream, mass)
+function Prober:judge(column, upstream, mass, hasty)
   local check, place = self.check, self.place
   local weighed = upstream:ne(0)
-  local function weigh(x) return vn.where(weighed, x, 0) * upstream end
+  local only = weighed:sum():item() == 1 and parts.first(weighed)
+  local function weigh(x) return only and x[only] * upstream[only] or vn.where(weighed, x, 0) * upstream end
   local line = check:element_line(place, column, { parts.norm(weigh(check.wide.values)) }, function(change)
     return { weigh(change):sum():item() }
   end)
@@ -80,8 +82,9 @@ function Prober:judge(column, upstream, mass)
   local estimate = derivative.estimate(line, 1, judge.enough(check.limits[place]))
   local finding = judge.entry {
     analytic = gradients[place]:item(1, column), estimate = estimate, limits = check.limits[place], mass = mass,
-    signal = signal_of(gradients[place]), line = line, row = 1, nominal_eps = check.own:nominal_eps(place),
-    noise = function() return rounding.noise(check, { upstream }, gradients)[place]:item(1, column) end,
+    signal = signal_of(gradients[place]), line = not hasty and line or nil, row = 1,
+    nominal_eps = check.own:nominal_eps(place),
+    noise = function() return hasty and 0 or rounding.noise(check, { upstream }, gradients)[place]:item(1, column) end,
   }
   finding.place, finding.column = place, column
   return finding, estimate
@@ -124,7 +127,7 @@ function Prober:examine(column, row)
     plain.row = 1
     if plain.verdict ~= "pass" then return plain end
   end
-  local finding, estimate = self:judge(column, upstream)
+  local finding, estimate = self:judge(column, upstream, nil, true)
   if finding.verdict ~= "fail" then return finding end
   local direction = wide:shaped(parts.one_hot(self.gradient.shape[2], column), wide.inputs[place])
   local up, down = wide:changes(place, direction, estimate.step)
@@ -161,6 +164,7 @@ end
 ---@field estimate vernier.gradcheck.Estimate
 ---@field residual number
 ---@field sharp boolean
+---@field fair boolean it agrees, and though not sharp it would show an element that is off by a tenth
 ---@field tolerable boolean whether elements that are each within the tolerance explain the residual
 
 ---@param direction vernier.Tensor
@@ -174,6 +178,7 @@ function Prober:probe(direction, position)
     local terms = parts.finite(self.gradient[row]) * direction
     local signal, norm = max(parts.typical(terms), self.signal), parts.norm(terms)
     local goal = judge.enough(limits)(signal) * 10
+    line.signal = signal
     local estimate = derivative.estimate(line, row, function() return goal end)
     local residual = abs(terms:sum():item() - estimate.value)
     local error = estimate.error + 16 * max(line.eps, 2 ^ -52) * norm
@@ -185,7 +190,10 @@ function Prober:probe(direction, position)
     if not (sharp and residual <= error) then
       local allowed = 4 * (limits.rtol * norm + limits.atol * math.sqrt(direction.size))
       local tolerable = residual <= error + (chosen and allowed or math.min(allowed, signal / 10))
-      return { row = row, estimate = estimate, residual = residual, sharp = sharp, tolerable = tolerable }, error
+      local fair = not estimate.kink and residual <= error and residual + error <= signal / 10
+      return {
+        row = row, estimate = estimate, residual = residual, sharp = sharp, tolerable = tolerable, fair = fair,
+      }, error
     end
     largest = max(largest, error)
   end
@@ -212,6 +220,8 @@ function Prober:check_band(band, position)
       band[column], suspects = 0, suspects + 1
       if probe.sharp and probe.tolerable then
         cleared, resolution = DIRECTIONS, max(resolution, error + probe.residual)
+      elseif probe.fair then -- among very many kinks, some always lie within a step of their element
+        cleared, resolution = cleared + 1, max(resolution, error + probe.residual)
       elseif suspects >= (check.doubt and 2 or MOST_SUSPECTS) and band:ne(0):any() then
         error = max(error, probe.residual)
         return check:note { verdict = "inconclusive", cause = "probe", place = place, error = error }
