@@ -17,6 +17,7 @@ libffi-dev|libffi, with headers|pkg-config libffi
 liblua5.4-dev|Lua 5.4, with headers|pkg-config lua5.4 || pkg-config lua-5.4 || pkg-config 'lua >= 5.4'
 lua5.4|the Lua 5.4 interpreter|has_lua_module string
 lua-busted|busted for Lua 5.4 (luarocks install busted)|has_lua_module busted.core
+lua-penlight|Penlight for Lua 5.4 (luarocks install penlight)|has_lua_module pl.path
 lua-dkjson|dkjson for Lua 5.4 (luarocks install dkjson)|has_lua_module dkjson
 lua-luv|luv for Lua 5.4 (luarocks install luv)|has_lua_module luv
 lua-argparse|argparse for Lua 5.4 (luarocks install argparse)|has_lua_module argparse
