@@ -34,11 +34,6 @@ end
 ---@return boolean floating
 function autograd.as_argument(value)
   if vn.is_tensor(value) then return value, dtypes.is_floating(value.dtype) end
-  for _, item in pairs(type(value) == "table" and not getmetatable(value) and value or {}) do
-    if vn.is_tensor(item) and dtypes.is_floating(item.dtype) then
-      arguments.raise("type", "tensors inside a table get no gradient; pass each as an argument of its own")
-    end
-  end
   local first = value
   for _ = 0, 16 do
     if type(first) == "table" then first = rawget(first, 1) end
