@@ -41,7 +41,7 @@ local OPTIONS = {
   kernel = "any", reference = "any", sizes = "table", values = "any", parameters = "table", ulps = "number",
   policy = "any", repeatable = "boolean", cases = "number", seed = "number", timeout = "number", replay = "string",
 }
-local CASES, TIMEOUT, REACH, LONGEST_SIDE = 768, 3, 135000, 1 << 26
+local CASES, TIMEOUT, REACH, LONGEST_SIDE = 1024, 2, 135000, 1 << 26
 
 ---@param given table?
 ---@param list vernier.KernelArgument[]

@@ -12,11 +12,15 @@ local source = require "vernier.sweep.source"
 
 local below, one_of = source.below, recipes.one_of
 
----Large cases go through these in order, so the most telling come first.
+---Large cases go through these in order, so the most telling come first. Others draw from them.
 local RECIPES = {
-  "usual", "whole", "late", "few", "whole", "raw", "planted", "few_unmasked", "scaled", "masked", "offset", "constant",
-  "special", "planted", "scaled", "assorted", "raw", "extremes", "scaled", "planted", "assorted", "special", "few",
-  "scaled", "extremes",
+  "whole", "few", "planted", "late", "masked", "few_unmasked", "whole", "planted", "few", "scaled", "offset", "raw",
+  "constant", "special", "masked", "usual", "scaled", "assorted", "raw", "extremes", "scaled", "planted", "assorted",
+  "special", "scaled", "extremes", "usual", "offset",
+}
+local FOR_THE_LARGEST = {
+  "usual", "whole", "late", "whole", "few", "few", "planted", "raw", "few_unmasked", "masked", "scaled", "special",
+  "planted", "offset", "constant", "assorted",
 }
 
 ---One array follows these and the others are plain: two sparse factors would leave no product.
@@ -45,16 +49,19 @@ local function real_parameter(from, terms, input, allowed)
   return value --[[@as number]]
 end
 
----Often small, or at a multiple of a size; otherwise anything that its type holds.
+---Often small, or at a multiple or a part of a size; otherwise anything that its type holds.
 ---@param from vernier.Source
 ---@param allowed vernier.Domain
 ---@param list integer[] the sizes
 ---@return integer
 local function integer_parameter(from, allowed, list)
-  local way, size = below(from, 8), one_of(from, #list > 0 and list or { 1 })
+  local way, size = below(from, 12), one_of(from, #list > 0 and list or { 1 })
   local value = way < 2 and below(from, 9) - 3
     or way == 2 and size * (below(from, 7) - 3) + below(from, 3) - 1
     or way == 3 and below(from, 2 * size + 1) - size
+    or way == 4 and size // one_of(from, { 2, 2, -2, 3, 4 })
+    or way == 5 and (1 << math.floor(math.log(1 + below(from, size + 1), 2))) + below(from, 3) - 1
+    or way == 6 and one_of(from, { allowed.low, allowed.low, allowed.high, allowed.high - below(from, size + 1) })
   if value and value >= allowed.low and (value <= allowed.high or allowed.high < allowed.low) then return value end
   if allowed.high < allowed.low then return source.word(from) >> below(from, 2) * below(from, 64) end -- uint64
   return aim.integer(from, allowed)
@@ -62,11 +69,10 @@ end
 
 ---@param from vernier.Source
 ---@param theme string the recipe of this case
----@param is_lead boolean
+---@param is_large boolean such cases are too few to spend on odd pairs
 ---@return vernier.Recipe
-local function recipe_for(from, theme, is_lead)
-  if is_lead then return recipes[theme] end
-  local way = below(from, 8)
+local function partner_for(from, theme, is_large)
+  local way = is_large and 1 + below(from, 6) or below(from, 8)
   if theme == "whole" and way < 7 then return recipes.whole end
   if way == 0 then return recipes[one_of(from, RECIPES)] end
   return (way < 3 or IS_SOLO[theme] and way < 7) and recipes.usual or recipes[theme]
@@ -90,18 +96,20 @@ end
 ---@param number integer
 ---@return vernier.Choice[]
 return function(terms, costs, number)
-  local from, list, round = source.random(terms.seed, number), propose_sizes(terms, costs, number)
+  local from, list, round, is_largest = source.random(terms.seed, number), propose_sizes(terms, costs, number)
   local sizes, record = case.name_sizes(terms, list), from.choices
   record[1] = { kind = "shape", value = list }
   record[2] = { kind = "pick", value = below(from, one_of(from, { 8, case.TURNS })) }
-  local theme = round and RECIPES[1 + round % #RECIPES] or one_of(from, RECIPES)
+  local themes = is_largest and FOR_THE_LARGEST or RECIPES
+  local theme = round and themes[1 + round % #themes] or one_of(from, themes)
   local lead, twin = choose_lead(terms, from), below(from, 12) == 0 and not round and source.word(from)
   for _, input in ipairs(terms.signature.inputs) do
     local allowed, patterns = contract.domain(terms, input, sizes)
     local info, shape, count = dtypes.by_name[case.dtype(input)], sides.shape(input, sizes)
     if #input.sides > 0 then
       local own = twin and source.random(twin, 0) or from -- twins are equal, which a comparison must survive
-      local recipe = input.is_index and recipes.indices or recipe_for(from, theme, input == lead or twin and true)
+      local recipe = input.is_index and (round and round < 3 and recipes.any_index or recipes.indices)
+        or (input == lead or twin) and recipes[theme] or partner_for(from, theme, round ~= nil)
       local filling = count == 0 and { entries = {} } or patterns and { pattern = one_of(own, patterns) }
         or recipe(own, info, shape --[=[@as integer[]]=])
       local choices = { recipes.choices(filling, info.name, shape or {}, source.word(own) >> 24) }

@@ -164,7 +164,7 @@ function recipes.late(from, info, shape)
   local size = data.size(shape)
   local filling = { pattern = info.max_exponent > 0 and UNIFORM or SMALL, low = -1, high = 1 }
   local last = size - 1 - below(from, math.min(size, 4))
-  filling.fill, filling.live = 9, all_but({ { last, last } }, size)
+  filling.fill, filling.live = 100, all_but({ { last, last } }, size)
   return filling
 end
 
@@ -225,6 +225,11 @@ end
 ---@type vernier.Recipe
 function recipes.assorted(from)
   return { pattern = one_of(from, { SCALES, THRESHOLDS, TIES, SPARSE, SPIKED, RAMP, RAMP, BELL }) }
+end
+
+---@type vernier.Recipe
+function recipes.any_index()
+  return { pattern = UNIFORM }
 end
 
 ---All of the range, its ends, repeats and runs.

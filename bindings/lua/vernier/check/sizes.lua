@@ -22,6 +22,7 @@ local TIERS = {
   { period = 4, phase = 2, elements = 5200, product = 4e5 },
 }
 local SMALL = { elements = 600, product = 2e4 }
+local SHORT_SIDES = { 1, 2, 1, 35, 1, 11, 4, 67, 3, 19, 7 } -- the largest cases take them in order
 local ALWAYS_IN_FULL = 12 -- cases of each tier, however costly the reference
 
 ---What the sizes cost: the elements of the largest operand or temporary, and their own product.
@@ -101,14 +102,13 @@ end
 ---@param terms vernier.Contract
 ---@param fits fun(list: integer[]): boolean
 ---@param style integer up to the number of sizes: that one is long; one more: all are; two more: two are
----@param round? integer of the largest tier. In even ones a single long size has all the room, and takes it.
+---@param round? integer of the largest tier, where a single long size takes nearly all the room
 ---@return integer[]
 local function spread(from, terms, fits, style, round)
   local ranges, list, long, rest = terms.ranges, {}, {}, {}
-  local is_extreme = round and round % 2 == 0 and style <= #ranges
-  local short = is_extreme and 1 or round and 2 + round // 2 % 2 or ({ 1, 2, 3, 5, 9, 18 })[1 + below(from, 6)]
+  local short = SHORT_SIDES[1 + (round or below(from, #SHORT_SIDES)) % #SHORT_SIDES]
   for _, i in ipairs(aim.shuffle(from, #ranges)) do
-    list[i] = contract.fit_size(ranges[i], short - below(from, (short + 1) // 2))
+    list[i] = contract.fit_size(ranges[i], short - below(from, math.min(round and 2 or 8, (short + 1) // 2)))
     local is_long = style == i or style == #ranges + 1 or style > #ranges + 1 and #long < 2
     table.insert(is_long and long or rest, i)
   end
@@ -121,13 +121,13 @@ local function spread(from, terms, fits, style, round)
     local cap = room_for(fits, list, { table.unpack(long, k) }, ranges)
     if style > #ranges + 1 and long[k + 1] then cap = math.max(1, cap >> below(from, 5)) end
     local size = near_edge(from, cap, round ~= nil or style == #ranges + 1)
-    if is_extreme then size = round % 4 == 0 and cap or math.max(size, cap - below(from, cap // 4 + 1)) end
+    if round and style <= #ranges then size = round < 2 and cap or math.max(size, cap - below(from, cap // 4 + 1)) end
     list[i] = contract.fit_size(ranges[i], size)
   end
   if long[2] and not (round and round % 2 == 0) then regularise(from, ranges, list, long) end
   for _, i in ipairs(round and rest or {}) do -- such as the count of indices into a long table
     local cap = math.min(40, room_for(fits, list, { i }, ranges))
-    if cap > 8 then list[i] = contract.fit_size(ranges[i], near_edge(from, cap, true)) end
+    if cap > 4 * list[i] + 4 then list[i] = contract.fit_size(ranges[i], near_edge(from, cap, true)) end
   end
   return list
 end
@@ -174,6 +174,7 @@ end
 ---@param number integer of the case
 ---@return integer[] sizes in the signature's order
 ---@return integer? round how many cases of this tier and style came before, when they are too few for chance
+---@return boolean? is_largest
 return function(terms, costs, number)
   local count = #terms.ranges
   if count == 0 then return {} end
@@ -197,5 +198,5 @@ return function(terms, costs, number)
     if not tier and not fits(list) then list = spread(from, terms, fits, 1 + below(from, count + 2)) end
     if is_possible(terms, list) then break end
   end
-  return list, limits.is_full and turn // styles or limits.period == 16 and turn // styles + 3 or nil
+  return list, tier and tier.period > 4 and turn // styles or nil, limits.is_full
 end

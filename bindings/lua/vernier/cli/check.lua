@@ -24,7 +24,7 @@ local function make_parser()
   parser:flag("--allow-variation", "let sound results differ from run to run")
   parser:option("--cases", "how many cases to try"):convert(tonumber):argname "N"
   parser:option("--seed", "makes the run repeat"):convert(tonumber):argname "S"
-  parser:option("--timeout", "processor time that one call may take (3)"):convert(tonumber):argname "SECONDS"
+  parser:option("--timeout", "processor time that one call may take (2)"):convert(tonumber):argname "SECONDS"
   parser:option("--replay", "run only the case that a failure printed"):argname "STRING"
   return parser
 end
