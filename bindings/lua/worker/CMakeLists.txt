@@ -18,4 +18,6 @@ if(with_cuda)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
   target_compile_definitions(cuda_worker PRIVATE VN_CUDA_HEADERS="${cuda_headers}")
   target_link_libraries(cuda_worker PRIVATE CUDA::cudart CUDA::nvrtc)
+  # CMake adds the driver to NVRTC, but a machine with no GPU has none.
+  target_link_options(cuda_worker PRIVATE LINKER:--as-needed)
 endif()
