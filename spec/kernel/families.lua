@@ -1,5 +1,6 @@
 -- Kernels of several families. Each has a sound text, other sound texts made by `variants`, and faulty
 -- ones made by `faults`. An edit is a list of pairs: the text to find, then what replaces it.
+-- A fault is a wrong value unless it gives its `kind`.
 local vn = require "vernier"
 
 local families = {}
@@ -73,7 +74,7 @@ families.argmax = {
     ["takes the last of a tie"] = { "x[c] > top", "x[c] >= top" },
     ["starts from -FLT_MAX"] = { "-INFINITY", "-FLT_MAX" },
     ["passes over NaN"] = { " || isnan(x[c])", "" },
-    ["keeps the index in 16 bits"] = { "int best", "uint16_t best" },
+    ["keeps the index in 16 bits"] = { "int best", "uint16_t best", is_slow = true },
   },
 }
 

@@ -7,7 +7,7 @@ local trial = require "vernier.check.trial"
 local reduce = {}
 
 -- Shrinking stops after this much work, counted in elements, so that one seed gives one result.
-local BUDGET, COST_OF_A_CALL, COST_OF_A_PROCESS, COST_OF_A_HANG = 2.4e7, 4e3, 2e4, 4e5
+local BUDGET, COST_OF_A_CALL, COST_OF_A_PROCESS, COST_OF_A_HANG = 1.4e7, 3e3, 2e4, 4e5
 local MOST_SECONDS, QUICK_TIMEOUT, TRIES, MOST_EARLIER_CALLS = 30, 0.04, 4, 4
 
 ---While a hang shrinks, this stands for the timeout. The result is confirmed with the real one.
