@@ -155,10 +155,7 @@ static vn_cell apply_real(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, l
         x = as_argument(x, p);
         y = as_argument(y, p);
     }
-    /* libm's pow(NaN, 0) and hypot(NaN, inf) depend on whether the NaN signals. */
-    const bool drops_nan =
-        class == ELEMENTARY && !isnan(value) && isunordered(creall(x.value), creall(y.value));
-    if (drops_nan || hides_a_break(map, dtype, x, y)) return vn_cell_free(value);
+    if (hides_a_break(map, dtype, x, y)) return vn_cell_free(value);
     const bool is_wave = map == VN_MAP_sin || map == VN_MAP_cos; /* turns, but no steeper than 1 */
     const long double slack = isfinite(value) ? vn_cell_radius(x) : 0;
     vn_cell out =

@@ -158,3 +158,16 @@ describe("gradcheck", function()
       tostring(problem))
   end)
 end)
+
+describe("a failed gradient check that the test ignores", function()
+  it("fails the test", function()
+    local support = require "support"
+    local folder <close> = support.folder { ["a_spec.lua"] = [[
+      local vn = require "vernier"
+      it("ignores it", function() vn.gradcheck(vn.stop_gradient, { vn.tensor { 1.5 } }) end)
+    ]] }
+    local result = support.vernier { "test", folder.path }
+    assert.equal(1, result.status)
+    assert.matches("gradcheck failed", result.stdout, 1, true)
+  end)
+end)

@@ -189,7 +189,7 @@ local function conclude(check, method)
     fields.output, fields.output_part = locate(own.output, finding.row)
     fields.hint = message.hint(finding, (fields.part or fields.output_part) ~= nil)
   end
-  return report.new(fields, function(self) return message.describe(self, finding) end)
+  return report.watch(report.new(fields, function(self) return message.describe(self, finding) end))
 end
 
 ---Checks the gradient of `f` for each floating input.
