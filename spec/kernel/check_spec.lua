@@ -33,7 +33,7 @@ describe("vn.check", function()
   it("is inconclusive when too little is judged", function()
     local refused = check(copy, function(x, sizes) return x:reshape { 3 }:reshape { sizes.n } end)
     assert.same({ "inconclusive", false }, { refused.verdict, refused.ok })
-    assert.matches("the reference refused cases with: .*reshape", tostring(refused))
+    assert.matches("the reference refused cases such as n = .*reshape", tostring(refused))
     assert.equal("inconclusive", check(copy, vn.copy, { sizes = { n = 0 } }).verdict)
     local total = kernel("float f(const float x[n], long n)", "float f(const float *x, long n) { return 7; }")
     local open = check(total, function(x) return x:sum() - x:sum() end,
@@ -101,6 +101,30 @@ describe("vn.check", function()
     assert.matches("is %-?inf, expected nan.*nan%(0x", check(cut, vn.copy, { values = "bits" }).message)
   end)
 
+  local SCALED = "void f(const float x[n], float y[n], long n, float b)"
+  local function scaled(formula)
+    return kernel(SCALED, "void f(const float *x, float *y, long n, float b) { while (n--) y[n] = " .. formula .. "; }")
+  end
+
+  it("allows for the rounding of arithmetic on a parameter, and no more", function()
+    local function reference(x, b) return x / (1 - b * b) end
+    local options = { parameters = { b = { 0.9, 0.999 } } }
+    assert.passes(check(scaled "x[n] / (1 - b * b)", reference, options))
+    assert.equal("wrong value", check(scaled "x[n] / (1.00001f - b * b)", reference, options).kind)
+  end)
+
+  it("makes ties at multiples of a parameter", function()
+    local report = check(scaled "roundf(x[n] / b)", function(x, b) return (x / b):rint() end,
+      { parameters = { b = 0.125 }, values = { -0.4, 0.4 } })
+    assert.equal("wrong value", report.kind)
+  end)
+
+  it("says on a pass which cases were never run", function()
+    local report = check(copy, function(x, sizes) return x:reshape { -1, 2 }:reshape { sizes.n } end)
+    assert.passes(report)
+    assert.matches("never run, .* cases such as n = %d", tostring(report))
+  end)
+
   it("sizes its cases for a reference whose work is square", function()
     local ranks = kernel("void f(const int x[n], long y[n], long n)", [[
       void f(const int *x, long *y, long n) {
@@ -142,6 +166,7 @@ describe("vernier check", function()
 
   it("exits 0 for a pass, 1 for a fault and 2 when nothing is judged", function()
     assert.equal(0, run("multiply(x, 2):reshape{n}", "--flags=-O1 -DFACTOR=2", "--values", "x=-4:4").status)
+    assert.equal(0, run("-x", "--flags", "-DFACTOR=-1", "--values", "-4:4").status)
     assert.equal(1, run("x * 2", "--flags=-DFACTOR=3").status)
     local empty = run("x * 2", "--flags=-DFACTOR=3", "--size", "n=0")
     assert.equal(2, empty.status)

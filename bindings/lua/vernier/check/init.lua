@@ -22,14 +22,14 @@ local trial = require "vernier.check.trial"
 ---@field largest integer elements in the largest operand
 ---@field max_share number the largest error as a share of what was allowed
 ---@field kind? vernier.FaultKind
----@field message? string why it did not pass
+---@field message? string why it did not pass, or what a pass left out
 ---@field counterexample? any[] the inputs of the smallest failing call
 ---@field sizes? vernier.Sizes of that call
 ---@field replay? string
 
 ---@class vernier.Progress
 ---@field telling integer[] by output: cases in which some element of it was judged
----@field refusal? string the reference's last
+---@field refusal? string the reference's first
 
 local FIRST_CALL_PERIOD = 13
 
@@ -89,11 +89,13 @@ local function settle(terms, result, progress)
     if telling < needed then
       result.message = ("only %d of %d cases judged an element of %s, and a pass needs %d%s"):format(
         telling, terms.cases, output.name == "return" and "the return value" or output.name, needed,
-        progress.refusal and "\n  the reference refused cases with: " .. progress.refusal or "")
+        progress.refusal and "\n  the reference refused cases such as " .. progress.refusal or "")
       return
     end
   end
   result.verdict = "pass"
+  result.message = progress.refusal and ("never run, because the reference refuses them: cases such as %s")
+    :format(progress.refusal)
 end
 
 ---One worker takes every case, so that state left by one call shows in another. Now and then a case
@@ -121,7 +123,7 @@ local function search(terms, result)
       count(result, progress, candidate, tally --[[@as vernier.Tally]])
       history[#history + 1] = candidate.case.choices
     else
-      result.discarded, progress.refusal = result.discarded + 1, refusal or progress.refusal
+      result.discarded, progress.refusal = result.discarded + 1, progress.refusal or refusal
     end
   end
   settle(terms, result, progress)

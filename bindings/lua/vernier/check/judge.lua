@@ -90,8 +90,12 @@ local function describe_error(figures, details)
   if details.allowed > 0 and details.abs < math.huge then
     text = ("%s (%.3g times the allowance)"):format(text, details.abs / details.allowed)
   end
-  if figures.mismatches == 1 then return text end
-  return ("%s; %d of %d elements are wrong"):format(text, figures.mismatches, figures.size)
+  if figures.mismatches > 1 then
+    text = ("%s; %d of %d elements are wrong"):format(text, figures.mismatches, figures.size)
+  end
+  if details.ulps > 4 or not details.actual.dtype:find "^float[36]" then return text end
+  return ("%s\n  hint: that is %g ULP. If another formula is meant, such as x * (1 / c) for x / c, write the reference "
+    .. "that way or give a policy"):format(text, details.ulps)
 end
 
 ---@param terms vernier.Contract

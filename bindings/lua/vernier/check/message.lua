@@ -80,13 +80,21 @@ end
 
 ---@param signature vernier.Signature
 ---@param shown vernier.KernelCase
+---@return string
+function message.sizes(signature, shown)
+  local parts = {}
+  for i, size in ipairs(signature.sizes) do
+    parts[i] = ("%s = %d"):format(size.name, shown.sizes[size.name])
+  end
+  return table.concat(parts, ", ")
+end
+
+---@param signature vernier.Signature
+---@param shown vernier.KernelCase
 ---@param heading string
 ---@return string
 function message.case(signature, shown, heading)
-  local scalars, lines = {}, {}
-  for i, size in ipairs(signature.sizes) do
-    scalars[i] = ("%s = %d"):format(size.name, shown.sizes[size.name])
-  end
+  local scalars, lines = { signature.sizes[1] and message.sizes(signature, shown) }, {}
   for i, input in ipairs(signature.inputs) do
     if #input.sides == 0 then
       scalars[#scalars + 1] = ("%s = %s"):format(input.name, show_scalar(shown.inputs[i], input))
@@ -115,8 +123,8 @@ function message.verdict(report)
   if report.verdict == "inconclusive" then
     return ("INCONCLUSIVE %s: %s\n  %s (seed %d)"):format(report.name, report.message, summary(report), report.seed)
   end
-  return ("PASS %s: %s\n  the worst error used %.0f%% of its allowance (seed %d)"):format(
-    report.name, summary(report), 100 * report.max_share, report.seed)
+  return ("PASS %s: %s\n  the worst error used %.0f%% of its allowance (seed %d)%s"):format(report.name,
+    summary(report), 100 * report.max_share, report.seed, report.message and "\n  " .. report.message or "")
 end
 
 ---@param report vernier.CheckReport

@@ -91,6 +91,18 @@ local function choose_lead(terms, from)
   return lots[1] and one_of(from, lots)
 end
 
+---Makes an array's elements halves and wholes of a parameter or of its inverse, where a quantiser has its ties.
+---@param from vernier.Source
+---@param choice vernier.Data
+---@param unit number
+local function tie_to(from, choice, unit)
+  unit = one_of(from, { unit, unit, 1 / unit })
+  choice.pattern, choice.live, choice.entries = nil, nil, {}
+  for at = 0, 31 do
+    choice.entries[at + 1] = { (below(from, 2 << below(from, 9)) / 2) * one_of(from, { unit, -unit }), at = at }
+  end
+end
+
 ---@param terms vernier.Contract
 ---@param costs vernier.Costs
 ---@param number integer
@@ -103,6 +115,7 @@ return function(terms, costs, number)
   local themes = is_largest and FOR_THE_LARGEST or RECIPES
   local theme = round and themes[1 + round % #themes] or one_of(from, themes)
   local lead, twin = choose_lead(terms, from), below(from, 12) == 0 and not round and source.word(from)
+  local lead_data, unit
   for _, input in ipairs(terms.signature.inputs) do
     local allowed, patterns = contract.domain(terms, input, sizes)
     local info, shape, count = dtypes.by_name[case.dtype(input)], sides.shape(input, sizes)
@@ -113,14 +126,17 @@ return function(terms, costs, number)
       local filling = count == 0 and { entries = {} } or patterns and { pattern = one_of(own, patterns) }
         or recipe(own, info, shape --[=[@as integer[]]=])
       local choices = { recipes.choices(filling, info.name, shape or {}, source.word(own) >> 24) }
+      if input == lead then lead_data = choices[3] end
       table.move(choices, 1, #choices, #record + 1, record)
     elseif allowed and allowed.format then
       for _ = 1, info.kind == "complex" and 2 or 1 do
         record[#record + 1] = { kind = "float", value = real_parameter(from, terms, input, allowed) }
+        if not unit or below(from, 2) == 0 then unit = record[#record].value end
       end
     elseif allowed then
       record[#record + 1] = { kind = "integer", value = integer_parameter(from, allowed, list) }
     end
   end
+  if lead_data and unit and number % 16 == 3 then tie_to(from, lead_data, unit) end
   return record
 end

@@ -5,6 +5,7 @@ local dtypes = require "vernier.dtypes"
 local expect = require "vernier.check.expect"
 local judge = require "vernier.check.judge"
 local marshal = require "vernier.kernel.marshal"
+local message = require "vernier.check.message"
 local replay = require "vernier.sweep.replay"
 local tablex = require "pl.tablex"
 
@@ -20,6 +21,7 @@ local trial = { ALL = { 1, 2, 3, 4 } }
 ---@field call vernier.KernelCall
 ---@field expectations vernier.Expectation[]
 ---@field settings vernier.Setting[]
+---@field has_tensor_parameters? boolean the reference has been tried with them
 
 ---@class vernier.Finding: vernier.Mismatch
 ---@field run integer the setting in which it showed
@@ -47,7 +49,7 @@ function trial.new(terms, record)
   local expectations, refusal
   for _, each in ipairs(cases) do
     expectations, refusal = expect(terms, each.inputs, each.sizes)
-    if not expectations then return nil, choices, refusal end
+    if not expectations then return nil, choices, ("%s (%s)"):format(message.sizes(terms.signature, each), refusal) end
   end
   local last = cases[#cases]
   return {
@@ -83,6 +85,26 @@ local function quieten(self)
   return not tablex.deepcompare(before.bytes, self.call.bytes)
 end
 
+---Arithmetic on a parameter is Lua's, and earns no bound. So a kernel that misses is also held against
+---the reference of real parameters that are tensors, if it takes those and agrees with its first answer.
+---@param self vernier.Trial
+---@return boolean changed
+local function bound_parameters(self)
+  local terms, inputs, has_any = self.terms, {}, false
+  for i, input in ipairs(terms.signature.inputs) do
+    local is_real = #input.sides == 0 and dtypes.is_floating(input.dtype)
+    inputs[i] = is_real and vn.tensor(self.case.inputs[i], input.dtype) or self.case.inputs[i]
+    has_any = has_any or is_real
+  end
+  if not has_any or self.has_tensor_parameters then return false end
+  self.has_tensor_parameters = true
+  local ok, second = pcall(expect, terms, inputs, self.case.sizes)
+  local first = tablex.imap(function(expected) return expected.value:tobytes() end, self.expectations)
+  if not ok or not second or judge.values(terms, second, first) then return false end
+  self.expectations = second
+  return true
+end
+
 ---Faults of memory come before wrong values, which they often cause.
 ---@param self vernier.Trial
 ---@param worker vernier.Worker
@@ -103,6 +125,9 @@ function trial.run(self, worker, runs, seconds)
   for _, run in ipairs(runs) do
     if not tally or not tablex.compare(results[run], results[runs[1]], "==") then
       local fault, counted = judge.values(terms, self.expectations, results[run])
+      if fault and bound_parameters(self) then
+        fault, counted = judge.values(terms, self.expectations, results[run])
+      end
       if fault and fault.is_nan and quieten(self) then return trial.run(self, worker, runs, seconds) end
       if fault then return tablex.update(fault, { run = run }) end
       if not tally or counted.max_share > tally.max_share then tally = counted end

@@ -149,10 +149,22 @@ local function replay_command(words, report)
   return table.concat(kept, " ")
 end
 
+---Joins each option to a value that starts with a minus, which argparse would take for another option.
+---@param words string[]
+---@return string[]
+local function attach_values(words)
+  local joined, takes_any = {}, { ["--reference"] = true, ["--flags"] = true, ["--values"] = true, ["--seed"] = true }
+  for _, word in ipairs(words) do
+    if takes_any[joined[#joined]] and word:find "^%-" then word = table.remove(joined) .. "=" .. word end
+    joined[#joined + 1] = word
+  end
+  return joined
+end
+
 ---@param words string[]
 ---@return integer status
 return function(words)
-  local ok, report = pcall(check, usage.parse(make_parser(), words))
+  local ok, report = pcall(check, usage.parse(make_parser(), attach_values(words)))
   if not ok then return usage.refuse(tostring(report)) end
   print(message.verdict(report))
   if report.verdict == "fail" then print("  replay: " .. replay_command(words, report)) end
