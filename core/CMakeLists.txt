@@ -1,6 +1,6 @@
 # libvernier. It knows neither Lua nor CUDA.
 file(GLOB sources CONFIGURE_DEPENDS
-     tensor/*.c ops/*.c autograd/*.c compare/*.c cpu/*.c reference/*.c)
+     tensor/*.c ops/*.c autograd/*.c compare/*.c cpu/*.c reference/*.c io/*.c)
 add_library(vernier SHARED ${sources})
 set_target_properties(vernier PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_compile_definitions(vernier PRIVATE VN_VERSION="${PROJECT_VERSION}")
@@ -10,7 +10,7 @@ target_include_directories(vernier PUBLIC include PRIVATE .)
 target_include_directories(vernier SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(vernier PRIVATE
                       OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW PkgConfig::SLEEF ${OPENBLAS_LIBRARY} m
-                      ${CMAKE_DL_LIBS})
+                      PkgConfig::ZIP PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 
 # The reference takes a quarter less time with its small functions inlined across files.
 if(NOT VERNIER_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")

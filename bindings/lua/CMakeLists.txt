@@ -1,18 +1,29 @@
 # The Lua module and the vernier command. They see only the public header of the core.
-file(GLOB glue_sources CONFIGURE_DEPENDS glue/*.c)
-add_library(lua_module MODULE ${glue_sources})
-set_target_properties(lua_module PROPERTIES
-                      PREFIX "" OUTPUT_NAME core
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4/vernier)
-# Lua's own symbols come from the interpreter that loads the module.
-target_include_directories(lua_module SYSTEM PRIVATE ${LUA_INCLUDE_DIRS})
-target_link_libraries(lua_module PRIVATE vernier m ${CMAKE_DL_LIBS})
+
+# add_lua_module(NAME FOLDER LIBRARIES...) builds `require "vernier.NAME"` from the folder's sources.
+function(add_lua_module name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(lua_${name} MODULE ${sources})
+  set_target_properties(lua_${name} PROPERTIES
+                        PREFIX "" OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4/vernier)
+  # Lua's own symbols come from the interpreter that loads the module.
+  target_include_directories(lua_${name} SYSTEM PRIVATE ${LUA_INCLUDE_DIRS})
+  target_link_libraries(lua_${name} PRIVATE ${ARGN})
+endfunction()
+
+add_lua_module(core glue vernier m ${CMAKE_DL_LIBS})
+add_lua_module(editor editor PkgConfig::EDIT)
+add_lua_module(oracle oracle vernier PkgConfig::MPFR OpenMP::OpenMP_C m)
 add_subdirectory(worker)
 
 add_executable(command main.c)
 set_target_properties(command PROPERTIES OUTPUT_NAME vernier)
 target_link_libraries(command PRIVATE PkgConfig::LUA)
-add_dependencies(command lua_module)
+add_dependencies(command lua_core)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lua/5.4)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/vernier ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier

@@ -14,6 +14,10 @@ libopenblas-openmp-dev|OpenBLAS built with OpenMP, with headers|pkg-config openb
 libsleef-dev|SLEEF, with headers|pkg-config sleef
 librandom123-dev|the Random123 headers|has_header Random123/philox.h
 libffi-dev|libffi, with headers|pkg-config libffi
+libmpfr-dev|MPFR, with headers|pkg-config mpfr
+libzip-dev|libzip, with headers|pkg-config libzip
+libjansson-dev|Jansson, with headers|pkg-config jansson
+libedit-dev|libedit, with headers|pkg-config libedit
 liblua5.4-dev|Lua 5.4, with headers|pkg-config lua5.4 || pkg-config lua-5.4 || pkg-config 'lua >= 5.4'
 lua5.4|the Lua 5.4 interpreter|has_lua_module string
 lua-busted|busted for Lua 5.4 (luarocks install busted)|has_lua_module busted.core

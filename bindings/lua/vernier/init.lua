@@ -42,5 +42,8 @@ end, 1)
 vn.check = entry("check", function(definition)
   return require "vernier.check"(definition)
 end, 1)
+vn.show = entry("show", function(value, options)
+  return require "vernier.show"(value, options)
+end, 2)
 
 return vn

@@ -7,7 +7,7 @@ function(add_worker target name)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
   target_compile_options(${target} PRIVATE -fno-sanitize=all)
   target_link_options(${target} PRIVATE -fno-sanitize=all)
-  add_dependencies(lua_module ${target})
+  add_dependencies(lua_core ${target})
 endfunction()
 
 add_worker(host_worker host-worker host.c)

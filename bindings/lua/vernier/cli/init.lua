@@ -9,6 +9,9 @@ local COMMANDS = {
   { "check", "FILE [OPTIONS]", "test a C or CUDA kernel against a reference" },
   { "sweep", "FILE [OPTIONS]", "run the randomized sweeps that a file returns" },
   { "report", "DIR", "merge sweep results into JUnit XML and an HTML page" },
+  { "compare", "EXPECTED ACTUAL", "compare two tensor files" },
+  { "accuracy", "[OP...]", "survey the error of ops, or of a kernel, in ULP" },
+  { "bench", "[OPTIONS]", "time ops beside NumPy and PyTorch, or time your own" },
   { "info", "", "show versions, devices and the instruction set" },
 }
 
@@ -16,7 +19,7 @@ local COMMANDS = {
 local function help()
   local lines = { "Usage:" }
   local function add(form, meaning)
-    lines[#lines + 1] = ("  vernier %-22s %s"):format(form, meaning)
+    lines[#lines + 1] = ("  vernier %-24s %s"):format(form, meaning)
   end
   add("", "start the REPL")
   add("-e CODE", "run Lua code, with vn loaded")
