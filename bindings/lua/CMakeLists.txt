@@ -28,3 +28,8 @@ add_dependencies(command lua_core)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lua/5.4)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/vernier ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier
      SYMBOLIC)
+
+# The definitions for editors, which the REPL's help reads too.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/vernier)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/types ${PROJECT_BINARY_DIR}/share/vernier/types SYMBOLIC)
+install(DIRECTORY types DESTINATION share/vernier)
