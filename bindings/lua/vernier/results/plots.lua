@@ -1,11 +1,11 @@
 -- Inline SVG plots of binned errors. Their size is bounded by the bins that fit, whatever the number of cases.
 local errors = require "vernier.results.errors"
+local svg = require "vernier.svg"
 local text = require "vernier.results.text"
 
 local plots = {}
 
-local WIDTH, HEIGHT = 360, 260
-local LEFT, RIGHT, TOP, BOTTOM = 62, 348, 12, 214
+local WIDTH, HEIGHT, MARGIN = 360, 260, { left = 62, right = 12, top = 12 }
 local MOST_SLOTS, MOST_LABELS, SHADES = 32, 6, 5
 local DECADE = errors.PER_DECADE
 
@@ -60,56 +60,41 @@ local function edge_of(axis, bin)
   return (axis.offset + (bin - axis.low) / axis.per_slot) / axis.slots
 end
 
----@param exponent integer
----@return string
-local function power(exponent)
-  return math.abs(exponent) <= 3 and ("%g"):format(10.0 ^ exponent) or ("1e%d"):format(exponent)
-end
-
 ---@param axis vernier.results.Axis
----@return {at: number, label: string, line?: boolean}[]
+---@return vernier.svg.Tick[]
 local function ticks_of(axis)
   local ticks, every = {}, -((axis.low - axis.high) // (DECADE * MOST_LABELS))
   local first, last = axis.zero and 0.5 / axis.slots or -1, axis.infinite and 1 - 0.5 / axis.slots or 2
   if axis.zero then ticks[1] = { at = first, label = "0" } end
-  if axis.infinite then ticks[#ticks + 1] = { at = last, label = "&#8734;" } end
+  if axis.infinite then ticks[#ticks + 1] = { at = last, label = "\u{221E}" } end
   for decade = -(-axis.low // DECADE), axis.empty and math.mininteger or axis.high // DECADE do
     local at = edge_of(axis, decade * DECADE)
     if decade % every == 0 then
       local has_room = at > first + 0.08 and at < last - 0.08
-      ticks[#ticks + 1] = { at = at, label = has_room and power(decade) or "", line = true }
+      ticks[#ticks + 1] = { at = at, label = has_room and svg.power(decade) or "", line = true }
     end
   end
   return ticks
 end
 
----@param title string
----@param across {at: number, label: string, line?: boolean}[]
----@param up {at: number, label: string, line?: boolean}[]
----@param labels string[] of the two axes
----@param marks string[]
----@return string
-local function figure(title, across, up, labels, marks)
-  local grid, words = {}, {}
-  for _, tick in ipairs(across) do
-    local x = LEFT + tick.at * (RIGHT - LEFT)
-    if tick.line then grid[#grid + 1] = ("M%.1f %dV%d"):format(x, TOP, BOTTOM) end
-    words[#words + 1] = ('<text x="%.1f" y="%d">%s</text>'):format(x, BOTTOM + 16, tick.label)
-  end
-  for _, tick in ipairs(up) do
-    local y = BOTTOM - tick.at * (BOTTOM - TOP)
-    if tick.line then grid[#grid + 1] = ("M%d %.1fH%d"):format(LEFT, y, RIGHT) end
-    words[#words + 1] = ('<text class="end" x="%d" y="%.1f">%s</text>'):format(LEFT - 6, y + 4, tick.label)
-  end
-  return table.concat {
-    ('<figure><figcaption>%s</figcaption><svg viewBox="0 0 %d %d" role="img" aria-label="%s">')
-      :format(title, WIDTH, HEIGHT, title),
-    ('<path class="grid" d="%s"/>'):format(table.concat(grid)), table.concat(marks),
-    ('<path class="axis" d="M%d %dV%dH%d"/>'):format(LEFT, TOP, BOTTOM, RIGHT), table.concat(words),
-    ('<text x="%d" y="%d">%s</text>'):format((LEFT + RIGHT) // 2, HEIGHT - 8, labels[1]),
-    ('<text transform="translate(12 %d) rotate(-90)">%s</text>'):format((TOP + BOTTOM) // 2, labels[2]),
-    "</svg></figure>",
+---@param across vernier.svg.Tick[]
+---@param up vernier.svg.Tick[]
+---@param x_label string
+---@param y_label string
+---@return vernier.svg.Plot
+local function frame(across, up, x_label, y_label)
+  return svg.plot {
+    x = svg.shares(across), y = svg.shares(up), x_label = x_label, y_label = y_label,
+    width = WIDTH, height = HEIGHT, margin = MARGIN,
   }
+end
+
+---@param title string
+---@param plot vernier.svg.Plot
+---@return string
+local function figure(title, plot)
+  return ('<figure><figcaption>%s</figcaption><svg viewBox="0 0 %d %d" role="img" aria-label="%s">%s</svg></figure>')
+    :format(title, WIDTH, HEIGHT, title, plot:render())
 end
 
 ---Cases by size and error. A darker cell holds more, on a logarithmic scale.
@@ -132,18 +117,18 @@ function plots.against_size(grid, title, label)
       most = math.max(most, cells[cell])
     end
   end
-  local width, height, marks = (RIGHT - LEFT) / x.slots, (BOTTOM - TOP) / y.slots, {}
+  local plot = frame(ticks_of(x), ticks_of(y), "elements in the largest tensor", label)
   for shade = 1, SHADES do
     local boxes = {}
     for cell = 0, x.slots * y.slots - 1 do
       if cells[cell] and 1 + math.floor(SHADES * math.log(cells[cell]) / math.log(most + 1)) == shade then
-        boxes[#boxes + 1] = ("M%.1f %.1fh%.1fv%.1fh-%.1fz"):format(LEFT + cell // y.slots * width + 0.3,
-          BOTTOM - (cell % y.slots + 1) * height + 0.3, width - 0.6, height - 0.6, width - 0.6)
+        local across, up = cell // y.slots, cell % y.slots
+        boxes[#boxes + 1] = { across / x.slots, up / y.slots, (across + 1) / x.slots, (up + 1) / y.slots }
       end
     end
-    marks[shade] = ('<path class="good" opacity="%.2f" d="%s"/>'):format(0.25 + 0.15 * shade, table.concat(boxes))
+    plot:boxes(boxes, { class = "good", opacity = 0.25 + 0.15 * shade }, 0.3)
   end
-  return figure(title, ticks_of(x), ticks_of(y), { "elements in the largest tensor", label }, marks)
+  return figure(title, plot)
 end
 
 ---A histogram of the share of the tolerance used. Counts are logarithmic, so that one bad case shows among a million.
@@ -160,24 +145,23 @@ function plots.shares(shares)
     kind[slot] = (kind[slot] or 0) + count
     most = math.max(most, kind[slot])
   end
-  local decades, width, marks, up = math.max(1, math.ceil(math.log(most, 10))), (RIGHT - LEFT) / x.slots, {}, {}
+  local decades, up = math.max(1, math.ceil(math.log(most, 10))), {}
   local function height_of(count) return (0.4 + math.log(count, 10)) / (0.4 + decades) end
   for decade = 0, decades do
-    up[#up + 1] = { at = height_of(10 ^ decade), label = power(decade), line = true }
+    up[#up + 1] = { at = height_of(10 ^ decade), label = svg.power(decade), line = true }
   end
+  local plot = frame(ticks_of(x), up, "error / tolerance (above 1 fails)", "cases")
   for _, kind in ipairs { "good", "bad" } do
     for slot = 0, x.slots - 1 do
       local count = bars[kind][slot]
       if count then
-        local height = height_of(count) * (BOTTOM - TOP)
-        marks[#marks + 1] = ('<rect class="%s" x="%.1f" y="%.1f" width="%.1f" height="%.1f"><title>%s</title></rect>')
-          :format(kind, LEFT + slot * width + 0.5, BOTTOM - height, width - 1, height, text.counted(count, "case"))
+        plot:box({ slot / x.slots, 0, (slot + 1) / x.slots, height_of(count) },
+          { class = kind, tooltip = text.counted(count, "case") }, 0.5)
       end
     end
   end
-  local limit = LEFT + edge_of(x, 0) * (RIGHT - LEFT)
-  marks[#marks + 1] = ('<path class="limit" d="M%.1f %dV%d"/>'):format(limit, TOP, BOTTOM)
-  return figure("Share of the tolerance used", ticks_of(x), up, { "error / tolerance (above 1 fails)", "cases" }, marks)
+  plot:limit("x", edge_of(x, 0))
+  return figure("Share of the tolerance used", plot)
 end
 
 return plots
