@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(vernier VERSION 0.1.0 LANGUAGES C)
+project(vernier VERSION 0.1.0 DESCRIPTION "A test bench for numerical code in C and CUDA" LANGUAGES C)
 
 option(VERNIER_WERROR "Treat compiler warnings as errors" OFF)
 option(VERNIER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -26,9 +26,21 @@ message(STATUS "CUDA backend: ${with_cuda}")
 # own place in either.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(lua_modules lib/lua/5.4/vernier)
+
+# An installation can be moved: its parts find each other by relative paths. The folders of the
+# OpenMP OpenBLAS and of the CUDA toolkit stay on the run path.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME vernier)
 
 add_subdirectory(core)
 add_subdirectory(bindings/lua)
 if(with_cuda)
   add_subdirectory(gpu)
+endif()
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
+if(VERNIER_ROCK)
+  include(cmake/Rock.cmake)
 endif()

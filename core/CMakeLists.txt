@@ -6,7 +6,8 @@ set_target_properties(vernier PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_compile_definitions(vernier PRIVATE VN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tensor/plugin.c tensor/runtime.c PROPERTIES
                             COMPILE_DEFINITIONS VN_WITH_CUDA=$<BOOL:${with_cuda}>)
-target_include_directories(vernier PUBLIC include PRIVATE .)
+target_include_directories(vernier PRIVATE .
+                           PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(vernier SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(vernier PRIVATE
                       OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW PkgConfig::SLEEF ${OPENBLAS_LIBRARY} m
@@ -21,6 +22,9 @@ endif()
 
 # lua_close unloads modules while OpenMP's threads still spin, so the library must stay mapped.
 target_link_options(vernier PRIVATE LINKER:-z,nodelete)
+
+install(TARGETS vernier EXPORT vernier LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(DIRECTORY include/vernier DESTINATION include)
 
 # The same loops, compiled once for each instruction set. cpu/isa.c chooses among them.
 file(GLOB loop_sources CONFIGURE_DEPENDS cpu/loops/*.c)

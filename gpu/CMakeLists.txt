@@ -10,4 +10,5 @@ target_compile_definitions(vernier_cuda PRIVATE VN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vernier_cuda PRIVATE
                       catalogue CUDA::cudart CUDA::cufft CUDA::cublas Threads::Threads)
 target_link_options(vernier_cuda PRIVATE LINKER:-z,nodelete
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                    -Xlinker --version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+install(TARGETS vernier_cuda DESTINATION lib COMPONENT cuda)

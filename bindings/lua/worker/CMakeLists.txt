@@ -3,7 +3,7 @@
 function(add_worker target name)
   add_executable(${target} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/serve.c ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
-                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4/vernier)
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${lua_modules})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
   target_compile_options(${target} PRIVATE -fno-sanitize=all)
   target_link_options(${target} PRIVATE -fno-sanitize=all)
@@ -12,6 +12,7 @@ endfunction()
 
 add_worker(host_worker host-worker host.c)
 target_link_libraries(host_worker PRIVATE PkgConfig::FFI ${CMAKE_DL_LIBS} m)
+install(TARGETS host_worker DESTINATION ${lua_modules})
 
 if(with_cuda)
   add_worker(cuda_worker cuda-worker cuda.c compile.c)
@@ -20,4 +21,5 @@ if(with_cuda)
   target_link_libraries(cuda_worker PRIVATE CUDA::cudart CUDA::nvrtc)
   # CMake adds the driver to NVRTC, but a machine with no GPU has none.
   target_link_options(cuda_worker PRIVATE LINKER:--as-needed)
+  install(TARGETS cuda_worker DESTINATION ${lua_modules} COMPONENT cuda)
 endif()

@@ -92,7 +92,10 @@ end
 ---@param flags string[]
 local function compile_cuda(program, source, name, flags)
   local worker = worker_path "cuda-worker"
-  if not path.isfile(worker) then arguments.raise("device", "this vernier was built without the CUDA toolkit") end
+  if not path.isfile(worker) then
+    arguments.raise("device", core.public.is_built_with_cuda() and "the package vernier-cuda is not installed"
+      or "this vernier was built without the CUDA toolkit")
+  end
   program.binary = temporary(program, ".cubin")
   local ok, output, status = run(utils.quote_arg {
     worker, "compile", source, name, program.binary, "--include-path=" .. path.dirname(path.abspath(source)),
