@@ -14,24 +14,24 @@ VN_REPLACED(VN_DECLARE)
 /* clang-format on */
 
 #ifndef VN_KEEP_LIBM_NAMES
-#define cbrt vn_accurate_cbrt
-#define cbrtf vn_accurate_cbrtf
-#define log10 vn_accurate_log10
-#define log10f vn_accurate_log10f
-#define sinh vn_accurate_sinh
-#define sinhf vn_accurate_sinhf
-#define cosh vn_accurate_cosh
-#define coshf vn_accurate_coshf
-#define tanh vn_accurate_tanh
-#define tanhf vn_accurate_tanhf
-#define asinh vn_accurate_asinh
-#define asinhf vn_accurate_asinhf
-#define acosh vn_accurate_acosh
-#define acoshf vn_accurate_acoshf
-#define atanh vn_accurate_atanh
-#define atanhf vn_accurate_atanhf
-#define erfc vn_accurate_erfc
-#define erfcf vn_accurate_erfcf
+#define cbrt(x) vn_accurate_cbrt(x)
+#define cbrtf(x) vn_accurate_cbrtf(x)
+#define log10(x) vn_accurate_log10(x)
+#define log10f(x) vn_accurate_log10f(x)
+#define sinh(x) vn_accurate_sinh(x)
+#define sinhf(x) vn_accurate_sinhf(x)
+#define cosh(x) vn_accurate_cosh(x)
+#define coshf(x) vn_accurate_coshf(x)
+#define tanh(x) vn_accurate_tanh(x)
+#define tanhf(x) vn_accurate_tanhf(x)
+#define asinh(x) vn_accurate_asinh(x)
+#define asinhf(x) vn_accurate_asinhf(x)
+#define acosh(x) vn_accurate_acosh(x)
+#define acoshf(x) vn_accurate_acoshf(x)
+#define atanh(x) vn_accurate_atanh(x)
+#define atanhf(x) vn_accurate_atanhf(x)
+#define erfc(x) vn_accurate_erfc(x)
+#define erfcf(x) vn_accurate_erfcf(x)
 #define tanf(x) ((float)tan((double)(x)))
 #endif
 

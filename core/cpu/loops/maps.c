@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "cpu/libm.h"
-#include "cpu/loops/loops.h"
+#include "cpu/loops/vector.h"
+
+#pragma GCC diagnostic ignored "-Woverride-init"
 
 #define VN_FORMULA static inline __attribute__((unused))
 #include "ops/formulas/double.h"
@@ -59,10 +61,13 @@ enum {
 
 #define KIND KIND_REAL
 #define MATH(name) name##f
+#define WIDTH 32
 #define LANE float32
 #define T float
 #include "cpu/loops/maps.inc"
 #undef MATH
+#undef WIDTH
+#define WIDTH 64
 #define MATH(name) name
 #define LANE float64
 #define T double

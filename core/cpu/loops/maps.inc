@@ -53,9 +53,22 @@ VN_FORMULA T FN(get)(const T *in, int64_t i) { return in[i]; }
 /* clang-format on */
 #include "cpu/loops/formulas.inc"
 
+#if KIND == KIND_REAL
+#define VECTOR(name, ...)                                                                          \
+    static void FN(vector_##name)(void *out, const void *const *in, int64_t count) {               \
+        VN_VECTOR(LANE, name)(out, in, count, FN(loop_##name));                                    \
+    }
+#include "cpu/loops/vector_rows.inc"
+#endif
+
+/* A vector kernel's entry overrides its formula's. */
 static const vn_map_loop FN(loops)[VN_MAP_COUNT] = {
 #define EXPAND(name, formula) [VN_MAP_##name] = FN(loop_##name),
 #include "cpu/loops/formulas.inc"
+#if KIND == KIND_REAL
+#define VECTOR(name, ...) [VN_MAP_##name] = FN(vector_##name),
+#include "cpu/loops/vector_rows.inc"
+#endif
 };
 
 #undef VALUE_SAME
