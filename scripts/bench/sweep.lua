@@ -1,11 +1,11 @@
 -- Cases per second on a small-tensor property, beside Hypothesis with NumPy, and memory over a long run.
 --   scripts/vernier run scripts/bench/sweep.lua [CASES OF THE LONG RUN]
+local timer = require "vernier.bench.timer"
 local utils = require "pl.utils"
 local uv = require "luv"
 local vn = require "vernier"
 
 local folder = arg[0]:match "^(.*/)" or "./"
-local harness = dofile(folder .. "harness.lua")
 local property = folder .. "sweep_property.lua"
 
 local SHORT, MARKS = 1000, 5
@@ -47,12 +47,12 @@ end
 local function run_command(jobs)
   local out, samples, status = assert(uv.fs_mkdtemp(uv.os_tmpdir() .. "/vernier-XXXXXX")), {}, nil
   local words = { "sweep", property, "--cases=" .. long, "--jobs=" .. jobs, "--out=" .. out }
-  local start, timer = vn.clock(), uv.new_timer()
+  local start, ticker = vn.clock(), uv.new_timer()
   local child, pid = assert(uv.spawn(arg[-1], { args = words, stdio = { nil, nil, 2 } }, function(code, signal)
     status = code + signal
-    timer:close()
+    ticker:close()
   end))
-  timer:start(200, 200, function() samples[#samples + 1] = resident(pid) end)
+  ticker:start(200, 200, function() samples[#samples + 1] = resident(pid) end)
   uv.run()
   local seconds = vn.clock() - start
   child:close()
@@ -64,15 +64,19 @@ end
 
 local sweep = dofile(property)
 sweep.cases = SHORT
-local own = harness.time {
-  name = "sweep",
-  run = function() return vn.sweep(sweep) end,
-  check = function(report) return report.ok and report.cases == SHORT end,
-}
-local peer = harness.peers(folder .. "sweep_peers.py", SHORT).Hypothesis
+local take_turn = timer.calibrate(timer.batch(function()
+  local report = vn.sweep(sweep)
+  assert(report.ok and report.cases == SHORT)
+end, {}))
+local own = timer.summarise(take_turn(1)).median
+local python = assert(io.popen(utils.quote_arg {
+  os.getenv "PYTHON" or "python3", folder .. "sweep_peers.py", tostring(SHORT),
+}))
+local peer = python:read "n"
+python:close()
 print(("| %d cases | cases per second |\n|---|--:|\n| vn.sweep | %.0f |"):format(SHORT, SHORT / own))
 if peer then
-  print(("| Hypothesis with NumPy | %.0f |\n| ratio | %.1f |"):format(SHORT / peer.sweep, peer.sweep / own))
+  print(("| Hypothesis with NumPy | %.0f |\n| ratio | %.1f |"):format(SHORT / peer, peer / own))
 else
   print "Hypothesis or NumPy is not installed, and is left out."
 end

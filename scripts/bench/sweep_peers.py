@@ -1,12 +1,16 @@
-"""The property of sweep_property.lua in Hypothesis with NumPy, if they are installed."""
+"""The property of sweep_property.lua in Hypothesis with NumPy, if they are installed.
+
+Prints the median seconds for as many cases as the argument says.
+"""
 
 import importlib.util
+import statistics
 import sys
+import timeit
+from collections.abc import Callable
 
-from peers import Rows, report
 
-
-def hypothesis_rows(cases: int) -> Rows:
+def hypothesis_run(cases: int) -> Callable[[], None]:
     import hypothesis
     import numpy as np
     from hypothesis import strategies as st
@@ -37,8 +41,8 @@ def hypothesis_rows(cases: int) -> Rows:
         roll_undoes_roll()
         assert ran - before == cases
 
-    return {"sweep": run}
+    return run
 
 
 if importlib.util.find_spec("hypothesis") and importlib.util.find_spec("numpy"):
-    report("Hypothesis", hypothesis_rows(int(sys.argv[3])))
+    print(statistics.median(timeit.repeat(hypothesis_run(int(sys.argv[1])), number=1, repeat=5)))

@@ -20,6 +20,7 @@ typedef struct region {
 
 static region regions[VNW_MOST_ARGUMENTS];
 static cudaKernel_t kernel;
+static void *values[VNW_MOST_ARGUMENTS], *pointers[VNW_MOST_ARGUMENTS]; /* of the last call */
 
 static void require(cudaError_t error, vnw_outcome outcome) {
     if (error == cudaSuccess) return;
@@ -81,7 +82,7 @@ static char *place(const vnw_call *call, int index) {
 }
 
 /* A grid or a block with no threads is no launch, which is how a size of 0 is usually met. */
-static void launch(const vnw_request *request, void **values) {
+static void launch(const vnw_request *request, int64_t times) {
     const int64_t *g = request->grid, *b = request->block;
     if (!g[0] || !g[1] || !g[2] || !b[0] || !b[1] || !b[2]) return;
     const dim3 grid = {(unsigned)g[0], (unsigned)g[1], (unsigned)g[2]};
@@ -91,23 +92,28 @@ static void launch(const vnw_request *request, void **values) {
                                      (int)request->shared),
                 VNW_DEVICE_FAULT);
     }
-    require(cudaLaunchKernel(kernel, grid, block, values, (size_t)request->shared, NULL),
-            VNW_DEVICE_FAULT);
+    for (int64_t i = 0; i < times; i++) {
+        require(cudaLaunchKernel(kernel, grid, block, values, (size_t)request->shared, NULL),
+                VNW_DEVICE_FAULT);
+    }
     require(cudaDeviceSynchronize(), VNW_DEVICE_FAULT);
 }
 
 void vnw_run(vnw_call *call) {
     const int count = (int)call->request.count;
-    void *values[VNW_MOST_ARGUMENTS], *pointers[VNW_MOST_ARGUMENTS];
     for (int i = 0; i < count; i++) {
         pointers[i] = call->arguments[i].role == VNW_SCALAR ? NULL : place(call, i);
         values[i] = pointers[i] ? (void *)&pointers[i] : call->data[i];
     }
-    launch(&call->request, values);
+    launch(&call->request, 1);
     for (int i = 0; i < count; i++) {
         const region *r = &regions[i];
         if (!pointers[i]) continue;
         require(cudaMemcpy(r->host, r->device, r->size, cudaMemcpyDeviceToHost), VNW_DEVICE_FAULT);
         vnw_inspect(call, i, r->host, r->size, r->start);
     }
+}
+
+void vnw_repeat(vnw_call *call, int64_t times) {
+    launch(&call->request, times);
 }

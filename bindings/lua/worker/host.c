@@ -27,6 +27,11 @@ static arena arenas[VNW_MOST_ARGUMENTS];
 static void (*kernel)(void);
 static const vnw_call *volatile running;
 
+/* The last call, as libffi takes it. */
+static ffi_cif plan;
+static ffi_type *types[VNW_MOST_ARGUMENTS];
+static void *values[VNW_MOST_ARGUMENTS], *pointers[VNW_MOST_ARGUMENTS];
+
 static vnw_outcome kind_of_access(const ucontext_t *context) {
 #ifdef __x86_64__
     return context->uc_mcontext.gregs[REG_ERR] & 2 ? VNW_WROTE_OUTSIDE : VNW_READ_OUTSIDE;
@@ -155,15 +160,12 @@ __attribute__((noinline)) static void soil_stack(int byte) {
 
 void vnw_run(vnw_call *call) {
     const int count = (int)call->request.count;
-    ffi_type *types[VNW_MOST_ARGUMENTS];
-    void *values[VNW_MOST_ARGUMENTS], *pointers[VNW_MOST_ARGUMENTS];
     for (int i = 0; i < count; i++) {
         const bool is_scalar = call->arguments[i].role == VNW_SCALAR;
         types[i] = is_scalar ? type_of(call->arguments[i].dtype) : &ffi_type_pointer;
         pointers[i] = is_scalar ? NULL : place(call, i);
         values[i] = is_scalar ? (void *)call->data[i] : &pointers[i];
     }
-    ffi_cif plan;
     ffi_type *result = type_of(call->request.result);
     if (ffi_prep_cif(&plan, FFI_DEFAULT_ABI, (unsigned)count, result, types) != FFI_OK) {
         vnw_give_up(VNW_REFUSED, "libffi cannot make this call");
@@ -182,4 +184,10 @@ void vnw_run(vnw_call *call) {
         if (pointers[i]) vnw_inspect(call, i, a->base + GUARD, a->open, a->start);
     }
     if (floating_mode() != mode) vnw_report(VNW_CHANGED_MODE, 0, 0, 0);
+}
+
+void vnw_repeat(vnw_call *call, int64_t times) {
+    running = call;
+    for (int64_t i = 0; i < times; i++) ffi_call(&plan, kernel, call->result, values);
+    running = NULL;
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "worker.h"
@@ -93,7 +94,6 @@ void vnw_inspect(vnw_call *call, int index, const char *region, size_t size, siz
 
 static void receive(vnw_call *call) {
     static size_t capacity[VNW_MOST_ARGUMENTS];
-    transfer(&call->request, sizeof call->request, false);
     const int64_t count = call->request.count;
     if (count < 0 || count > VNW_MOST_ARGUMENTS) vnw_give_up(VNW_REFUSED, "too many arguments");
     transfer(call->arguments, (size_t)count * sizeof *call->arguments, false);
@@ -126,6 +126,19 @@ static void answer(vnw_call *call) {
     }
 }
 
+static int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static void time_repeats(vnw_call *call, int64_t times) {
+    const int64_t start = nanoseconds();
+    vnw_repeat(call, times);
+    vnw_reply reply = {.outcome = VNW_DONE, .detail = nanoseconds() - start};
+    transfer(&reply, sizeof reply, true);
+}
+
 int main(int count, char **words) {
     static vnw_call call;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -133,6 +146,13 @@ int main(int count, char **words) {
     vnw_open(count, words);
     answer(&call);
     for (;;) {
+        vnw_request request;
+        transfer(&request, sizeof request, false);
+        if (request.repeats > 0) {
+            time_repeats(&call, request.repeats);
+            continue;
+        }
+        call.request = request;
         receive(&call);
         vnw_run(&call);
         answer(&call);

@@ -24,8 +24,11 @@ typedef struct vnw_argument {
     uint64_t poison;           /* repeated over an output, and around any array */
 } vnw_argument;
 
-/* Followed by the arguments, then by the bytes of all but the outputs. */
+/* Followed by the arguments, then by the bytes of all but the outputs. If `repeats` is above 0,
+ * nothing follows and no other field counts: the last call is made again so many times, on the
+ * arrays as they lie, and the reply's `detail` is the nanoseconds that this took. */
 typedef struct vnw_request {
+    int64_t repeats;
     int64_t count, result;
     int64_t protect; /* inputs are read-only during the call */
     int64_t dirt;    /* the byte that the stack and new heap blocks hold */
@@ -75,5 +78,6 @@ void vnw_inspect(vnw_call *call, int index, const char *region, size_t size, siz
 
 void vnw_open(int count, char **words);
 void vnw_run(vnw_call *call);
+void vnw_repeat(vnw_call *call, int64_t times); /* the call that vnw_run last made */
 
 #endif

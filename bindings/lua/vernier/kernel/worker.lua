@@ -23,6 +23,7 @@ local programs = require "vernier.kernel.program"
 ---@field kernel vernier.Kernel
 ---@field is_quiet boolean it keeps what the kernel prints, for the message of a fault
 ---@field process? vernier.WorkerProcess
+---@field last? vernier.KernelCall without its bytes
 local Worker = {}
 Worker.__index = Worker
 
@@ -31,6 +32,7 @@ local OUTCOMES = {
   [0] = "done", "refused", "no symbol", "signal", "read", "write", "access", "input", "mode", "device", "no device",
 }
 local RESULT_BYTES, SECONDS_TO_LOAD = 16, 60
+local REQUEST = "j jjjj jjj jjj j"
 local DIRT = { nan = 0xff, large = 0x5b, zero = 0 }
 
 local CODES = {}
@@ -71,7 +73,7 @@ local function encode(kernel, call, setting)
   local signature = kernel.signature
   local count = #signature.arguments
   local parts = {
-    ("jjjj jjj jjj j"):pack(count, signature.result and CODES[signature.result.dtype] or -1,
+    REQUEST:pack(0, count, signature.result and CODES[signature.result.dtype] or -1,
       setting.protect and 1 or 0, DIRT[setting.poison], table.unpack(call.launch)),
   }
   for i, argument in ipairs(signature.arguments) do
@@ -93,13 +95,14 @@ end
 ---@param seconds number
 ---@return string? payload
 ---@return vernier.WorkerEvent? event
+---@return integer? detail of a reply that says all went well
 function Worker:exchange(request, seconds)
   local process = assert(self.process)
   local reply, payload, number = process:exchange(request, seconds)
   local event = { outcome = payload, detail = number, seconds = seconds }
   if reply then
     local _, outcome, argument, offset, detail = ("jjjjj"):unpack(reply)
-    if OUTCOMES[outcome] == "done" then return payload end
+    if OUTCOMES[outcome] == "done" then return payload, nil, detail end
     event = { outcome = OUTCOMES[outcome], argument = argument + 1, offset = offset, detail = detail, text = payload }
   end
   event.printed = process:printed()
@@ -137,6 +140,7 @@ Worker.__close = Worker.stop
 function Worker:call(call, setting, seconds)
   local signature = self.kernel.signature
   self:start()
+  self.last = { shapes = call.shapes, lengths = call.lengths, launch = call.launch, bytes = {} }
   local payload, event = self:exchange(encode(self.kernel, call, setting), seconds)
   if not payload then
     assert(event)
@@ -155,6 +159,19 @@ function Worker:call(call, setting, seconds)
     end
   end
   return outputs
+end
+
+---Repeats the last call, on its arrays as they lie in the worker.
+---@param times integer
+---@return number seconds that the calls took there
+function Worker:time(times)
+  local request = ("j"):pack(times) .. ("\0"):rep(REQUEST:packsize() - ("j"):packsize())
+  local _, event, nanoseconds = self:exchange(request, math.huge)
+  if event then
+    local fault = faults.of_event(event, self.kernel.signature, self.last)
+    arguments.raise("value", "%s: %s", fault.kind, fault.text)
+  end
+  return nanoseconds / 1e9
 end
 
 ---@param kernel vernier.Kernel
