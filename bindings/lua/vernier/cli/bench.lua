@@ -79,6 +79,15 @@ local function choose(candidates, words)
   return chosen
 end
 
+---OpenMP pins the main thread when it is told to bind, and every child would inherit that one core.
+local function unpin()
+  if not os.getenv "OMP_PROC_BIND" and not os.getenv "OMP_PLACES" and not os.getenv "GOMP_CPU_AFFINITY" then return end
+  local cores = (utils.readfile(("/proc/%d/status"):format(uv.os_getppid())) or ""):match "Cpus_allowed_list:%s*([%d,-]+)"
+  if not cores or not os.execute(("taskset -cp %s %d >/dev/null"):format(cores, uv.os_getpid())) then
+    os.exit(usage.refuse "OpenMP's binding would leave the peers one core: unset OMP_PROC_BIND and OMP_PLACES", true)
+  end
+end
+
 ---OpenMP reads its settings as a process starts. Threads told to spin for good would take cores from the peers.
 ---@param words string[]
 ---@return integer? status of the same command without those settings, if there are any
@@ -121,6 +130,7 @@ end
 ---@return integer status
 return function(words)
   local options = parse(words)
+  unpin()
   local status = run_without_spinning(words)
   if status then return status end
   local settings, problem = settings_of(options)
