@@ -11,7 +11,7 @@ target_include_directories(vernier PRIVATE .
 target_include_directories(vernier SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(vernier PRIVATE
                       OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW PkgConfig::SLEEF ${OPENBLAS_LIBRARY} m
-                      PkgConfig::ZIP PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+                      PkgConfig::MPFR PkgConfig::ZIP PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 
 # The reference takes a quarter less time with its small functions inlined across files.
 if(NOT VERNIER_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")

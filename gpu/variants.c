@@ -73,6 +73,17 @@ int64_t vn_variant_widest(vn_variant v) {
     return vn_max((int64_t)vn_dtype_size(v.from), (int64_t)vn_dtype_size(result_of(v)));
 }
 
+static bool formula_exists(vn_variant v) {
+    if (!has_formula[vn_dtype_kind(v.from)][v.map]) return false;
+    switch (maps[v.map].operands) {
+    case VN_OPERANDS_PARTS:
+    case VN_OPERANDS_STEPPED: return vn_dtype_size(v.from) >= 4;
+    case VN_OPERANDS_FLOAT16: return v.from == VN_FLOAT16;
+    case VN_OPERANDS_BFLOAT16: return v.from == VN_BFLOAT16;
+    default: return true;
+    }
+}
+
 /* The reductions that ops ask for, and the dtype in which each combines its terms. */
 static bool reduction_exists(vn_variant v) {
     if (!has_formula[vn_dtype_kind(v.to)][v.map]) return false;
@@ -93,9 +104,7 @@ bool vn_variant_exists(vn_variant v) {
     const bool carries = v.from == vn_carrier(size), plain = v.map == 0 && v.to == 0;
     const bool packs = !v.wide || vn_variant_widest(v) < VN_PACK_BYTES;
     switch (v.family) {
-    case VN_FAMILY_FORMULA:
-        if (maps[v.map].operands == VN_OPERANDS_PARTS && size < 4) return false;
-        return v.to == 0 && packs && has_formula[vn_dtype_kind(v.from)][v.map];
+    case VN_FAMILY_FORMULA: return v.to == 0 && packs && formula_exists(v);
     case VN_FAMILY_CAST: return v.map == 0 && packs && v.from != v.to;
     case VN_FAMILY_WHERE:
     case VN_FAMILY_COPY: return plain && packs && carries;

@@ -38,7 +38,10 @@ static vn_dtype operand_dtype(const vn_task *task) {
     switch (vn_maps[task->map].operands) {
     case VN_OPERANDS_NUMERIC:
     case VN_OPERANDS_POWER: return dtype == VN_BOOL ? VN_INT8 : dtype;
+    case VN_OPERANDS_STEPPED:
     case VN_OPERANDS_FLOATING: return floating ? dtype : vn_dtype_promote(dtype, VN_FLOAT16);
+    case VN_OPERANDS_FLOAT16: return VN_FLOAT16;
+    case VN_OPERANDS_BFLOAT16: return VN_BFLOAT16;
     case VN_OPERANDS_QUOTIENT: return floating ? dtype : VN_FLOAT64;
     case VN_OPERANDS_PARTS: return vn_dtype_promote(dtype, VN_FLOAT32);
     case VN_OPERANDS_TRUTH: return VN_BOOL;
@@ -50,6 +53,10 @@ static vn_status infer(vn_call *call, vn_error *err) {
     vn_task *task = &call->task;
     task->operand_dtype = operand_dtype(task);
     VN_TRY(vn_map_check_dtype(task->map, task->operand_dtype, err));
+    if (vn_maps[task->map].operands == VN_OPERANDS_STEPPED) {
+        if (task->operand_dtype == VN_FLOAT16) task->map = VN_MAP_nextafter_float16;
+        if (task->operand_dtype == VN_BFLOAT16) task->map = VN_MAP_nextafter_bfloat16;
+    }
     call->dtype = vn_map_result_dtype(task->map, task->operand_dtype);
     if (task->input_count == 1 || vn_shape_equal(&call->shape, &task->inputs[1]->shape)) {
         return VN_OK;

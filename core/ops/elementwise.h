@@ -12,9 +12,12 @@ typedef enum vn_operand_rule {
     VN_OPERANDS_NUMERIC,      /* bool becomes int8 */
     VN_OPERANDS_POWER,        /* the same, and an integer exponent must not be negative */
     VN_OPERANDS_FLOATING,     /* an integer becomes the smallest float that holds it */
-    VN_OPERANDS_QUOTIENT,     /* an integer becomes float64 */
-    VN_OPERANDS_PARTS,        /* float32 or float64 */
-    VN_OPERANDS_TRUTH,        /* bool */
+    VN_OPERANDS_STEPPED,  /* the same, but half types, which arrive as float, go to other rows */
+    VN_OPERANDS_FLOAT16,  /* float16 */
+    VN_OPERANDS_BFLOAT16, /* bfloat16 */
+    VN_OPERANDS_QUOTIENT, /* an integer becomes float64 */
+    VN_OPERANDS_PARTS,    /* float32 or float64 */
+    VN_OPERANDS_TRUTH,    /* bool */
 } vn_operand_rule;
 
 typedef enum vn_result_rule {

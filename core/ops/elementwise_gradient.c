@@ -11,15 +11,27 @@ typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tenso
 #define TIMES(derivative) OP(chain, g, OP(conj, derivative))
 #define OVER(inverse) OP(chain_divide, g, OP(conj, inverse))
 
+/* OVER a product that could overflow. */
+#define OVER_BOTH(first, second) over_both(s, g, first, second)
+#define OVER_SQUARE(root) over_square(s, g, root)
+
 #define ZERO NULL
 #define IMAGINARY vn_scope_number(s, 0, 1)
-#define IF_COMPLEX(gradient) (vn_dtype_is_complex(x->dtype) ? (gradient) : ZERO)
+#define REAL_OR_COMPLEX(real, complex) (vn_dtype_is_complex(x->dtype) ? (complex) : (real))
+#define IF_COMPLEX(gradient) REAL_OR_COMPLEX(ZERO, gradient)
 
 /* A divisor that makes the gradient 0 where it is 0 itself. */
 #define INFINITE_AT_ZERO(divisor) infinite_at_zero(s, divisor)
 
+/* Unlike a sum, it keeps the sign of a zero imaginary part, and with it the side of a cut. */
+#define PLUS_ONE(v) OP(subtract, v, K(-1))
+
+/* x - y, but 0 between equal infinities. */
+#define LEAD(x, y)                                                                                 \
+    OP(where, OP(logical_and, OP(equal, x, y), OP(isinf, x)), K(0), OP(subtract, x, y))
+
 /* Forms that neither cancel nor overflow. BELL is the derivative of the sigmoid. */
-#define ONE_MINUS_SQUARE(v) OP(multiply, OP(subtract, K(1), v), OP(add, K(1), v))
+#define ROOT_OF_ONE_MINUS_SQUARE(v) root_of_one_minus_square(s, v)
 #define BELL(v) OP(multiply, OP(sigmoid, v), OP(sigmoid, OP(negative, v)))
 #define DISTANCE INFINITE_AT_ZERO(OP(hypot, x, y))
 
@@ -29,6 +41,22 @@ typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tenso
 
 static vn_tensor *infinite_at_zero(vn_scope *s, vn_tensor *divisor) {
     return OP(where, divisor, divisor, K(INFINITY));
+}
+
+static vn_tensor *over_both(vn_scope *s, vn_tensor *g, vn_tensor *first, vn_tensor *second) {
+    return OP(chain_divide, OVER(first), OP(conj, second));
+}
+
+static vn_tensor *over_square(vn_scope *s, vn_tensor *g, vn_tensor *root) {
+    return over_both(s, g, root, root);
+}
+
+/* The complex one has the cuts of asin. */
+static vn_tensor *root_of_one_minus_square(vn_scope *s, vn_tensor *x) {
+    if (!x) return NULL;
+    return REAL_OR_COMPLEX(
+        OP(sqrt, OP(multiply, OP(subtract, K(1), x), PLUS_ONE(x))),
+        OP(multiply, OP(sqrt, PLUS_ONE(OP(negative, x))), OP(sqrt, PLUS_ONE(x))));
 }
 
 #define DEFINE(function, expression)                                                               \

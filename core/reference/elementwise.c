@@ -120,6 +120,9 @@ static bool apply_elementary(vn_map_id map, long double x, long double y, vn_wid
     case VN_MAP_atanh: GIVE(atanhl(x));
     case VN_MAP_erf: GIVE(erfl(x));
     case VN_MAP_erfc: GIVE(erfcl(x));
+    case VN_MAP_lgamma: GIVE(vn_wide_log_gamma(x));
+    case VN_MAP_polygamma: GIVE(vn_wide_polygamma(x, y));
+    case VN_MAP_logaddexp: GIVE(vn_wide_log_add_exp(x, y));
     case VN_MAP_atan2: GIVE(atan2l(x, y));
     case VN_MAP_hypot: GIVE(hypotl(x, y));
     case VN_MAP_rsqrt: GIVE(1 / sqrtl(x));
@@ -128,7 +131,7 @@ static bool apply_elementary(vn_map_id map, long double x, long double y, vn_wid
     }
 }
 
-static bool apply_real(vn_map_id map, long double x, long double y, vn_wide *out) {
+static bool apply_real(vn_map_id map, vn_dtype dtype, long double x, long double y, vn_wide *out) {
     switch (map) {
     case VN_MAP_add: GIVE(vn_wide_add(x, y));
     case VN_MAP_subtract: GIVE(vn_wide_add(x, -y));
@@ -143,6 +146,9 @@ static bool apply_real(vn_map_id map, long double x, long double y, vn_wide *out
     case VN_MAP_sqrt: GIVE(vn_wide_sqrt(x));
     case VN_MAP_reciprocal: GIVE(vn_wide_divide(1, x));
     case VN_MAP_copysign: GIVE(copysignl(x, y));
+    case VN_MAP_nextafter:
+    case VN_MAP_nextafter_float16:
+    case VN_MAP_nextafter_bfloat16: GIVE(vn_wide_next(x, y, dtype));
     case VN_MAP_rint: GIVE(nearbyintl(x));
     case VN_MAP_complex: GIVE(vn_wide_of(x, y));
     case VN_MAP_angle: GIVE(isnan(x) ? x : signbit(x) ? M_PIl : 0);
@@ -152,94 +158,11 @@ static bool apply_real(vn_map_id map, long double x, long double y, vn_wide *out
     }
 }
 
-/* By the textbook formulas: C's own operators recover infinities, which NumPy's do not. */
-static vn_wide product(vn_wide x, vn_wide y) {
-    const long double a = creall(x), b = cimagl(x), c = creall(y), d = cimagl(y);
-    return vn_wide_of(a * c - b * d, a * d + b * c);
-}
-
-static bool has_nan(vn_wide z) { return isnan(creall(z)) || isnan(cimagl(z)); }
-static bool has_infinity(vn_wide z) { return isinf(creall(z)) || isinf(cimagl(z)); }
-
-/* Where an infinite z points. */
-static vn_wide heading(vn_wide z) {
-    return vn_wide_of(copysignl(isinf(creall(z)) != 0, creall(z)),
-                      copysignl(isinf(cimagl(z)) != 0, cimagl(z)));
-}
-
-static vn_wide over_real(vn_wide z, long double divisor) {
-    return vn_wide_of(creall(z) / divisor, cimagl(z) / divisor);
-}
-
-static vn_wide quotient(vn_wide x, vn_wide y) {
-    if (y == 0) return over_real(x, 0);
-    if (has_infinity(y) && !has_nan(y)) return over_real(product(x, conjl(heading(y))), INFINITY);
-    return over_real(product(x, conjl(y)), creall(product(y, conjl(y))));
-}
-
-static vn_wide direction(vn_wide z) {
-    if (z == 0) return 0;
-    if (has_nan(z)) return vn_wide_of(NAN, NAN);
-    const vn_wide finite = has_infinity(z) ? heading(z) : z;
-    return over_real(finite, cabsl(finite));
-}
-
-static vn_wide power(vn_wide x, vn_wide y) {
-    const long double count = fabsl(creall(y));
-    if (y == 0) return 1;
-    if (x == 0) return creall(y) > 0 ? 0 : vn_wide_of(NAN, NAN);
-    if (cimagl(y) != 0 || count != floorl(count) || count > 100) return cexpl(product(y, clogl(x)));
-    const long double size = has_nan(x) || has_infinity(x) ? 1 : ldexpl(1, ilogbl(cabsl(x)));
-    const vn_wide unit = over_real(x, size); /* a hundred factors could overflow even here */
-    vn_wide result = unit;
-    for (int i = 1; i < (int)count; i++) result = product(result, unit);
-    if (creall(y) < 0) result = quotient(1, result);
-    const int exponent = ilogbl(size) * (int)creall(y);
-    return vn_wide_of(ldexpl(creall(result), exponent), ldexpl(cimagl(result), exponent));
-}
-
-static vn_wide sum(vn_wide x, vn_wide y) {
-    return vn_wide_of(vn_wide_add(creall(x), creall(y)), vn_wide_add(cimagl(x), cimagl(y)));
-}
-
-static bool apply_complex(vn_map_id map, vn_wide x, vn_wide y, vn_wide *out) {
-    switch (map) {
-    case VN_MAP_add: GIVE(sum(x, y));
-    case VN_MAP_subtract: GIVE(sum(x, -y));
-    case VN_MAP_multiply: GIVE(product(x, y));
-    case VN_MAP_divide: GIVE(quotient(x, y));
-    case VN_MAP_pow: GIVE(power(x, y));
-    case VN_MAP_negative: GIVE(-x);
-    case VN_MAP_abs: GIVE(cabsl(x));
-    case VN_MAP_sign: GIVE(direction(x));
-    case VN_MAP_square: GIVE(product(x, x));
-    case VN_MAP_sqrt: GIVE(csqrtl(x));
-    case VN_MAP_exp: GIVE(cexpl(x));
-    case VN_MAP_log: GIVE(clogl(x));
-    case VN_MAP_positive: GIVE(x);
-    case VN_MAP_reciprocal: GIVE(quotient(1, x));
-    case VN_MAP_round:
-    case VN_MAP_rint: GIVE(vn_wide_of(nearbyintl(creall(x)), nearbyintl(cimagl(x))));
-    case VN_MAP_isfinite: GIVE(!has_nan(x) && !has_infinity(x));
-    case VN_MAP_isinf: GIVE(has_infinity(x));
-    case VN_MAP_isnan: GIVE(has_nan(x));
-    case VN_MAP_equal: GIVE(x == y);
-    case VN_MAP_not_equal: GIVE(x != y);
-    case VN_MAP_real: GIVE(creall(x));
-    case VN_MAP_imag: GIVE(cimagl(x));
-    case VN_MAP_conj: GIVE(conjl(x));
-    case VN_MAP_angle: GIVE(cargl(x));
-    case VN_MAP_chain: GIVE(x == 0 ? 0 : product(x, y));
-    case VN_MAP_chain_divide: GIVE(x == 0 ? 0 : quotient(x, y));
-    default: return false;
-    }
-}
-
 __attribute__((noinline)) bool vn_wide_apply(vn_map_id map, vn_dtype dtype, vn_wide x, vn_wide y,
                                              vn_wide *out) {
-    if (vn_dtype_is_complex(dtype)) return apply_complex(map, x, y, out);
+    if (vn_dtype_is_complex(dtype)) return vn_wide_apply_complex(map, x, y, out);
     const long double a = creall(x), b = creall(y);
-    if (vn_dtype_is_floating(dtype) && apply_real(map, a, b, out)) return true;
+    if (vn_dtype_is_floating(dtype) && apply_real(map, dtype, a, b, out)) return true;
     long double value = 0;
     if (apply_ordered(map, a, b, &value)) GIVE(value);
     if (dtype == VN_BOOL && apply_bool(map, a != 0, b != 0, &value)) GIVE(value);

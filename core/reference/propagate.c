@@ -39,6 +39,9 @@ static op_class class_of(vn_map_id map) {
     case VN_MAP_square:
     case VN_MAP_reciprocal:
     case VN_MAP_sqrt:
+    case VN_MAP_nextafter:
+    case VN_MAP_nextafter_float16:
+    case VN_MAP_nextafter_bfloat16:
     case VN_MAP_chain:
     case VN_MAP_chain_divide: return BASIC;
     default: return ELEMENTARY;
@@ -90,6 +93,8 @@ static bool hides_a_break(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y) {
         return vn_cell_low(x) < 0 &&
                (!vn_cell_is_point(y) || (touches_zero(x) && creall(y.value) < 0));
     case VN_MAP_tan: return x.below + x.above > 1 || tanl(vn_cell_low(x)) > tanl(vn_cell_high(x));
+    case VN_MAP_lgamma:
+    case VN_MAP_polygamma: return ceill(vn_cell_low(x)) <= fminl(vn_cell_high(x), 0);
     case VN_MAP_equal:
     case VN_MAP_not_equal:
         return !(vn_cell_is_point(x) && vn_cell_is_point(y)) && vn_cell_low(x) <= vn_cell_high(y) &&
@@ -133,6 +138,33 @@ static void allow_ulps(vn_cell *out, vn_cell x, vn_cell y, vn_dtype dtype) {
           isfinite(high) ? ulps * vn_wide_ulp(high, dtype) : 0);
 }
 
+/* What lgamma, or its derivative of order n + 1, may lose besides. It is made of terms that cancel
+ * near its zeros, and may have a minimum inside the interval, where it is convex. */
+static void allow_for_gamma(vn_cell *out, vn_cell x, long double n, vn_dtype dtype) {
+    const long double at = creall(x.value), low = vn_cell_low(x), high = vn_cell_high(x);
+    if (!isfinite(creall(out->value)) || !isfinite(at)) return;
+    const long double slope = low < high ? vn_wide_polygamma(low, n + 1) : 0;
+    if (slope < 0 && vn_wide_polygamma(high, n + 1) > 0) out->below -= slope * (high - low);
+    long double terms = n < 0 ? 1 : n == 0 ? 2 + log1pl(fabsl(at)) : 0;
+    if (n > 0 && at < 0) terms = vn_wide_polygamma(0.5L, n);
+    const long double lost = 2 * vn_reference_ulps() * vn_wide_ulp(fabsl(terms), dtype);
+    const long double own = vn_reference_ulps() * vn_wide_ulp(creall(out->value), dtype);
+    const long double more = terms == 0 ? own : fmaxl(own, lost - own);
+    out->below += more;
+    out->above += more;
+}
+
+/* The usual logaddexp rounds x - y, and adds a logarithm that the larger operand may cancel. */
+static void allow_for_logaddexp(vn_cell *out, vn_cell x, vn_cell y, vn_dtype dtype) {
+    const long double gap = fabsl(creall(x.value) - creall(y.value));
+    if (!isfinite(gap)) return;
+    const long double nearest = fmaxl(gap - vn_cell_radius(x) - vn_cell_radius(y), 0);
+    const long double roundings = nearest + 4 * vn_reference_ulps();
+    const long double more = vn_precision_of(dtype).unit * roundings * log1pl(expl(-nearest));
+    out->below += more;
+    out->above += more;
+}
+
 /* An overflow that starts here is excused. One that an operand brings along is not: the true value
  * of a naive exp(x) / sum(exp(x)) is still what a sound softmax must give. */
 static void allow_overflow(vn_cell *out, vn_cell x, vn_cell y, vn_dtype dtype) {
@@ -165,6 +197,9 @@ static vn_cell apply_real(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, l
 
     const bool rearranged = x.computed || y.computed;
     if (class == ELEMENTARY) allow_ulps(&out, x, y, dtype);
+    if (map == VN_MAP_lgamma) allow_for_gamma(&out, x, -1, dtype);
+    if (map == VN_MAP_polygamma) allow_for_gamma(&out, x, creall(y.value), dtype);
+    if (map == VN_MAP_logaddexp) allow_for_logaddexp(&out, x, y, dtype);
     if (is_quotient(map) && rearranged && isfinite(value)) { /* it may be a product with rsqrt */
         widen(&out, 4 * p.unit * fabsl(value), 4 * p.unit * fabsl(value));
     }
@@ -192,6 +227,32 @@ static long double swing(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, bo
     return 2 * farthest;
 }
 
+/* The distance from z to the op's nearest pole or branch point. */
+static long double clearance(vn_map_id map, vn_wide z) {
+    const long double x = fabsl(creall(z)), y = fabsl(cimagl(z));
+    switch (map) {
+    case VN_MAP_abs:
+    case VN_MAP_exp:
+    case VN_MAP_exp2:
+    case VN_MAP_expm1:
+    case VN_MAP_sin:
+    case VN_MAP_cos:
+    case VN_MAP_sinh:
+    case VN_MAP_cosh: return INFINITY;
+    case VN_MAP_log1p: return cabsl(z + 1);
+    case VN_MAP_asin:
+    case VN_MAP_acos:
+    case VN_MAP_acosh:
+    case VN_MAP_atanh: return hypotl(x - 1, y);
+    case VN_MAP_atan:
+    case VN_MAP_asinh: return hypotl(x, y - 1);
+    case VN_MAP_tan: return hypotl(asinl(cosl(x)), y);
+    case VN_MAP_tanh: return hypotl(x, asinl(cosl(y)));
+    case VN_MAP_sigmoid: return hypotl(x, 2 * asinl(cosl(y / 2)));
+    default: return cabsl(z);
+    }
+}
+
 static long double complex_radius(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y,
                                   vn_wide value) {
     const vn_precision p = vn_precision_of(dtype);
@@ -203,11 +264,10 @@ static long double complex_radius(vn_map_id map, vn_dtype dtype, vn_cell x, vn_c
         return cabsl(x.value) * y.above + cabsl(y.value) * x.above + x.above * y.above + 2 * own;
     }
     const vn_cell divisor = is_quotient(map) ? y : x;
-    if (map != VN_MAP_abs && map != VN_MAP_exp && 2 * divisor.above > cabsl(divisor.value))
-        return INFINITY;
+    if (divisor.above > 0 && 2 * divisor.above > clearance(map, divisor.value)) return INFINITY;
     /* A power goes through exp(y log x), which magnifies the rounding of that product. */
-    const long double growth =
-        map == VN_MAP_pow && x.value != 0 ? cabsl(y.value * clogl(x.value)) : 0;
+    long double growth = map == VN_MAP_exp2 ? cabsl(x.value) * M_LN2l : 0;
+    if (map == VN_MAP_pow && x.value != 0) growth = cabsl(y.value * clogl(x.value));
     return swing(map, dtype, x, y, false, value) + swing(map, dtype, x, y, true, value) +
            2 * (vn_reference_ulps() + growth) * own;
 }

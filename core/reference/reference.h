@@ -83,6 +83,17 @@ vn_wide vn_wide_convert(vn_wide value, vn_dtype from, vn_dtype to, bool rounds);
 /* One elementwise op on values of `dtype`. False when it has no reference. */
 bool vn_wide_apply(vn_map_id map, vn_dtype dtype, vn_wide x, vn_wide y, vn_wide *out);
 
+bool vn_wide_apply_complex(vn_map_id map, vn_wide x, vn_wide y, vn_wide *out);
+
+/* nextafter among the values of `dtype`, to which x and y are rounded first. */
+long double vn_wide_next(long double x, long double y, vn_dtype dtype);
+
+long double vn_wide_log_add_exp(long double x, long double y);
+long double vn_wide_log_gamma(long double x);
+
+/* The derivative of lgamma of order `order + 1`. */
+long double vn_wide_polygamma(long double x, long double order);
+
 /* Sums and products that remember, in their last bit, whether they were exact. */
 long double vn_wide_add(long double x, long double y);
 long double vn_wide_multiply(long double x, long double y);

@@ -14,7 +14,7 @@ local ALLOWED = {
   pow = 4, tan = 4, erfc = 5, lgamma = 6, angle = 3, atan2 = 3, sinh = 3, asinh = 3, acosh = 4, atanh = 3, hypot = 3,
   cbrt = 2, rsqrt = 2, logaddexp = 4, sigmoid = 4,
 }
-local NEAR_ZEROS = { lgamma = true, logaddexp = true } -- where the error is absolute
+local NEAR_ZEROS = { lgamma = true } -- where the error is absolute
 
 local function policy(op, dtype, result)
   if not result.dtype:find "float" and not result.dtype:find "complex" then return gpu.EXACT end
@@ -108,6 +108,19 @@ gpu.describe("on the GPU,", function()
   it("a rank of 16 works", function()
     local shape = { 2, 1, 2, 2, 1, 2, 2, 2, 1, 2, 2, 1, 2, 1, 2, 3 }
     gpu.assert_as_reference(vn.add, { data(shape, "int16", 1), data(shape, "int16", 2) }, nil, "transposed")
+  end)
+
+  it("lgamma has its first two derivatives", function()
+    local function derivative(f) return vn.grad(function(x) return f(x):sum() end) end
+    for _, dtype in ipairs(support.REALS) do
+      for _, shape in ipairs { NARROW, WIDE } do
+        for _, f in ipairs { derivative(vn.lgamma), derivative(derivative(vn.lgamma)) } do
+          local x = data(shape, dtype) * 4
+          local expected, bound = vn.reference(f, x)
+          gpu.assert_matches(expected, f(x:to "cuda"), { atol = bound })
+        end
+      end
+    end
   end)
 
   it("gradients stay there, and match the CPU's", function()

@@ -13,14 +13,16 @@ local function arguments(dtype)
   return vn.concat(parts)
 end
 
-describe("within 2 ULP:", function()
+describe("within 2 ULP, and lgamma within 4:", function()
   for _, op in ipairs(vn.ops()) do
-    if op.family == "elementary" or op.name == "cbrt" or op.name == "rsqrt" or op.name == "hypot" then
+    if op.family == "elementary" or op.name == "cbrt" or op.name == "rsqrt" or op.name == "hypot"
+      or op.name == "logaddexp" then
       it(op.name, function()
         for _, dtype in ipairs { "float16", "bfloat16", "float32", "float64" } do
           local x = arguments(dtype)
           local y = #op.parameters == 2 and x:roll(1234) or nil
-          assert.all_close(vn.reference(vn[op.name], x, y), vn[op.name](x, y), { ulps = 2, signed_zero = true })
+          local limits = { ulps = op.name == "lgamma" and 4 or 2, signed_zero = true }
+          assert.all_close(vn.reference(vn[op.name], x, y), vn[op.name](x, y), limits)
         end
       end)
     end

@@ -5,8 +5,8 @@ local vn = require "vernier"
 local holds, identical, raises = model.assert_holds, model.assert_identical, support.raises
 local inf, nan, z = math.huge, 0 / 0, vn.complex
 
--- These and the elementary family are within 2 ULP. Every other real function is correctly rounded.
-local INEXACT = { pow = true, angle = true, rsqrt = true, cbrt = true, hypot = true }
+-- These and the elementary family are within 2 ULP, and lgamma 4. Every other real function is correctly rounded.
+local INEXACT = { pow = true, angle = true, rsqrt = true, cbrt = true, hypot = true, logaddexp = true }
 local EXACT_ON_COMPLEX = { add = true, subtract = true, negative = true, rint = true, real = true, imag = true,
   conj = true, positive = true, round = true }
 
@@ -17,10 +17,11 @@ local function operands(op, dtype)
 end
 
 ---As in NumPy, a complex result is not promised where a partial product overflows a double, and a complex
----power loses digits in proportion to y log x. Such extreme operands are replaced by 1.
+---power loses digits in proportion to y log x, and exp2 past 2^50 i. Such extreme operands are replaced by 1.
 local function within_promise(op, x, y)
   local overflows = x.dtype == "complex128" and ({ multiply = true, square = true, divide = true })[op.name]
-  if not overflows and not (op.name == "pow" and model.PART[x.dtype]) then return x, y end
+  local loses_phase = model.PART[x.dtype] and (op.name == "pow" or op.name == "exp2")
+  if not overflows and not loses_phase then return x, y end
   local info = vn.finfo(x.dtype)
   local function tame(t)
     local function has(part) return t:real():eq(part) | t:imag():eq(part) end
@@ -36,7 +37,7 @@ local function check(op, x, y)
     local info = vn.finfo(x.dtype)
     limits = { rtol = (op.name == "pow" and 32 or 4) * info.eps, atol = 2 * info.tiny * info.eps }
   elseif (op.family == "elementary" or INEXACT[op.name]) and model.FORMATS[actual.dtype] then
-    limits.ulps = 2
+    limits.ulps = op.name == "lgamma" and 4 or 2
   end
   local report = vn.compare(expected, actual, limits)
   if report.ok then return end

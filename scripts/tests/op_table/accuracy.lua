@@ -60,6 +60,9 @@ local function of_complex_op(call, x, y)
       local log = vn.log(vn.astype(x, "complex128"))
       share = share * (1 + finite_size(y) * (1 + finite_size(log)))
       excused = share:gt(1e-3) | vn.isinf(y) & (underflows(log:real()) | underflows(log:imag()))
+    elseif name == "exp2" then -- its angle has 106 bits
+      share = share + finite_size(vn.imag(x)) * 2 ^ -104
+      excused = share:gt(1e-3)
     end
     local size = finite_or_zero(call.unrounded():abs()) * vn.ones({}, "float64")
     return unless_overflow(excused, share * size + COMPLEX_EPS * least_step(expected.dtype))
@@ -76,6 +79,9 @@ function accuracy.elementwise(call, ...)
   if suite.is_complex(expected.dtype) then return of_complex_op(call, ...) end
   if EXACT_ON_REALS[name] and not complex_operand then return suite.EXACT end
   local ulps = call.device == "cpu" and CPU_ULPS or GPU_ULPS
+  if name == "lgamma" and call.device ~= "cpu" then -- CUDA's is not relatively accurate near its zeros
+    return { ulps = ulps.lgamma, atol = ulps.lgamma * vn.finfo(expected.dtype).eps }
+  end
   return { ulps = ulps[name] or ulps.default, signed_zero = true }
 end
 

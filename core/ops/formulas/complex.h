@@ -1,0 +1,120 @@
+/* Complex arithmetic, without overflow on the way. Part of double.h. */
+#ifndef VN_OPS_FORMULAS_COMPLEX_H
+#define VN_OPS_FORMULAS_COMPLEX_H
+
+#include "ops/formulas/real.h"
+
+typedef struct vn_complex {
+    double re, im;
+} vn_complex;
+
+VN_FORMULA vn_complex complex_of(double re, double im) {
+    const vn_complex z = {re, im};
+    return z;
+}
+
+VN_FORMULA int complex_is_zero(vn_complex z) { return (z.re == 0) & (z.im == 0); }
+
+VN_FORMULA int complex_is_finite(vn_complex z) {
+    return real_is_finite(z.re) & real_is_finite(z.im);
+}
+
+VN_FORMULA int complex_is_infinite(vn_complex z) {
+    return (fabs(z.re) == (double)INFINITY) | (fabs(z.im) == (double)INFINITY);
+}
+
+/* libm gives NaN for an infinity beside a signalling NaN. */
+VN_FORMULA double complex_modulus(vn_complex z) {
+    return complex_is_infinite(z) ? (double)INFINITY : hypot(z.re, z.im);
+}
+
+/* -x, in a form that the compiler does not see through. */
+VN_FORMULA double real_with_other_sign(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    bits ^= (uint64_t)1 << 63;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+/* gcc 12 turns a difference of products beside a sum of them into fused instructions, even with
+ * contraction off, so both parts are written as sums. */
+VN_FORMULA vn_complex complex_multiply(vn_complex x, vn_complex y) {
+    return complex_of(x.re * y.re + real_with_other_sign(x.im) * y.im, x.re * y.im + x.im * y.re);
+}
+
+VN_FORMULA vn_complex complex_scale(vn_complex z, int exponent) {
+    return exponent == 0 ? z : complex_of(ldexp(z.re, exponent), ldexp(z.im, exponent));
+}
+
+/* An even power of two to divide a finite z by, after which products of two parts neither overflow
+ * nor vanish. It is 0 for all but extreme values. */
+VN_FORMULA int complex_excess(vn_complex z) {
+    const double size = fabs(z.re) > fabs(z.im) ? fabs(z.re) : fabs(z.im);
+    return (size > 0x1p-200 && size < 0x1p200) || size == 0 ? 0 : ilogb(size) / 2 * 2;
+}
+
+/* 1 for an infinity and 0 for a finite number, with its sign. */
+VN_FORMULA double real_infinite_sign(double x) {
+    return copysign(real_is_finite(x) ? 0.0 : 1.0, x);
+}
+
+/* A quotient with a zero divisor or a part that is not finite. As in C99 Annex G, a finite number
+ * over an infinite one is zero. */
+VN_FORMULA vn_complex complex_divide_special(vn_complex x, vn_complex y) {
+    if (complex_is_zero(y)) return complex_of(x.re / fabs(y.re), x.im / fabs(y.re));
+    if (y.re != y.re || y.im != y.im) return complex_of(y.re + y.im, y.re + y.im);
+    if (complex_is_finite(y)) {
+        const vn_complex lost =
+            complex_of(real_is_finite(x.re) ? 0 : x.re, real_is_finite(x.im) ? 0 : x.im);
+        return complex_multiply(lost, complex_of(y.re, -y.im));
+    }
+    const vn_complex toward = complex_of(real_infinite_sign(y.re), -real_infinite_sign(y.im));
+    const vn_complex product = complex_multiply(complex_scale(x, -1), toward);
+    return complex_of(product.re * 0, product.im * 0);
+}
+
+VN_FORMULA vn_complex complex_divide(vn_complex x, vn_complex y) {
+    if (!complex_is_finite(x) || !complex_is_finite(y) || complex_is_zero(y)) {
+        return complex_divide_special(x, y);
+    }
+    if (y.im == 0) return complex_of(x.re / y.re, x.im / y.re);
+    const int x_excess = complex_excess(x), y_excess = complex_excess(y);
+    const vn_complex a = complex_scale(x, -x_excess), b = complex_scale(y, -y_excess);
+    const double norm = fma(b.re, b.re, b.im * b.im);
+    const double cross = a.re * b.im; /* with its error put back, z / z has no imaginary part */
+    const double im = fma(a.im, b.re, -cross) - fma(a.re, b.im, -cross);
+    const vn_complex quotient = complex_of(fma(a.re, b.re, a.im * b.im) / norm, im / norm);
+    return complex_scale(quotient, x_excess - y_excess);
+}
+
+VN_FORMULA vn_complex complex_direction(vn_complex z) {
+    if (complex_is_zero(z)) return complex_of(0, 0);
+    if (z.re != z.re || z.im != z.im) return complex_of(z.re + z.im, z.re + z.im);
+    const vn_complex w = complex_is_finite(z)
+                             ? complex_scale(z, -complex_excess(z))
+                             : complex_of(real_infinite_sign(z.re), real_infinite_sign(z.im));
+    const double size = hypot(w.re, w.im);
+    return complex_of(w.re / size, w.im / size);
+}
+
+/* The larger part of the root comes from a sum of two positive terms and the other by division, so
+ * nothing cancels (Kahan). Special values follow C99 Annex G. */
+VN_ROUTINE vn_complex complex_root(vn_complex z) {
+    if (fabs(z.im) == (double)INFINITY) return complex_of(fabs(z.im), z.im);
+    if (z.re == (double)INFINITY) return complex_of(z.re, z.im * 0);
+    if (z.re == -(double)INFINITY) return complex_of(fabs(z.im * 0), copysign(z.re, z.im));
+    if (!complex_is_finite(z)) return complex_of(z.re + z.im, z.re + z.im);
+    if (complex_is_zero(z)) return complex_of(0, z.im);
+    const int excess = complex_excess(z);
+    const vn_complex w = complex_scale(z, -excess);
+    const double major = ldexp(sqrt((fabs(w.re) + hypot(w.re, w.im)) / 2), excess / 2);
+    const double minor = fabs(z.im) / (2 * major);
+    return z.re >= 0 ? complex_of(major, copysign(minor, z.im))
+                     : complex_of(minor, copysign(major, z.im));
+}
+
+/* The mirror image in the diagonal, which turns sinh, tanh, asin and atanh into their twins. */
+VN_FORMULA vn_complex complex_swap(vn_complex z) { return complex_of(z.im, z.re); }
+
+#endif
