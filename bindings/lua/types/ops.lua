@@ -124,6 +124,20 @@ Tensor.copysign = vn.copysign
 function vn.hypot(x, y) end
 Tensor.hypot = vn.hypot
 
+---`log(exp(x) + exp(y))`, without overflow, and accurate where it is near 0.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.logaddexp(x, y) end
+Tensor.logaddexp = vn.logaddexp
+
+---The value of the dtype next to x on the way to y, or y if they are equal. Its gradient is that of x.
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.nextafter(x, y) end
+Tensor.nextafter = vn.nextafter
+
 ---The smaller of x and y. NaN propagates, and -0 is below +0.
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
@@ -259,7 +273,7 @@ Tensor.log2 = vn.log2
 function vn.log10(x) end
 Tensor.log10 = vn.log10
 
----`log(1 + x)`, accurate near 0.
+---`log(1 + x)`, accurate near 0. The complex one is cut along the real axis below -1.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.log1p(x) end
@@ -283,19 +297,19 @@ Tensor.cos = vn.cos
 function vn.tan(x) end
 Tensor.tan = vn.tan
 
----The inverse sine.
+---The inverse sine. The complex one is cut along the real axis beyond -1 and 1.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.asin(x) end
 Tensor.asin = vn.asin
 
----The inverse cosine.
+---The inverse cosine. The complex one is cut along the real axis beyond -1 and 1.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.acos(x) end
 Tensor.acos = vn.acos
 
----The inverse tangent.
+---The inverse tangent. The complex one is cut along the imaginary axis beyond -i and i.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.atan(x) end
@@ -319,19 +333,19 @@ Tensor.cosh = vn.cosh
 function vn.tanh(x) end
 Tensor.tanh = vn.tanh
 
----The inverse hyperbolic sine.
+---The inverse hyperbolic sine. The complex one is cut along the imaginary axis beyond -i and i.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.asinh(x) end
 Tensor.asinh = vn.asinh
 
----The inverse hyperbolic cosine.
+---The inverse hyperbolic cosine. The complex one is cut along the real axis below 1.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.acosh(x) end
 Tensor.acosh = vn.acosh
 
----The inverse hyperbolic tangent.
+---The inverse hyperbolic tangent. The complex one is cut along the real axis beyond -1 and 1.
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.atanh(x) end
@@ -348,6 +362,12 @@ Tensor.erf = vn.erf
 ---@return vernier.Tensor
 function vn.erfc(x) end
 Tensor.erfc = vn.erfc
+
+---The logarithm of the gamma function's magnitude: infinite at 0, -1, -2 and so on.
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.lgamma(x) end
+Tensor.lgamma = vn.lgamma
 
 ---The angle of the point whose ordinate is x and whose abscissa is y.
 ---@param x vernier.TensorLike

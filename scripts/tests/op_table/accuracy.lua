@@ -64,7 +64,8 @@ local function of_complex_op(call, x, y)
       share = share + finite_size(vn.imag(x)) * 2 ^ -104
       excused = share:gt(1e-3)
     end
-    local size = finite_or_zero(call.unrounded():abs()) * vn.ones({}, "float64")
+    local result = call.unrounded() -- beside a part that is not finite, the other one is its own measure
+    local size = vn.where(vn.isfinite(result), result:abs() * vn.ones({}, "float64"), finite_size(result))
     return unless_overflow(excused, share * size + COMPLEX_EPS * least_step(expected.dtype))
   end)
   return { atol = atol }
