@@ -1,8 +1,11 @@
 -- vernier check FILE --signature SIG --reference EXPR
+local kernel_options = require "vernier.cli.kernel_options"
 local message = require "vernier.check.message"
 local usage = require "vernier.cli.usage"
 local utils = require "pl.utils"
 local vn = require "vernier"
+
+local compile, read_number = kernel_options.compile, kernel_options.read_number
 
 local EXAMPLE = [[vernier check softmax.c --reference 'softmax(x, 2)' \
     --signature 'void softmax(const float x[rows][cols], float y[rows][cols], int64_t rows, int64_t cols)']]
@@ -27,35 +30,6 @@ local function make_parser()
   parser:option("--timeout", "processor time that one call may take (2)"):convert(tonumber):argname "SECONDS"
   parser:option("--replay", "run only the case that a failure printed"):argname "STRING"
   return parser
-end
-
----Compiles Lua in which the names stand for what the function is given, and ops need no prefix.
----@param text string an expression, or statements that return
----@param option string
----@return fun(names: table): ...
-local function compile(text, option)
-  local current = {}
-  local scope = setmetatable({ vn = vn }, {
-    __index = function(_, name)
-      for _, place in ipairs { current, vn, _G } do
-        if place[name] ~= nil then return place[name] end
-      end
-      error(("'%s' is neither an input, a size nor an op"):format(name), 2)
-    end,
-  })
-  local chunk, problem = load("return " .. text, "=" .. option, "t", scope)
-  if not chunk and text:find "%f[%w]return%f[%W]" then chunk, problem = load(text, "=" .. option, "t", scope) end
-  if not chunk then error(problem, 0) end
-  return function(names)
-    current = names
-    return chunk()
-  end
-end
-
----@param text string
----@return number?
-local function read_number(text)
-  return text == "inf" and math.huge or text == "-inf" and -math.huge or tonumber(text)
 end
 
 ---@param text string
@@ -88,31 +62,11 @@ local function read_ranges(items, option, unnamed)
   return ranges
 end
 
----Splits at spaces, except inside quotes.
----@param texts string[]
----@return string[]
-local function split_flags(texts)
-  local flags = {}
-  for _, text in ipairs(texts) do
-    local hidden = text:gsub("([\"'])(.-)%1", function(_, inside) return (inside:gsub(" ", "\0")) end)
-    for flag in hidden:gmatch "%S+" do
-      flags[#flags + 1] = flag:gsub("%z", " ")
-    end
-  end
-  return flags
-end
-
 ---@param options table
 ---@return vernier.CheckReport
 local function check(options)
-  local is_library = options.file:find "%.so$" or options.file:find "%.so%.[%d.]+$"
   local evaluate = compile(options.reference, "--reference")
-  local kernel = vn.kernel {
-    [is_library and "library" or "source"] = options.file,
-    signature = options.signature,
-    flags = split_flags(options.flags),
-    launch = options.launch and compile(options.launch, "--launch"),
-  }
+  local kernel = vn.kernel(kernel_options.definition(options.file, options))
   local inputs, arrays = kernel.signature.inputs, {}
   for _, input in ipairs(inputs) do
     if #input.sides > 0 and not input.is_index then arrays[#arrays + 1] = input.name end
@@ -149,22 +103,11 @@ local function replay_command(words, report)
   return table.concat(kept, " ")
 end
 
----Joins each option to a value that starts with a minus, which argparse would take for another option.
----@param words string[]
----@return string[]
-local function attach_values(words)
-  local joined, takes_any = {}, { ["--reference"] = true, ["--flags"] = true, ["--values"] = true, ["--seed"] = true }
-  for _, word in ipairs(words) do
-    if takes_any[joined[#joined]] and word:find "^%-" then word = table.remove(joined) .. "=" .. word end
-    joined[#joined + 1] = word
-  end
-  return joined
-end
-
 ---@param words string[]
 ---@return integer status
 return function(words)
-  local ok, report = pcall(check, usage.parse(make_parser(), attach_values(words)))
+  local joined = kernel_options.attach_values(words, { "--reference", "--flags", "--values", "--seed" })
+  local ok, report = pcall(check, usage.parse(make_parser(), joined))
   if not ok then return usage.refuse(tostring(report)) end
   print(message.verdict(report))
   if report.verdict == "fail" then print("  replay: " .. replay_command(words, report)) end

@@ -1,0 +1,197 @@
+-- What can be surveyed: one of vernier's ops, or a user's kernel.
+local dtypes = require "vernier.dtypes"
+local marshal = require "vernier.kernel.marshal"
+local oracle = require "vernier.oracle"
+local parse = require "vernier.kernel.signature"
+local path = require "pl.path"
+local tablex = require "pl.tablex"
+local vn = require "vernier"
+
+local subjects = {}
+
+local ARITIES = {}
+for _, known in ipairs(oracle.functions) do
+  ARITIES[known.name] = known.arity
+end
+
+---The ops that have an oracle, in the order of the op table.
+---@return string[]
+function subjects.names()
+  local names = {}
+  for _, op in ipairs(vn.ops()) do
+    names[#names + 1] = ARITIES[op.name] and op.name or nil
+  end
+  return names
+end
+
+---@param op string
+---@return integer
+local function arity_of(op)
+  if ARITIES[op] then return ARITIES[op] end
+  local is_op = tablex.find_if(vn.ops(), function(row) return row.name == op end)
+  error(("%s. The elementwise ops that round can be surveyed:\n  %s"):format(
+    is_op and op .. " has no oracle" or ("there is no op '%s'"):format(op), table.concat(subjects.names(), " ")), 0)
+end
+
+---@param bytes string
+---@param dtype vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+local function vector(bytes, dtype, device)
+  return vn.frombytes(bytes, dtype, { #bytes // dtypes.by_name[dtype].size }, device)
+end
+
+---@param op string
+---@param dtype vernier.Dtype
+---@param device string
+---@return vernier.AccuracySubject
+function subjects.op(op, dtype, device)
+  local function run(x, y)
+    local first <close> = vector(x, dtype, device)
+    local second <close> = y and vector(y, dtype, device)
+    local got <close> = vn[op](first, second)
+    assert(got.dtype == dtype, "the result has the dtype of the inputs")
+    return got:tobytes()
+  end
+  return { op = op, arity = arity_of(op), dtype = dtype, device = device, run = run }
+end
+
+---@class vernier.AccuracyKernel: vernier.KernelDefinition
+---@field timeout? number processor seconds for one batch
+
+local C_TYPES = { float32 = "float", float64 = "double" }
+local SETTING = { place = "end", poison = "nan" }
+local SECONDS, BLOCK = 5, 256
+
+-- The function is looked up in its own file, where the linker would prefer one of that name in the C library.
+local HOST_LOOP = [[
+#include <dlfcn.h>
+#include <stdint.h>
+void vernier_each($ARRAYS, $TYPE *out, int64_t n) {
+    static $TYPE (*f)($SCALARS);
+    if (!f) *(void **)&f = dlsym(dlopen("$BINARY", RTLD_NOW), "$NAME");
+    for (int64_t i = 0; i < n; i++) out[i] = f($ELEMENTS);
+}
+]]
+local DEVICE_LOOP = [[
+extern "C" __global__ void vernier_each($ARRAYS, $TYPE *out, long long n) {
+    const long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = $NAME($ELEMENTS);
+}
+]]
+
+---@param sizes vernier.Sizes
+---@return integer, integer
+local function thread_each(sizes)
+  return (select(2, next(sizes)) + BLOCK - 1) // BLOCK, BLOCK
+end
+
+---Names the parameters of a prototype such as `float f(float)`.
+---@param text string
+---@return string
+local function with_names(text)
+  local count = 0
+  return (text:gsub("%f[%w_]__device__%f[^%w_]", ""):gsub("%f[%w_](%a+)%s*([,)])", function(word, mark)
+    count = count + 1
+    if word == "float" or word == "double" then return ("%s x%d%s"):format(word, count, mark) end
+  end))
+end
+
+---@param signature vernier.Signature
+---@param op string
+---@return vernier.Dtype
+local function check_signature(signature, op)
+  local arity, output = arity_of(op), signature.outputs[1]
+  local rank = signature.result and 0 or 1
+  local fits = #signature.inputs == arity and #signature.outputs == 1 and #signature.sizes == rank
+    and dtypes.by_name[output.dtype].kind == "real" and (rank == 1 or C_TYPES[output.dtype] ~= nil)
+  for _, argument in ipairs { output, table.unpack(signature.inputs) } do
+    fits = fits and argument.dtype == output.dtype and #argument.sides == rank
+      and (rank == 0 or marshal.shape(argument, { [signature.sizes[1].name] = 1009 })[1] == 1009)
+  end
+  if fits then return output.dtype end
+  error(("a kernel for %s must look like 'float f(float x%s)' or 'void f(const float x[n], %sfloat out[n], int64_t n)',"
+    .. " with one real floating type throughout"):format(op, arity == 2 and ", float y" or "",
+    arity == 2 and "const float y[n], " or ""), 0)
+end
+
+---A kernel that calls a scalar function for each element.
+---@param definition vernier.KernelDefinition
+---@param signature vernier.Signature
+---@return vernier.Kernel
+local function loop_over(definition, signature)
+  local element, is_cuda = C_TYPES[signature.result.dtype], definition.launch ~= nil
+  local function each(form)
+    local operands = table.move({ "x", "y" }, 1, #signature.inputs, 1, {})
+    return table.concat(tablex.imap(function(name) return form:format(element, name) end, operands), ", ")
+  end
+  local scalar = not is_cuda and vn.kernel(definition) or nil
+  if is_cuda and not path.isfile(definition.source) then error("there is no file " .. definition.source, 0) end
+  local kernel = vn.kernel {
+    signature = ("void vernier_each(%s, %s out[n], int64_t n)"):format(each "const %s %s[n]", element),
+    code = (is_cuda and DEVICE_LOOP or HOST_LOOP):gsub("%$(%u+)", {
+      TYPE = element, NAME = signature.name, ARRAYS = each "const %s *%s", SCALARS = each "%s %s",
+      ELEMENTS = each "%.0s%s[i]",
+      BINARY = scalar and scalar.program.binary:gsub(".", function(byte) return ("\\%03o"):format(byte:byte()) end),
+    }),
+    flags = is_cuda and { "--pre-include=" .. path.abspath(definition.source), table.unpack(definition.flags or {}) }
+      or { "-ldl" },
+    launch = definition.launch,
+  }
+  table.insert(kernel.program.files, scalar) -- its library must last as long as the loop
+  return kernel
+end
+
+---Halves a batch that has a fault, for as long as one half has it too.
+---@param call fun(operands: string[], seconds: number): string?, vernier.Fault?
+---@param operands string[]
+---@param size integer
+---@param fault vernier.Fault
+---@param seconds number
+---@return string[] operands
+---@return vernier.Fault
+local function narrow(call, operands, size, fault, seconds)
+  local cut = #operands[1] // size // 2 * size
+  for _, ends in ipairs(cut > 0 and { { 1, cut }, { cut + 1, -1 } } or {}) do
+    local half = tablex.imap(string.sub, operands, ends[1], ends[2])
+    local _, again = call(half, seconds)
+    if again and again.kind == fault.kind then
+      return narrow(call, half, size, fault.kind == "hang" and fault or again, math.max(seconds / 2, 0.05))
+    end
+  end
+  return operands, fault
+end
+
+---@param op string
+---@param given vernier.AccuracyKernel
+---@param watch? function called before each call that looks for the cause of a fault
+---@return vernier.AccuracySubject
+function subjects.kernel(op, given, watch)
+  local definition, seconds = tablex.copy(given), given.timeout or SECONDS
+  definition.signature, definition.timeout = with_names(given.signature), nil
+  if not given.launch and (given.source or ""):find "%.cu$" then definition.launch = thread_each end
+  local signature = parse(definition.signature)
+  local dtype = check_signature(signature, op)
+  local kernel = signature.result and loop_over(definition, signature) or vn.kernel(definition)
+  local size = dtypes.by_name[dtype].size
+  kernel.worker.is_quiet = true
+  local function call(operands, timeout)
+    if watch then watch() end
+    local sizes = { [kernel.signature.sizes[1].name] = #operands[1] // size }
+    local outputs, fault = kernel.worker:call(marshal.call(kernel, tablex.imap(vector, operands, dtype), sizes),
+      SETTING, timeout)
+    return outputs and outputs[1], fault
+  end
+  local function run(...)
+    local got, fault = call({ ... }, seconds)
+    if not fault then return got end
+    local operands, cause = narrow(call, { ... }, size, fault, seconds / 2)
+    ---@cast cause vernier.AccuracyFault
+    if #operands[1] == size then cause.input = tablex.imap(function(x) return vector(x, dtype):item() end, operands) end
+    return nil, cause
+  end
+  local device = kernel.program.is_cuda and "cuda" or "cpu"
+  return { op = op, arity = #signature.inputs, dtype = dtype, device = device, kernel = signature.name, run = run }
+end
+
+return subjects
