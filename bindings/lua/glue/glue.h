@@ -139,6 +139,7 @@ void vnl_open_compare(lua_State *L);
 void vnl_open_workers(lua_State *L);
 void vnl_open_facts(lua_State *L);
 void vnl_open_sweep(lua_State *L);
+void vnl_open_files(lua_State *L);
 
 /* Sets functions in one of those tables. */
 void vnl_register(lua_State *L, int table, const luaL_Reg *functions);

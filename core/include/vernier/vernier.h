@@ -14,6 +14,7 @@
 #include "vernier/autograd.h"
 #include "vernier/compare.h"
 #include "vernier/dtype.h"
+#include "vernier/io.h"
 #include "vernier/op.h"
 #include "vernier/random.h"
 #include "vernier/runtime.h"

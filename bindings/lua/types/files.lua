@@ -1,0 +1,35 @@
+---@meta _
+-- Tensor files.
+
+---@class vernier
+local vn = {}
+
+---Reads a tensor from `.npy`, or a table of tensors by name from `.npz` or `.safetensors`.
+---With a name it reads only that tensor. With `metadata = true` it also returns the file's metadata.
+---
+---Example: `vn.load("golden.npz").x`
+---@param path string
+---@param name? string
+---@param options? {device?: string, metadata?: boolean}
+---@return any tensors
+---@return table<string, string> metadata
+---@overload fun(path: string, options: {device?: string, metadata?: boolean}): any, table<string, string>
+function vn.load(path, name, options) end
+
+---Writes a tensor to `.npy`, or a table of tensors by name to `.npz` or `.safetensors`.
+---The old file stays whole until the new one is. `compress` is for `.npz`, and `metadata` for `.safetensors`.
+---
+---Example: `vn.save("golden.npz", {x = vn.arange(3)})`
+---@param path string
+---@param value vernier.TensorLike|table<string, vernier.TensorLike>
+---@param options? {compress?: boolean, metadata?: table<string, string>}
+function vn.save(path, value, options) end
+
+-- What the C module offers `vernier compare`. None of it is for users.
+
+---@class vernier.File
+
+---@class vernier.Core
+---@field open_file fun(path: string): vernier.File, string[]?
+---@field check_stored fun(file: vernier.File, name: string?)
+---@field read_stored fun(file: vernier.File, name: string?): vernier.Tensor
