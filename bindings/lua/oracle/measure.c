@@ -51,7 +51,10 @@ vno_fault vno_fault_of(const vno_rule *rule, double got, double rounded, double 
     if (isnan(got) || isnan(rounded)) return VNO_WRONG_NAN;
     if (isinf(got) || isinf(rounded)) return VNO_WRONG_INFINITY;
     if (got == 0 && rounded == 0) return VNO_WRONG_ZERO;
-    return error > rule->limit || rule->limit <= 0.5 ? VNO_OVER_LIMIT : VNO_NO_FAULT;
+    if (error > rule->limit || rule->limit <= 0.5) return VNO_OVER_LIMIT;
+    const bool is_absolute = rule->least_exponent == 0;
+    const bool is_across = got == 0 && !signbit(got) != !signbit(rounded);
+    return is_across && !is_absolute ? VNO_WRONG_ZERO : VNO_NO_FAULT;
 }
 
 vno_verdict vno_measure(const vno_rule *rule, vno_point point, char text[VNO_TEXT_SIZE]) {

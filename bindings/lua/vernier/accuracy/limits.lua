@@ -22,7 +22,7 @@ local CUDA = {
 
 ---Where the result of one of these is below 1 in magnitude, the unit is the ULP of 1.
 ---@type table<string, true>
-limits.ABSOLUTE_NEAR_ZEROS = { lgamma = true, logaddexp = true }
+limits.ABSOLUTE_NEAR_ZEROS = { lgamma = true }
 
 ---How many values of the dtype a result on the GPU may lie from the correctly rounded one.
 ---@param op string

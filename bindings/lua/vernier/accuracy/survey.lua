@@ -39,7 +39,7 @@ local oracle = require "vernier.oracle"
 ---@field fault? vernier.AccuracyFault what ended the survey early
 
 -- A batch stays in cache, and is short enough for an interrupt to be seen soon.
-local SCREENED = { batch = 1 << 19, samples = 1 << 22 }
+local SCREENED = { batch = 1 << 20, samples = 1 << 22 }
 local SETTLED = { batch = 1 << 14, samples = 1 << 17 }
 
 -- This share of the samples is spent around the worst inputs of the worst columns.
