@@ -114,6 +114,7 @@ KERNEL(fft)
 KERNEL(scan)
 KERNEL(gather)
 KERNEL(scatter)
+KERNEL(sort)
 
 static vn_status do_compare(vn_scratch *s, const request *r, vn_error *err) {
     return vn_gpu_compare(s, r->out, err);
@@ -147,7 +148,7 @@ static vn_status synchronize(vn_error *err) {
     return VN_OK;
 }
 
-_Static_assert(VN_KERNEL_COUNT == 11, "a new kind of kernel needs its CUDA path");
+_Static_assert(VN_KERNEL_COUNT == 12, "a new kind of kernel needs its CUDA path");
 
 static const vn_backend backend = {
     .element_size = element_size,
@@ -168,6 +169,7 @@ static const vn_backend backend = {
             [VN_KERNEL_SCAN] = scan,
             [VN_KERNEL_GATHER] = gather,
             [VN_KERNEL_SCATTER] = scatter,
+            [VN_KERNEL_SORT] = sort,
         },
     .compare = compare,
     .mean_magnitude = mean_magnitude,

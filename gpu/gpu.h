@@ -111,7 +111,7 @@ VN_CHECKED vn_status vn_gpu_copy_tiles(vn_gpu *gpu, const vn_map_arguments *copy
  * memory may be run again. */
 typedef vn_status vn_gpu_kernel(vn_scratch *s, const vn_task *task, vn_error *err);
 vn_gpu_kernel vn_gpu_cast, vn_gpu_map, vn_gpu_where, vn_gpu_transpose, vn_gpu_roll, vn_gpu_reduce,
-    vn_gpu_matmul, vn_gpu_fft, vn_gpu_scan, vn_gpu_gather, vn_gpu_scatter;
+    vn_gpu_matmul, vn_gpu_fft, vn_gpu_scan, vn_gpu_gather, vn_gpu_scatter, vn_gpu_sort;
 
 VN_CHECKED vn_status vn_gpu_compare(vn_scratch *s, vn_compare_task *task, vn_error *err);
 VN_CHECKED vn_status vn_gpu_mean_magnitude(vn_scratch *s, const vn_tensor *x, double *out,

@@ -1,4 +1,4 @@
-/* Running sums, gathers and scatters. */
+/* Running sums and products, gathers and scatters. */
 #include "gpu.h"
 
 /* Operands are the output, the input, and the places or NULL. */
@@ -21,7 +21,7 @@ static vn_status run_lines(vn_gpu *gpu, vn_variant variant, const vn_tensor *con
     aim(&a, operands, __builtin_ctz(axes));
     vn_walk starts;
     vn_walk_over(&starts, &in->shape, ~axes, operands, 3);
-    if (vn_dtype_is_complex(in->dtype)) {
+    if (vn_dtype_is_complex(in->dtype) && variant.family != VN_FAMILY_MULTIPLY) {
         vn_walk_add(&a.starts, 2, (int64_t[VN_WALK_OPERANDS]){sizeof(double), sizeof(double)});
     }
     for (int i = 0; i < starts.rank; i++) {
@@ -36,12 +36,17 @@ vn_status vn_gpu_scan(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_dtype lane = task->operand_dtype;
     vn_tensor terms = *task->inputs[0], sums = *out;
     if (lane != out->dtype) VN_TRY(vn_scratch_tensor(s, lane, &out->shape, &sums, err));
-    if (lane != terms.dtype) { /* the sums replace the converted terms */
-        VN_TRY(vn_gpu_write(s, &sums, task->inputs[0], err));
-        terms = sums;
+    if (lane != terms.dtype) { /* where they fit, the results replace the converted terms */
+        if (out->size == terms.size) {
+            terms = sums;
+        } else {
+            VN_TRY(vn_scratch_tensor(s, lane, &task->inputs[0]->shape, &terms, err));
+        }
+        VN_TRY(vn_gpu_write(s, &terms, task->inputs[0], err));
     }
-    const vn_variant variant = {VN_FAMILY_SCAN,
-                                .from = vn_dtype_is_floating(lane) ? VN_FLOAT64 : VN_UINT64};
+    vn_variant variant = {task->map == VN_MAP_multiply ? VN_FAMILY_MULTIPLY : VN_FAMILY_SCAN,
+                          .from = vn_dtype_is_floating(lane) ? VN_FLOAT64 : VN_UINT64};
+    if (variant.family == VN_FAMILY_MULTIPLY && vn_dtype_is_complex(lane)) variant.from = lane;
     VN_TRY(run_lines(s->gpu, variant, (const vn_tensor *[]){&sums, &terms, NULL}, task->axes, err));
     return lane == out->dtype ? VN_OK : vn_gpu_write(s, out, &sums, err);
 }

@@ -38,6 +38,9 @@ static const struct {
     [VN_FAMILY_COMPARE] = {"compare", "kernels/compare.cuh"},
     [VN_FAMILY_MAGNITUDE] = {"magnitude", "kernels/compare.cuh"},
     [VN_FAMILY_SCAN] = {"scan", "kernels/lines.cuh"},
+    [VN_FAMILY_MULTIPLY] = {"multiply", "kernels/lines.cuh"},
+    [VN_FAMILY_RANK] = {"rank", "kernels/sort.cuh"},
+    [VN_FAMILY_MERGE] = {"merge", "kernels/sort.cuh"},
     [VN_FAMILY_GATHER] = {"gather", "kernels/lines.cuh"},
     [VN_FAMILY_SCATTER] = {"scatter", "kernels/lines.cuh"},
     [VN_FAMILY_PRODUCT] = {"product", "kernels/product.cuh"},
@@ -121,6 +124,11 @@ bool vn_variant_exists(vn_variant v) {
         return plain && (v.wide ? carries || vn_dtype_is_floating(v.from) : v.from == 0);
     case VN_FAMILY_MAGNITUDE: return plain && !v.wide && vn_dtype_is_floating(v.from);
     case VN_FAMILY_SCAN: return plain && !v.wide && (v.from == VN_UINT64 || v.from == VN_FLOAT64);
+    case VN_FAMILY_MULTIPLY:
+        return plain && !v.wide &&
+               (v.from == VN_UINT64 || v.from == VN_FLOAT64 || v.from == VN_COMPLEX128);
+    case VN_FAMILY_RANK:
+    case VN_FAMILY_MERGE: return plain && !v.wide && carries && size <= 8;
     default: return plain && !v.wide && v.from == 0;
     }
 }
@@ -161,8 +169,10 @@ static void write_type(vn_variant v, char *out, size_t room) {
         snprintf(out, room, v.wide ? "compare<screen<" DTYPE ">>" : "compare<no_screen>", from);
     } else if (v.family == VN_FAMILY_MAGNITUDE) {
         snprintf(out, room, "magnitude<" DTYPE ">", from);
-    } else if (v.family == VN_FAMILY_SCAN) {
-        snprintf(out, room, "lines<scan_%s>", vn_dtype_name(v.from));
+    } else if (v.family == VN_FAMILY_SCAN || v.family == VN_FAMILY_MULTIPLY) {
+        snprintf(out, room, "lines<%s_%s>", families[v.family].name, vn_dtype_name(v.from));
+    } else if (v.family == VN_FAMILY_RANK || v.family == VN_FAMILY_MERGE) {
+        snprintf(out, room, "%s_runs<%d>", families[v.family].name, size);
     } else if (v.family == VN_FAMILY_GATHER) {
         snprintf(out, room, "lines<gather<%d>>", size);
     } else {

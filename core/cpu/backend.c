@@ -40,6 +40,7 @@ static const vn_backend backend = {
             [VN_KERNEL_SCAN] = vn_cpu_scan,
             [VN_KERNEL_GATHER] = vn_cpu_gather,
             [VN_KERNEL_SCATTER] = vn_cpu_scatter,
+            [VN_KERNEL_SORT] = vn_cpu_sort,
         },
     .compare = vn_cpu_compare,
     .mean_magnitude = vn_cpu_mean_magnitude,

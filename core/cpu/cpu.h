@@ -16,6 +16,7 @@ vn_status vn_cpu_fft(const vn_task *task, vn_error *err);
 vn_status vn_cpu_scan(const vn_task *task, vn_error *err);
 vn_status vn_cpu_gather(const vn_task *task, vn_error *err);
 vn_status vn_cpu_scatter(const vn_task *task, vn_error *err);
+vn_status vn_cpu_sort(const vn_task *task, vn_error *err);
 vn_status vn_cpu_compare(vn_compare_task *task, vn_error *err);
 vn_status vn_cpu_mean_magnitude(const vn_tensor *x, double *out, vn_error *err);
 

@@ -1,7 +1,7 @@
 /* Matrix products. */
 #include <inttypes.h>
 
-#include "ops/scope.h"
+#include "ops/views.h"
 #include "tensor/transfer.h"
 
 static vn_shape leading_axes(const vn_shape *shape) {
@@ -106,17 +106,12 @@ static vn_status infer_vecdot(vn_call *call, vn_error *err) {
     return vn_shape_broadcast(&rest[0], &rest[1], &call->shape, err);
 }
 
-static vn_tensor *with_axis_last(vn_scope *s, vn_tensor *x, int axis) {
-    const int rank = x->shape.rank;
-    int64_t perm[VN_MAX_RANK];
-    for (int i = 0; i < rank; i++) perm[i] = i == rank - 1 ? axis : i + (i >= axis);
-    return CALL(permute_dims, TENSOR(x), INTEGERS(perm, rank));
-}
-
 static vn_tensor *rewrite_vecdot(vn_call *call, vn_scope *s) {
     if (!vn_scope_check(s, infer_vecdot(call, s->err)) || call->has_placeholder) return NULL;
-    vn_tensor *a = with_axis_last(s, call->task.inputs[0], call->task.permutation[0]);
-    vn_tensor *b = with_axis_last(s, call->task.inputs[1], call->task.permutation[1]);
+    vn_tensor *a =
+        vn_scope_axes_last(s, call->task.inputs[0], UINT32_C(1) << call->task.permutation[0]);
+    vn_tensor *b =
+        vn_scope_axes_last(s, call->task.inputs[1], UINT32_C(1) << call->task.permutation[1]);
     const vn_dtype wide = vn_dtype_arithmetic(call->dtype);
     vn_tensor *products = OP(multiply, vn_scope_convert(s, OP(conj, a), wide), b);
     return vn_scope_convert(s, CALL(sum, TENSOR(products), INTEGER(-1)), call->dtype);

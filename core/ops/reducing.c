@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "ops/elementwise.h"
-#include "ops/scope.h"
+#include "ops/reducing.h"
 #include "tensor/transfer.h"
 
 static bool has_terms(const vn_task *task) {
@@ -13,19 +13,20 @@ static bool has_terms(const vn_task *task) {
     return true;
 }
 
-/* The input's shape without the reduced axes, or with sides of 1 for them. */
-static vn_shape reduced_shape(const vn_task *task, bool keep) {
-    const vn_shape *from = &task->inputs[0]->shape;
+vn_shape vn_reduced_shape(const vn_shape *from, uint32_t axes, bool keep) {
     vn_shape shape = {0};
     for (int axis = 0; axis < from->rank; axis++) {
-        const bool reduced = task->axes >> axis & 1;
+        const bool reduced = axes >> axis & 1;
         if (keep || !reduced) shape.sides[shape.rank++] = reduced ? 1 : from->sides[axis];
     }
     return shape;
 }
 
-/* Terms are combined in `operand_dtype`. */
-static vn_status infer_reduction(vn_call *call, vn_dtype operand_dtype, vn_error *err) {
+static vn_shape reduced_shape(const vn_task *task, bool keep) {
+    return vn_reduced_shape(&task->inputs[0]->shape, task->axes, keep);
+}
+
+vn_status vn_infer_reduction(vn_call *call, vn_dtype operand_dtype, vn_error *err) {
     vn_task *task = &call->task;
     task->operand_dtype = operand_dtype;
     VN_TRY(vn_map_check_dtype(task->map, operand_dtype, err));
@@ -37,24 +38,19 @@ static vn_status infer_reduction(vn_call *call, vn_dtype operand_dtype, vn_error
     return VN_OK;
 }
 
-static vn_dtype sum_dtype(vn_dtype dtype) {
-    if (dtype == VN_BOOL) return VN_INT64;
-    return vn_dtype_is_integer(dtype) ? vn_dtype_widest(dtype) : dtype;
-}
-
 static vn_status infer_sum(vn_call *call, vn_error *err) {
-    call->dtype = sum_dtype(call->dtype);
-    return infer_reduction(call, vn_dtype_widest(call->dtype), err);
+    call->dtype = vn_total_dtype(call->dtype);
+    return vn_infer_reduction(call, vn_dtype_widest(call->dtype), err);
 }
 
 static vn_status infer_mean(vn_call *call, vn_error *err) {
     if (!vn_dtype_is_floating(call->dtype)) call->dtype = VN_FLOAT64;
     call->task.average = true;
-    return infer_reduction(call, vn_dtype_widest(call->dtype), err);
+    return vn_infer_reduction(call, vn_dtype_widest(call->dtype), err);
 }
 
 static vn_status infer_extreme(vn_call *call, vn_error *err) {
-    VN_TRY(infer_reduction(call, call->dtype, err));
+    VN_TRY(vn_infer_reduction(call, call->dtype, err));
     if (has_terms(&call->task)) return VN_OK;
     return VN_FAIL(err, VN_ERROR_VALUE,
                    "shape %s is empty along a reduced axis, so there is no element to choose",
@@ -63,7 +59,7 @@ static vn_status infer_extreme(vn_call *call, vn_error *err) {
 
 static vn_status infer_truth(vn_call *call, vn_error *err) {
     call->dtype = VN_BOOL;
-    return infer_reduction(call, VN_BOOL, err);
+    return vn_infer_reduction(call, VN_BOOL, err);
 }
 
 static vn_status run_reduction(vn_call *call, vn_tensor **out, vn_error *err) {
@@ -134,46 +130,3 @@ REDUCTION(all, logical_and, infer_truth, NULL,
 REDUCTION(any, logical_or, infer_truth, NULL,
           "Whether some element is nonzero. With no argument but x it gives a Lua boolean.",
           "vn.any({{1, 0}, {0, 0}}, 2)");
-
-static vn_status infer_scan(vn_call *call, vn_error *err) {
-    if (!vn_call_has(call, 1) && call->shape.rank > 1) {
-        return VN_FAIL(err, VN_ERROR_VALUE, "shape %s has several axes, so one must be named",
-                       vn_shape_text(&call->shape).text);
-    }
-    int axis = 0;
-    VN_TRY(
-        vn_axis_resolve(vn_call_integer(call, 1, -1), call->shape.rank, call->origin, &axis, err));
-    call->dtype = sum_dtype(call->dtype);
-    call->task.axes = UINT32_C(1) << axis;
-    call->task.operand_dtype = vn_dtype_widest(call->dtype);
-    return VN_OK;
-}
-
-static vn_tensor *rewrite_scan(vn_call *call, vn_scope *s) {
-    if (call->shape.rank != 0) return NULL;
-    int axis = 0;
-    vn_scope_check(s,
-                   vn_axis_resolve(vn_call_integer(call, 1, -1), 1, call->origin, &axis, s->err));
-    return OP(cumulative_sum, CALL(expand_dims, TENSOR(call->task.inputs[0]), INTEGER(0)));
-}
-
-static vn_tensor *scan_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
-    (void)input;
-    const vn_argument axis = INTEGER(__builtin_ctz(task->axes));
-    vn_tensor *backwards = CALL(flip, TENSOR(g), axis);
-    vn_tensor *sums = CALL(cumulative_sum, TENSOR(backwards), axis);
-    return CALL(flip, TENSOR(sums), axis);
-}
-
-const vn_op vn_op_cumulative_sum = {
-    {"cumulative_sum", "reducing",
-     "The running sum along an axis, which a vector need not name. Each element is as accurate as "
-     "a `sum`.",
-     "vn.cumulative_sum{1, 2, 3}",
-     .parameters = {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}}},
-    .rewrite = rewrite_scan,
-    .infer = infer_scan,
-    .kernel = VN_KERNEL_SCAN,
-    .vjp = scan_vjp,
-    .map = VN_MAP_add,
-};

@@ -72,6 +72,7 @@ vn_argument vn_axes_argument(uint32_t axes, int64_t room[VN_MAX_RANK]);
 #define BOOLEAN(flag) ((vn_argument){.type = VN_TYPE_BOOLEAN, .boolean = (flag)})
 #define DTYPE(name) ((vn_argument){.type = VN_TYPE_DTYPE, .dtype = (name)})
 #define TEXT(string) ((vn_argument){.type = VN_TYPE_TEXT, .text = (string)})
+#define WHOLE(value) ((vn_argument){.type = VN_TYPE_SCALAR, .scalar = {VN_KIND_SIGNED, (value), 0, 0}})
 #define REAL(value) ((vn_argument){.type = VN_TYPE_SCALAR, .scalar = {VN_KIND_REAL, 0, (value), 0}})
 /* clang-format on */
 

@@ -19,12 +19,17 @@
  * MATMUL     [..., m, k] by [..., k, n] gives [..., m, n], the leading axes broadcast; k > 0.
  * FFT        the complex transform of inputs[0] over `axes`, with the exponent's sign positive if
  *            `inverse` is set, divided by `divisor`.
- * SCAN       the running sum of inputs[0], converted to `operand_dtype` (a widest dtype), along the
- *            one axis of `axes`. Floats carry their rounding errors along: see formulas/double.h.
+ * SCAN       the running sum or product (`map`) of inputs[0], converted to `operand_dtype` (a
+ * widest dtype), along the one axis of `axes`. Floats follow formulas/double.h for a sum and
+ *            formulas/product.h for a product. Where the output's side is 1 it gets the last value.
  * GATHER     the output is inputs[0], read along the one axis of `axes` at the places inputs[1].
- * The places are int64, from 0, in range and of the output's shape, and inputs[0] has that shape on
- * every other axis. SCATTER    the reverse: the output, which starts as zeros and has the dtype of
- * inputs[0], float64 or complex128, gains each element of inputs[0] at its place, in their order.
+ *            They are int64, from 0, in range and of the output's shape, and inputs[0] has that
+ *            shape on every other axis.
+ * SCATTER    the reverse: the output, which starts as zeros and has the dtype of inputs[0], float64
+ *            or complex128, gains each element of inputs[0] at its place, in their order.
+ * SORT       orders each line along the last axis of inputs[0], which is dense and not complex.
+ *            NaNs go last even if `descending`, and they and equal elements keep their order; -0
+ *            equals +0. With `gives_places` the output says where each came from, from `origin`.
  */
 #ifndef VN_OPS_TASK_H
 #define VN_OPS_TASK_H
@@ -46,6 +51,8 @@ struct vn_task {
     vn_dtype operand_dtype;
     uint32_t axes; /* one bit for each axis of inputs[0] */
     bool rounds, conjugate, average, inverse;
+    bool descending, gives_places;
+    int origin;
     double divisor;
     union {
         int permutation[VN_MAX_RANK];

@@ -232,3 +232,15 @@ const vn_op vn_op_flip = {
     .vjp = flip_vjp,
     .is_view = true,
 };
+
+vn_tensor *vn_scope_axes_last(vn_scope *s, vn_tensor *x, uint32_t axes) {
+    if (!x) return NULL;
+    int64_t perm[VN_MAX_RANK];
+    int count = 0;
+    for (uint32_t moved = 0; moved < 2; moved++) {
+        for (int axis = 0; axis < x->shape.rank; axis++) {
+            if ((axes >> axis & 1) == moved) perm[count++] = axis;
+        }
+    }
+    return CALL(permute_dims, TENSOR(x), INTEGERS(perm, count));
+}

@@ -13,6 +13,9 @@ vn_tensor *vn_scope_resize(vn_scope *s, vn_tensor *x, int axis, int64_t side);
 /* A view of `count` places from `start` along an axis. */
 vn_tensor *vn_scope_part(vn_scope *s, vn_tensor *x, int axis, int64_t start, int64_t count);
 
+/* A view with the axes whose bits are set moved behind the others. Both keep their order. */
+vn_tensor *vn_scope_axes_last(vn_scope *s, vn_tensor *x, uint32_t axes);
+
 /* The inverse of the task's permutation, as an argument that points into `room`. */
 vn_argument vn_inverse_permutation(const vn_task *task, int64_t room[VN_MAX_RANK]);
 

@@ -187,6 +187,7 @@ static const vn_backend backend = {
             [VN_KERNEL_SCAN] = vn_reference_scan,
             [VN_KERNEL_GATHER] = gather,
             [VN_KERNEL_SCATTER] = vn_reference_scatter,
+            [VN_KERNEL_SORT] = vn_reference_sort,
         },
 };
 

@@ -131,4 +131,28 @@ void vn_terms_add_products(vn_terms *terms, const vn_cell *x, const vn_cell *y, 
 vn_cell vn_terms_sum(const vn_terms *terms);
 vn_cell vn_terms_mean(const vn_terms *terms);
 
+/* factors.c */
+
+/* Floating factors that may be multiplied in any order, in `dtype` or float32, whichever is wider.
+ */
+typedef struct vn_factors {
+    vn_dtype dtype;
+    vn_wide product; /* times 2 to the power `exponent` */
+    int64_t exponent;
+    long double rising, falling; /* the most and the least, but for 0, that some of them can make */
+    long double share;           /* what their own intervals add up to, as a share of the product */
+    long double reach;           /* the product of their greatest sizes */
+    int64_t count, live;         /* all factors, and those that are not exact powers of two */
+    bool fractional;             /* some factor is not an exact whole number */
+    bool near_zero;              /* some factor's interval reaches zero */
+    bool open_zero, has_nan, is_free;
+} vn_factors;
+
+vn_factors vn_factors_new(vn_dtype dtype);
+
+/* The cell has been through vn_cell_rounded. */
+void vn_factors_add(vn_factors *factors, vn_cell factor);
+
+vn_cell vn_factors_product(const vn_factors *factors);
+
 #endif

@@ -4,24 +4,30 @@
 #include "reference/cell.h"
 #include "tensor/pool.h"
 
-/* Combines cells in order, except that a floating sum is bounded for any order. */
+/* Combines cells in order, except that a floating sum or product is bounded for any order. */
 typedef struct accumulator {
     vn_map_id map;
     vn_dtype dtype;
     bool started;
     vn_cell value;
     vn_terms terms;
+    vn_factors factors;
 } accumulator;
 
 static bool is_floating_sum(const accumulator *a) {
     return a->map == VN_MAP_add && vn_dtype_is_floating(a->dtype);
 }
 
+static bool is_floating_product(const accumulator *a) {
+    return a->map == VN_MAP_multiply && vn_dtype_is_floating(a->dtype);
+}
+
 /* The task's `operand_dtype` is what the fast backends add in. A bound is for the output's dtype.
  */
 static accumulator accumulator_for(const vn_task *task, vn_map_id map) {
     const vn_dtype dtype = task->output->dtype;
-    return (accumulator){.map = map, .dtype = dtype, .terms = vn_terms_new(dtype)};
+    return (accumulator){
+        .map = map, .dtype = dtype, .terms = vn_terms_new(dtype), .factors = vn_factors_new(dtype)};
 }
 
 static vn_cell term_at(const vn_tensor *x, const int64_t *index, int rank, vn_dtype dtype,
@@ -34,6 +40,8 @@ static vn_cell term_at(const vn_tensor *x, const int64_t *index, int rank, vn_dt
 static vn_status accumulate(accumulator *a, vn_cell term, vn_error *err) {
     if (is_floating_sum(a)) {
         vn_terms_add(&a->terms, vn_cell_rounded(term, a->dtype));
+    } else if (is_floating_product(a)) {
+        vn_factors_add(&a->factors, vn_cell_rounded(term, a->dtype));
     } else if (!a->started) {
         a->value = term;
     } else if (!vn_cell_apply(a->map, a->dtype, a->value, term, &a->value)) {
@@ -44,6 +52,7 @@ static vn_status accumulate(accumulator *a, vn_cell term, vn_error *err) {
 }
 
 static vn_cell accumulated(const accumulator *a, bool average) {
+    if (is_floating_product(a)) return vn_factors_product(&a->factors);
     if (!is_floating_sum(a)) return a->value;
     return average ? vn_terms_mean(&a->terms) : vn_terms_sum(&a->terms);
 }

@@ -116,6 +116,7 @@ vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err);
 vn_status vn_reference_reduce(const vn_task *task, vn_error *err);
 vn_status vn_reference_scan(const vn_task *task, vn_error *err);
 vn_status vn_reference_scatter(const vn_task *task, vn_error *err);
+vn_status vn_reference_sort(const vn_task *task, vn_error *err);
 vn_status vn_reference_matmul(const vn_task *task, vn_error *err);
 vn_status vn_reference_fft(const vn_task *task, vn_error *err);
 

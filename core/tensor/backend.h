@@ -29,6 +29,7 @@ typedef enum vn_kernel_id {
     VN_KERNEL_SCAN,
     VN_KERNEL_GATHER,
     VN_KERNEL_SCATTER,
+    VN_KERNEL_SORT,
     VN_KERNEL_COUNT,
 } vn_kernel_id;
 

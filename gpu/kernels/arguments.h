@@ -13,6 +13,7 @@ enum {
     VN_TILE_WIDTH = 4,     /* elements in a pack of the wide tile kernel */
     VN_LEAF = 1024,        /* terms in a leaf of the reduction tree, as on the CPU */
     VN_LANE_TERMS = 32,    /* those that one thread combines */
+    VN_MERGE_ENTRIES = 8,  /* those that one thread of a sort merges */
     VN_PRODUCT_SIDE = 16   /* of a tile of an integer matrix product */
 };
 
@@ -109,6 +110,23 @@ typedef struct vn_line_arguments {
     int64_t length;
     vn_walk starts;
 } vn_line_arguments;
+
+/* An element's rank in the order of a sort, and where it stood in its line. */
+typedef struct vn_sort_entry {
+    uint64_t key;
+    int64_t place;
+} vn_sort_entry;
+
+/* Dense lines. Each kernel leaves runs in order: of VN_THREADS at first, then of twice `run`. */
+typedef struct vn_sort_arguments {
+    vn_sort_entry *to; /* NULL when the runs are whole lines, which go to `out` */
+    const vn_sort_entry *from;
+    char *out;
+    const char *elements;
+    int64_t lines, length, run;
+    uint64_t infinity; /* the bits of a real dtype's; 0 for integers */
+    int is_signed, descending, gives_places, origin;
+} vn_sort_arguments;
 
 /* Dense matrices of 64-bit integers. */
 typedef struct vn_product_arguments {

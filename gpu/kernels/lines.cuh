@@ -1,7 +1,8 @@
-/* Kernels along one axis. A running sum and a scatter add in the order of the line, as on the CPU,
- * so one thread takes a whole line. The parts of a complex line count as two lines. */
+/* Kernels along one axis. Running sums and products and a scatter go in the order of the line, as
+ * on the CPU, so one thread takes a whole line. In a sum the parts of a complex line count as two
+ * lines. An output with a step of 0 keeps the last value. */
 #include "kernels/base.cuh"
-#include "ops/formulas/double.h"
+#include "ops/formulas/product.h"
 
 namespace {
 
@@ -43,6 +44,35 @@ struct scan_float64 {
         for (int64_t i = 0; i < l.a.length; i++) {
             const double term = l.at<double>(VN_LINE_IN, i);
             l.at<double>(VN_LINE_OUT, i) = real_running_sum(&total, &lost, term);
+        }
+    }
+};
+
+struct multiply_uint64 {
+    VN_FORMULA void apply(const line &l) {
+        uint64_t product = 1;
+        for (int64_t i = 0; i < l.a.length; i++) {
+            product *= l.at<uint64_t>(VN_LINE_IN, i);
+            l.at<uint64_t>(VN_LINE_OUT, i) = product;
+        }
+    }
+};
+
+struct multiply_float64 {
+    VN_FORMULA void apply(const line &l) {
+        vn_scaled product = empty_product();
+        for (int64_t i = 0; i < l.a.length; i++)
+            l.at<double>(VN_LINE_OUT, i) =
+                real_running_product(&product, l.at<double>(VN_LINE_IN, i));
+    }
+};
+
+struct multiply_complex128 {
+    VN_FORMULA void apply(const line &l) {
+        vn_scaled product = empty_product();
+        for (int64_t i = 0; i < l.a.length; i++) {
+            const vn_complex factor = l.at<vn_complex>(VN_LINE_IN, i);
+            l.at<vn_complex>(VN_LINE_OUT, i) = complex_running_product(&product, factor);
         }
     }
 };

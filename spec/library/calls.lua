@@ -25,6 +25,13 @@ local calls = {
   clip = function(x) return x:clip(x:flip()[1], x:flip()[2]) end,
   concat = function(x) return vn.concat({ x, x:slice(2, 2, 3), x:flip() }, 2) end,
   stack = function(x) return vn.stack({ x, x:flip() }, 2) end,
+  tile = function(x) return x:tile { 2, 1, 3 } end,
+  tril = function(x) return x:tril(1) end,
+  triu = function(x) return x:triu(-1) end,
+  tensordot = function(x) return x:tensordot(x:flip(), { { 1 }, { -2 } }) end,
+  sort = function(x) return x:sort(1, { descending = true }) end,
+  ["fft.fftshift"] = vn.fft.fftshift,
+  ["fft.ifftshift"] = function(x) return vn.fft.ifftshift(x, 1) end,
   take = function(x) return x:take({ { 4, -1 }, { 1, 2 } }, 2) end,
   take_along_axis = function(x) return x:take_along_axis({ { 1, 3, 3, 2 }, { 1, 1, -1, 2 } }, 1) end,
 }
@@ -36,7 +43,8 @@ end
 for name in ("zeros_like ones_like copy contiguous stop_gradient flip transpose fft2d ifft2d"):gmatch "%S+" do
   calls[name] = vn[name]
 end
-local ALONG_AN_AXIS = "sum mean min max all any var std argmin argmax cumulative_sum logsumexp softmax log_softmax"
+local ALONG_AN_AXIS = [[sum prod mean min max all any var std argmin argmax argsort cumulative_sum cumulative_prod
+  logsumexp softmax log_softmax]]
 for name in ALONG_AN_AXIS:gmatch "%S+" do
   calls[name] = function(x) return vn[name](x, -1) end
 end

@@ -711,6 +711,27 @@ Tensor.transpose = vn.transpose
 function vn.roll(x, shift, axis) end
 Tensor.roll = vn.roll
 
+---x repeated `reps[i]` times along axis i. The shorter of the shape and `reps` gains ones in front.
+---@param x vernier.TensorLike
+---@param reps integer|integer[]
+---@return vernier.Tensor
+function vn.tile(x, reps) end
+Tensor.tile = vn.tile
+
+---Each matrix with zeros above diagonal `k`: 0, the default, is the main one, and 1 the one above it. A vector stands for every row of a square matrix.
+---@param x vernier.TensorLike
+---@param k? integer
+---@return vernier.Tensor
+function vn.tril(x, k) end
+Tensor.tril = vn.tril
+
+---Each matrix with zeros below diagonal `k`, which counts as in `tril`.
+---@param x vernier.TensorLike
+---@param k? integer
+---@return vernier.Tensor
+function vn.triu(x, k) end
+Tensor.triu = vn.triu
+
 ---The tensors end to end along an axis, the first by default.
 ---@param list vernier.TensorLike[]|vernier.Tensor
 ---@param axis? integer
@@ -794,6 +815,37 @@ Tensor.any = vn.any
 function vn.cumulative_sum(x, axis) end
 Tensor.cumulative_sum = vn.cumulative_sum
 
+---The running product along an axis, which a vector need not name. Each element is the `prod` of those up to it.
+---@param x vernier.TensorLike
+---@param axis? integer
+---@return vernier.Tensor
+function vn.cumulative_prod(x, axis) end
+Tensor.cumulative_prod = vn.cumulative_prod
+
+---The product over the named axes, or over all. Integers give int64 or uint64. Floats are multiplied in double precision, and no step before the result overflows or underflows.
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{keepdims?: boolean}
+---@param options? {keepdims?: boolean}
+---@return vernier.Tensor
+function vn.prod(x, axis, options) end
+Tensor.prod = vn.prod
+
+---Each line along an axis, the last by default, in order. NaN goes last, also when descending. -0 and +0 are equal, and keep their order.
+---@param x vernier.TensorLike
+---@param axis? integer|{descending?: boolean}
+---@param options? {descending?: boolean}
+---@return vernier.Tensor
+function vn.sort(x, axis, options) end
+Tensor.sort = vn.sort
+
+---The indices at which `take_along_axis` gives `sort`. Equal elements keep their order, also when descending.
+---@param x vernier.TensorLike
+---@param axis? integer|{descending?: boolean}
+---@param options? {descending?: boolean}
+---@return vernier.Tensor
+function vn.argsort(x, axis, options) end
+Tensor.argsort = vn.argsort
+
 ---The variance: the sum of squared distances from the mean, over the count less `correction`.
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean, correction?: vernier.Scalar}
@@ -874,6 +926,14 @@ Tensor.matmul = vn.matmul
 ---@return vernier.Tensor
 function vn.vecdot(a, b, axis) end
 Tensor.vecdot = vn.vecdot
+
+---The sum of products over the last `axes` axes of a and the first of b, by default 2. `{{1, 3}, {2, 1}}` names those of a and those of b instead. The result has a's other axes, then b's. Nothing is conjugated.
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@param axes? integer|integer[]
+---@return vernier.Tensor
+function vn.tensordot(a, b, axes) end
+Tensor.tensordot = vn.tensordot
 
 ---The 2-D transform of a matrix, unscaled. Single precision and below give complex64; float64 and integers give complex128.
 ---@param x vernier.TensorLike
@@ -994,3 +1054,33 @@ Tensor.rfftn = vn.fft.rfftn
 ---@return vernier.Tensor
 function vn.fft.irfftn(x, s, axes, options) end
 Tensor.irfftn = vn.fft.irfftn
+
+---Rolls the named axes, or all, so that frequency zero is in the middle.
+---@param x vernier.TensorLike
+---@param axes? integer|integer[]
+---@return vernier.Tensor
+function vn.fft.fftshift(x, axes) end
+Tensor.fftshift = vn.fft.fftshift
+
+---The inverse of `fft.fftshift`. They differ on odd sides.
+---@param x vernier.TensorLike
+---@param axes? integer|integer[]
+---@return vernier.Tensor
+function vn.fft.ifftshift(x, axes) end
+Tensor.ifftshift = vn.fft.ifftshift
+
+---The frequency of each point of `fft.fft`, for n samples `d` apart, by default 1.
+---@param n integer
+---@param d? vernier.Scalar
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.fft.fftfreq(n, d, dtype, device) end
+
+---The same for the n/2 + 1 points of `fft.rfft`.
+---@param n integer
+---@param d? vernier.Scalar
+---@param dtype? vernier.Dtype
+---@param device? string
+---@return vernier.Tensor
+function vn.fft.rfftfreq(n, d, dtype, device) end

@@ -36,6 +36,17 @@ rules.all = { draw = draw_reduction, predict = reduced_shape }
 rules.any = rules.all
 rules.cumulative_sum = { draw = draw_lines, predict = same_shape, allow = accuracy.cumulative_sum }
 
+---Products are taken in double, with no overflow on the way, so a real one is held far tighter than a sound one.
+local function product_error(call, x)
+  local dtype = call.expected.dtype
+  if suite.is_complex(dtype) then return accuracy.derived(call) end
+  if not suite.is_floating(dtype) then return suite.EXACT end
+  return { ulps = 1, rtol = x.size * 2 ^ -52, signed_zero = true }
+end
+
+rules.prod = { draw = draw_reduction, predict = reduced_shape, allow = product_error, loses_parts = true }
+rules.cumulative_prod = { draw = draw_lines, predict = same_shape, allow = product_error, loses_parts = true }
+
 local function is_below(x, y, dtype)
   if dtype == "bool" then return y and not x end
   if dtype == "uint64" then return math.ult(x, y) end
@@ -62,6 +73,47 @@ for name, beats in pairs { argmin = is_below, argmax = function(x, y, dtype) ret
         end
         return best
       end, "int64"
+    end,
+    may_refuse = true,
+  }
+end
+
+---The line of x through an index, and its places in the order of a stable sort.
+local function sorted_line(x, index, axis, descending)
+  for other, place in ipairs(index) do
+    if other ~= axis then x = x:slice(other, place, place) end
+  end
+  local values, places, dtype = x:reshape { -1 }:totable(), {}, x.dtype
+  for place = 1, #values do
+    places[place] = place
+  end
+  table.sort(places, function(i, j)
+    local a, b = values[i], values[j]
+    if a == b or a ~= a and b ~= b then return i < j end
+    if a ~= a or b ~= b then return b ~= b end
+    if descending then return is_below(b, a, dtype) end
+    return is_below(a, b, dtype)
+  end)
+  return { values = values, places = places }
+end
+
+for _, name in ipairs { "sort", "argsort" } do
+  rules[name] = {
+    draw = function(d)
+      local x, axis = draw_lines(d)
+      return x, d:maybe(axis), { descending = d.g:boolean() }
+    end,
+    predict = function(x, named, options)
+      local axis, lines = shapes.from_front(named or -1, x.ndim), {}
+      return x.shape, function(index)
+        local start = shapes.copy(index)
+        start[axis] = 1
+        local key = shapes.position(start, x.shape)
+        lines[key] = lines[key] or sorted_line(x, index, axis, options.descending)
+        local place = lines[key].places[index[axis]]
+        if name == "argsort" then return place end
+        return lines[key].values[place]
+      end, name == "argsort" and "int64" or x.dtype
     end,
     may_refuse = true,
   }

@@ -122,7 +122,70 @@ own.vecdot = {
   loses_parts = true,
 }
 
-for _, module in ipairs { "fourier", "making", "moving", "picking", "reducing" } do
+own.tensordot = {
+  draw = function(d)
+    local summed, shape, axes = d:shape { rank = { 0, 3 } }, {}, { {}, {} }
+    local by_count = d.g:boolean(0.3)
+    for side = 1, 2 do
+      local kept = d.g:shape(d:limits { rank = { 0, 2 }, max_size = 12 })
+      local plain, skipped = side == 1 and suite.join(kept, summed) or suite.join(summed, kept), #kept * (2 - side)
+      local places = d.g:permutation(#plain)
+      if by_count then table.sort(places) end
+      shape[side] = shapes.copy(plain)
+      for axis, place in ipairs(places) do
+        shape[side][place] = plain[axis]
+      end
+      for i = 1, #summed do
+        axes[side][i] = places[skipped + i] - (d.g:boolean() and #plain + 1 or 0)
+      end
+    end
+    if #summed == 1 and d.g:boolean() then axes = { axes[1][1], axes[2][1] } end
+    if by_count then axes = (#summed ~= 2 or d.g:boolean()) and #summed or nil end
+    return d:tensor(shape[1]), d:tensor(shape[2], d:other_dtype()), axes
+  end,
+  loses_parts = true,
+}
+
+---Views of a and b that broadcast to a's other axes, then b's, then the summed ones; and those last axes.
+local function aligned(a, b, axes)
+  local named, views, last = { {}, {} }, {}, {}
+  for i = 1, type(axes) == "table" and #shapes.as_list(axes[1]) or axes or 2 do
+    named[1][i] = type(axes) == "table" and shapes.as_list(axes[1])[i] or i - (axes or 2) - 1
+    named[2][i] = type(axes) == "table" and shapes.as_list(axes[2])[i] or i
+    last[i] = -i
+  end
+  for side, x in ipairs { a, b } do
+    local summed, kept = shapes.axis_set(named[side], x.ndim), {}
+    for axis = 1, x.ndim do
+      if not summed[axis] then kept[#kept + 1] = axis end
+    end
+    views[side] = x:permute_dims(suite.join(kept, named[side]))
+  end
+  for _ = 1, b.ndim - #last do
+    views[1] = views[1]:expand_dims(-#last - 1)
+  end
+  return views[1], views[2], last
+end
+
+function own.tensordot.define(...)
+  local a, b, last = aligned(...)
+  return (a * b):sum(last):astype(vn.result_type(a.dtype, b.dtype))
+end
+
+-- The allowance is that of a row times a column for each element.
+function own.tensordot.allow(call, ...)
+  local a, b, last = aligned(...)
+  local size, terms = call.expected.size, suite.size(table.move(b.shape, b.ndim - #last + 1, b.ndim, 1, {}))
+  local whole = shapes.broadcast { a, b }
+  local flat = { expected = call.expected:reshape { size, 1, 1 } }
+  function flat.unrounded() return call.unrounded():reshape { size, 1, 1 } end
+  local tolerance = accuracy.matmul(flat, a:broadcast_to(whole):reshape { size, 1, terms },
+    b:broadcast_to(whole):reshape { size, terms, 1 })
+  if not vn.is_tensor(tolerance.atol) then return tolerance end
+  return { rtol = tolerance.rtol, atol = tolerance.atol:reshape(call.expected.shape) }
+end
+
+for _, module in ipairs { "fourier", "making", "moving", "patterns", "picking", "reducing" } do
   for name, rule in pairs(require("op_table." .. module)) do
     own[name] = rule
   end

@@ -1,0 +1,27 @@
+/* Three levels of the reduction tree of cpu/reduce.c at a time, for float32 and float64 terms. */
+#ifndef VN_CPU_LOOPS_FOLDS_H
+#define VN_CPU_LOOPS_FOLDS_H
+
+#include "cpu/loops/loops.h"
+
+enum { VN_FOLD_LEAF = 1024 };
+
+/* Sums give float64, and extremes the dtype of their terms. */
+typedef struct vn_fold {
+    /* Combines eight rows of `count` terms: row i with row i + 4, then i + 2, then i + 1. */
+    void (*rows)(void *out, const void *const rows[8], int64_t count);
+
+    /* The result of each of `count` leaves of `length` terms, which lie one after another. */
+    void (*leaves)(void *out, const void *terms, int64_t count, int64_t length);
+} vn_fold;
+
+typedef struct vn_fold_loops {
+    vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
+
+    /* Takes one value from each of `count` lines of `length` elements, or divides it by one. */
+    void (*subtract[2])(void *out, const void *in, const void *values, int64_t count,
+                        int64_t length);
+    void (*divide[2])(void *out, const void *in, const void *values, int64_t count, int64_t length);
+} vn_fold_loops;
+
+#endif

@@ -1,0 +1,65 @@
+/* Running products that keep their exponent apart, so that only a result can overflow or vanish and
+ * never a step on the way to it. Valid as both C11 and CUDA C++, on the terms of double.h. */
+#ifndef VN_OPS_FORMULAS_PRODUCT_H
+#define VN_OPS_FORMULAS_PRODUCT_H
+
+#include "ops/formulas/double.h"
+
+/* `value` times 2 to the power `exponent`. */
+typedef struct vn_scaled {
+    vn_complex value;
+    int64_t exponent;
+    int started;
+} vn_scaled;
+
+VN_FORMULA vn_scaled empty_product(void) {
+    const vn_scaled one = {{1, 0}, 0, 0};
+    return one;
+}
+
+/* The power of two to take out of a number of that size before it is multiplied. */
+VN_FORMULA int product_excess(double size) {
+    if (size > 0x1p-400 && size < 0x1p400) return 0;
+    return size == 0 || !real_is_finite(size) ? 0 : ilogb(size);
+}
+
+VN_FORMULA double real_unscaled(double x, int64_t exponent) {
+    if (exponent == 0) return x;
+    if (exponent < -1900) return real_is_finite(x) ? x * 0 : x;
+    if (exponent > 2200) return x == 0 ? x : x * (double)INFINITY;
+    return ldexp(x, (int)exponent);
+}
+
+VN_FORMULA double real_scaled_down(double x, int64_t *exponent) {
+    const int excess = product_excess(fabs(x));
+    *exponent += excess;
+    return excess == 0 ? x : ldexp(x, -excess);
+}
+
+VN_FORMULA vn_complex complex_scaled_down(vn_complex z, int64_t *exponent) {
+    const int excess = product_excess(fabs(z.re) > fabs(z.im) ? fabs(z.re) : fabs(z.im));
+    *exponent += excess;
+    return complex_scale(z, -excess);
+}
+
+/* Each takes in one factor, and gives the product so far. */
+
+VN_FORMULA double real_running_product(vn_scaled *p, double factor) {
+    p->value.re = real_scaled_down(p->value.re, &p->exponent);
+    p->value.re *= real_scaled_down(factor, &p->exponent);
+    return real_unscaled(p->value.re, p->exponent);
+}
+
+/* The first factor is taken as it is: 1 + 0i times an infinity would hold a NaN. */
+VN_FORMULA vn_complex complex_running_product(vn_scaled *p, vn_complex factor) {
+    if (!p->started) {
+        p->started = 1;
+        return p->value = factor;
+    }
+    const vn_complex so_far = complex_scaled_down(p->value, &p->exponent);
+    p->value = complex_multiply(so_far, complex_scaled_down(factor, &p->exponent));
+    return complex_of(real_unscaled(p->value.re, p->exponent),
+                      real_unscaled(p->value.im, p->exponent));
+}
+
+#endif
