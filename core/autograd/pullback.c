@@ -139,6 +139,9 @@ static vn_status collect(const pass *p, bool has_data, vn_tensor_list *gradients
 vn_status vn_tape_pullback(vn_tape *tape, vn_tensor *output, vn_tensor *upstream,
                            vn_tensor_list *gradients, vn_error *err) {
     *gradients = (vn_tensor_list){0};
+    if (!tape) return VN_FAIL(err, VN_ERROR_TYPE, "the tape is NULL");
+    VN_TRY(vn_tensor_check_given(output, err));
+    VN_TRY(vn_tensor_check_given(upstream, err));
     if (tape->is_open) return VN_FAIL(err, VN_ERROR_VALUE, "the tape is still open");
     pass p = {.tape = tape, .err = err};
     VN_TRY(vn_tensor_list_new(tape->count, &p.sums, err));

@@ -144,7 +144,8 @@ static vn_status record_stand_in(vn_step *model, const vn_tensor *value, vn_tape
 
 vn_status vn_tape_watch(vn_tape *tape, vn_tensor *x, vn_tensor **out, vn_error *err) {
     *out = NULL;
-    if (!tape->is_open) return VN_FAIL(err, VN_ERROR_VALUE, "the tape is closed");
+    VN_TRY(vn_tensor_check_given(x, err));
+    if (!tape || !tape->is_open) return VN_FAIL(err, VN_ERROR_VALUE, "the tape is closed");
     if (!vn_dtype_is_floating(x->dtype)) {
         return VN_FAIL(err, VN_ERROR_TYPE, "%s has no gradient", vn_dtype_name(x->dtype));
     }
@@ -155,6 +156,8 @@ vn_status vn_tape_watch(vn_tape *tape, vn_tensor *x, vn_tensor **out, vn_error *
 vn_status vn_custom_gradient(vn_tensor *output, const vn_tensor_list *inputs, vn_backward backward,
                              void *context, vn_tensor **out, vn_error *err) {
     *out = NULL;
+    VN_TRY(vn_tensor_check_given(output, err));
+    for (int64_t i = 0; i < inputs->count; i++) VN_TRY(vn_tensor_check_given(inputs->items[i], err));
     if (vn_tensor_is_traced(output)) {
         return VN_FAIL(err, VN_ERROR_VALUE,
                        "the function uses a traced tensor that is not one of its arguments, whose "

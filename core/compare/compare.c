@@ -15,8 +15,15 @@ static vn_status check_limit(const char *name, double value, bool may_be_infinit
 
 static vn_status check_operands(const vn_tensor *expected, const vn_tensor *actual,
                                 const vn_tolerance *tolerance, vn_error *err) {
+    if (!tolerance) return VN_FAIL(err, VN_ERROR_TYPE, "the tolerance is NULL");
     VN_TRY(vn_tensor_check_data(expected, err));
     VN_TRY(vn_tensor_check_data(actual, err));
+    /* A setting that was ignored here could let a wrong value pass. */
+    for (size_t i = 0; i < sizeof tolerance->reserved / sizeof *tolerance->reserved; i++) {
+        if (tolerance->reserved[i] == 0) continue;
+        return VN_FAIL(err, VN_ERROR_VALUE,
+                       "the tolerance is not initialised, or is for a later version of vernier");
+    }
     VN_TRY(check_limit("rtol", tolerance->rtol, false, err));
     VN_TRY(check_limit("atol", tolerance->atol, true, err));
     return check_limit("ulps", tolerance->ulps, false, err);
@@ -135,6 +142,8 @@ static vn_tensor *compare(vn_scope *s, vn_tensor *expected, vn_tensor *actual,
     if (!task.expected || !task.actual) return NULL;
     out->expected_dtype = task.expected->dtype;
     out->actual_dtype = task.actual->dtype;
+    out->expected_shape = expected->shape;
+    out->actual_shape = actual->shape;
     out->size = actual->size;
     out->atol = tolerance->atol;
     if (!vn_shape_equal(&expected->shape, &actual->shape)) {

@@ -25,6 +25,8 @@ VN_FLAT static void bound_range(const vn_tensor *x, int64_t begin, int64_t end, 
 }
 
 vn_status vn_reference_bound(vn_tensor *x, vn_tensor **out, vn_error *err) {
+    *out = NULL;
+    VN_TRY(vn_tensor_check_given(x, err));
     if (!x->storage) return vn_tensor_placeholder(VN_FLOAT64, &x->shape, out, err);
     if (vn_tensor_home(x) != &vn_reference_device) {
         return vn_tensor_full(&vn_cpu_device, VN_FLOAT64, &x->shape, (vn_scalar){0}, out, err);

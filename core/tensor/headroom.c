@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "vernier/runtime.h"
 
 #define WORTH_ASKING (UINT64_C(32) << 20) /* asking costs as much as filling 100 kB */
+#define WORTH_TRYING (UINT64_C(256) << 10)
 
 /* The number after `key` at the start of a line of the file, or `otherwise`. */
 static uint64_t read_number(const char *path, const char *key, uint64_t otherwise) {
@@ -36,6 +38,14 @@ static uint64_t container_headroom(void) {
     return limit > used ? limit - used : 0;
 }
 
+/* Under `ulimit -v` and the like, a library that aborts when malloc fails must not be started. */
+static bool can_map(uint64_t bytes) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    return mapped != MAP_FAILED && munmap(mapped, bytes) == 0;
+}
+
 bool vn_memory_can_hold(uint64_t bytes) {
+    if (bytes >= WORTH_TRYING && !can_map(bytes)) return false;
     return bytes < WORTH_ASKING || (bytes <= machine_headroom() && bytes <= container_headroom());
 }

@@ -30,6 +30,7 @@ vn_status vn_rank_check(int64_t rank, vn_error *err) {
 }
 
 vn_status vn_shape_check(const vn_shape *shape, bool allow_unknown, vn_error *err) {
+    if (!shape) return VN_FAIL(err, VN_ERROR_TYPE, "the shape is NULL");
     if (allow_unknown && shape->rank == VN_UNKNOWN) return VN_OK;
     VN_TRY(vn_rank_check(shape->rank, err));
     int64_t product = 1;

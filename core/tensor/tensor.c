@@ -157,7 +157,12 @@ const char *vn_tensor_device(const vn_tensor *x) {
     return x->storage ? vn_tensor_home(x)->name : vn_cpu_device.name;
 }
 
+vn_status vn_tensor_check_given(const vn_tensor *x, vn_error *err) {
+    return x ? VN_OK : VN_FAIL(err, VN_ERROR_TYPE, "a tensor is NULL");
+}
+
 vn_status vn_tensor_check_data(const vn_tensor *x, vn_error *err) {
+    VN_TRY(vn_tensor_check_given(x, err));
     if (x->storage) return VN_OK;
     return VN_FAIL(err, VN_ERROR_VALUE, "a placeholder has no data (%s of shape %s)",
                    vn_dtype_name(x->dtype), vn_shape_text(&x->shape).text);

@@ -52,7 +52,10 @@ bool vn_tensor_is_dense(const vn_tensor *x);
 /* The strides with which x is read as `shape`, which it must broadcast to. */
 void vn_tensor_broadcast_strides(const vn_tensor *x, const vn_shape *shape, int64_t *strides);
 
-/* Refuses a placeholder. */
+/* Refuses NULL, which is what a C caller holds after a call that failed. */
+VN_CHECKED vn_status vn_tensor_check_given(const vn_tensor *x, vn_error *err);
+
+/* Refuses a placeholder too. */
 VN_CHECKED vn_status vn_tensor_check_data(const vn_tensor *x, vn_error *err);
 
 /* Room for `count` items, all NULL. */

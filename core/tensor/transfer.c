@@ -71,6 +71,8 @@ vn_status vn_tensor_deliver(vn_tensor *x, const vn_device *device, vn_tensor **o
 }
 
 vn_status vn_reference_adapt(vn_tensor *x, vn_tensor **out, vn_error *err) {
+    *out = NULL;
+    VN_TRY(vn_tensor_check_given(x, err));
     const bool active = vn_reference_is_active();
     if (!x->storage || active == (vn_tensor_home(x) == &vn_reference_device)) {
         *out = vn_tensor_retain(x);
@@ -140,6 +142,7 @@ vn_status vn_tensor_from_bytes(vn_dtype dtype, const vn_shape *shape, const void
     VN_TRY(vn_dtype_check(dtype, err));
     VN_TRY(vn_shape_check(shape, false, err));
     VN_TRY(check_byte_count(dtype, shape, size, err));
+    if (!bytes && size > 0) return VN_FAIL(err, VN_ERROR_TYPE, "the bytes are NULL");
     byte_source source = {bytes, size, dtype};
     return vn_tensor_from_filler(dtype, shape, copy_bytes, &source, device, out, err);
 }

@@ -1,4 +1,6 @@
 /* The public C API, as a C program uses it. Prints each check that fails. */
+#include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -70,6 +72,64 @@ static void bad_calls_are_errors(vn_tensor *x) {
     vn_tensor_list_release(&parts);
 }
 
+/* What a caller holds after a failure is NULL, and passing that on is one more error. */
+static void null_is_an_error(vn_tensor *x) {
+    vn_tensor *y = NULL;
+    vn_tensor_list list;
+    vn_comparison comparison;
+    vn_scalar value;
+    vn_error err;
+    const vn_tolerance exact = {0};
+    EXPECT(vn_compare(x, NULL, &exact, &comparison, NULL, &err) == VN_ERROR_TYPE);
+    EXPECT(comparison.verdict != VN_MATCH);
+    EXPECT(vn_compare(NULL, x, &exact, &comparison, NULL, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_compare(x, x, NULL, &comparison, NULL, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_tensor_to_bytes(NULL, &value, 0, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_tensor_item(NULL, NULL, 0, 0, &value, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_tensor_assign(x, NULL, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_tensor_assign(NULL, x, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_reference_adapt(NULL, &y, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_reference_bound(NULL, &y, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_tape_watch(NULL, x, &y, &err) == VN_ERROR_VALUE);
+    EXPECT(vn_tape_pullback(NULL, x, x, &list, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_tensor_from_bytes(VN_INT8, NULL, "", 1, NULL, &y, &err) == VN_ERROR_TYPE);
+    EXPECT(vn_tensor_from_bytes(VN_INT8, &(vn_shape){0}, NULL, 1, NULL, &y, &err) == VN_ERROR_TYPE);
+}
+
+static bool says(vn_tensor *expected, vn_tensor *actual, vn_tolerance tolerance, const char *text) {
+    vn_comparison comparison;
+    vn_error err;
+    char said[1024], cut[8];
+    const vn_status status = vn_compare(expected, actual, &tolerance, &comparison, NULL, &err);
+    vn_comparison_format(&comparison, said, sizeof said);
+    vn_comparison_format(&comparison, cut, sizeof cut);
+    EXPECT(strlen(cut) == 7 && strncmp(cut, said, 7) == 0);
+    return strstr(said, text) || (status != VN_OK && strstr(err.message, text));
+}
+
+static void comparisons_explain_themselves(vn_tensor *x) {
+    vn_tensor *near = NULL, *flat = NULL, *single = NULL;
+    vn_error err;
+    const double values[] = {1, 2, 3, 4, 5.25, 6};
+    EXPECT(!vn_tensor_from_bytes(VN_FLOAT64, vn_tensor_shape(x), values, 48, NULL, &near, &err));
+    EXPECT(!vn_tensor_from_bytes(VN_FLOAT64, &(vn_shape){1, {6}}, values, 48, NULL, &flat, &err));
+    EXPECT(!vn_tensor_from_bytes(VN_FLOAT32, vn_tensor_shape(x), values, 24, NULL, &single, &err));
+    const vn_tolerance exact = {0};
+    EXPECT(says(x, near, (vn_tolerance){.atol = 0.1},
+                "1 of 6 elements mismatch (float64 [2, 3])\n"
+                "  worst at [1, 1]: expected 5.0, actual 5.25\n  its error: 0.25; allowed 0.1"));
+    EXPECT(says(x, x, exact, "0 of 6 elements mismatch"));
+    EXPECT(says(x, flat, exact, "shapes differ: expected float64 [2, 3], actual float64 [6]"));
+    EXPECT(says(x, single, exact, "dtypes differ: expected float64 [2, 3], actual float32"));
+    EXPECT(says(x, NULL, exact, "the comparison could not be made"));
+    EXPECT(says(x, x, (vn_tolerance){.reserved[7] = 1}, "a later version"));
+    EXPECT(says(x, x, (vn_tolerance){.rtol = -0.5}, "not -0.5"));
+    EXPECT(says(x, x, (vn_tolerance){.rtol = -NAN}, "not nan"));
+    vn_tensor_release(single);
+    vn_tensor_release(flat);
+    vn_tensor_release(near);
+}
+
 static void tapes_give_gradients(vn_tensor *x) {
     vn_tape *tape = NULL;
     vn_tensor *watched = NULL, *squares = NULL;
@@ -105,10 +165,14 @@ static void *transform_many(void *unused) {
     return unused;
 }
 
-int main(void) {
+/* An argument is the decimal point that the locale of the environment is to have. */
+int main(int count, char **arguments) {
+    if (count > 1) EXPECT(setlocale(LC_ALL, "") && *localeconv()->decimal_point == *arguments[1]);
     vn_tensor *x = matrix();
     axes_start_at_0(x);
     bad_calls_are_errors(x);
+    null_is_an_error(x);
+    comparisons_explain_themselves(x);
     tapes_give_gradients(x);
     vn_tensor_release(x);
 
@@ -117,5 +181,6 @@ int main(void) {
     for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
 
     EXPECT(vn_memory().tensors == 0 && vn_memory().host == 0);
+    if (count > 1) EXPECT(*localeconv()->decimal_point == *arguments[1]);
     return failures != 0;
 }

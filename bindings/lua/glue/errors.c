@@ -1,4 +1,5 @@
 /* Errors that name the function the user called and point at the user's line. */
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,6 +83,19 @@ _Noreturn void vnl_raise(lua_State *L, vn_status kind, const char *format, ...) 
     abort(); /* lua_error does not return, but is not declared so */
 }
 
+/* Never freed: the C library hands out one static object for it. */
+static locale_t c_locale(void) {
+    static _Thread_local locale_t made;
+    if (!made) made = newlocale(LC_ALL_MASK, "C", NULL);
+    return made;
+}
+
+static const char *describe_float(lua_State *L, double value) {
+    char text[VN_SCALAR_TEXT_SIZE];
+    vn_scalar_format((vn_scalar){.kind = VN_KIND_REAL, .re = value}, VN_FLOAT64, text);
+    return lua_pushstring(L, text);
+}
+
 const char *vnl_describe(lua_State *L, int index) {
     enum { LONGEST = 40 };
     index = lua_absindex(L, index);
@@ -89,8 +103,10 @@ const char *vnl_describe(lua_State *L, int index) {
     switch (lua_type(L, index)) {
     case LUA_TNONE:
     case LUA_TNIL: return "nil";
-    case LUA_TBOOLEAN:
-    case LUA_TNUMBER: return luaL_tolstring(L, index, NULL);
+    case LUA_TBOOLEAN: return luaL_tolstring(L, index, NULL);
+    case LUA_TNUMBER:
+        if (lua_isinteger(L, index)) return luaL_tolstring(L, index, NULL);
+        return describe_float(L, lua_tonumber(L, index));
     case LUA_TSTRING:
         if (lua_rawlen(L, index) > LONGEST) return "a long string";
         return lua_pushfstring(L, "the string \"%s\"", lua_tostring(L, index));
@@ -122,11 +138,21 @@ static int enter(lua_State *L) {
     vnl_check_count(L, (int)most);
     lua_rawgeti(L, VNL_BOUND, 1);
     lua_insert(L, 1);
-    return call_user(L);
+    const locale_t callers = uselocale(c_locale());
+    const int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+    uselocale(callers);
+    return status == LUA_OK ? lua_gettop(L) : lua_error(L);
+}
+
+/* use_c_locale(is_on) puts this thread in the C locale, or back in that of the process. */
+static int use_c_locale(lua_State *L) {
+    uselocale(lua_toboolean(L, 1) ? c_locale() : LC_GLOBAL_LOCALE);
+    return 0;
 }
 
 /* entry(name, function, most_arguments?) gives a Lua function a name for its errors. Being C, the
- * wrapper also keeps the caller's line through a tail call. */
+ * wrapper also keeps the caller's line through a tail call. The function runs in the C locale,
+ * because Lua formats numbers and sorts strings by the locale. */
 static int entry(lua_State *L) {
     const char *name = luaL_checkstring(L, 1);
     lua_settop(L, 3);
@@ -163,7 +189,7 @@ static int set_library(lua_State *L) {
 void vnl_open_errors(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"raise", raise_from_lua},    {"entry", entry},       {"try", try_user},
-        {"set_library", set_library}, {"describe", describe}, {NULL, NULL},
+        {"set_library", set_library}, {"describe", describe}, {"use_c_locale", use_c_locale}, {NULL, NULL},
     };
     lua_pushvalue(L, VNL_INTERNAL);
     luaL_setfuncs(L, functions, 0);

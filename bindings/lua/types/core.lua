@@ -14,6 +14,7 @@
 ---@field raise fun(kind: string, details: string)
 ---@field try fun(f: function, ...): boolean, ...
 ---@field describe fun(value: any): string
+---@field use_c_locale fun(is_on: boolean)
 ---@field set_library fun(source_prefix: string)
 ---@field format fun(value: vernier.Scalar, dtype: vernier.Dtype): string
 ---@field is_placeholder fun(value: any): boolean

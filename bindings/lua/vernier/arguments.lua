@@ -8,7 +8,11 @@ local arguments = {}
 ---@param format string
 ---@param ... any
 function arguments.raise(kind, format, ...)
-  core.raise(kind, format:format(...))
+  local values = table.pack(...)
+  for i = 1, values.n do
+    if values[i] ~= values[i] then values[i] = math.abs(values[i]) end -- or it may read -nan
+  end
+  core.raise(kind, format:format(table.unpack(values, 1, values.n)))
 end
 
 ---@param value any

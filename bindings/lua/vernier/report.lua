@@ -14,7 +14,7 @@ local NAME = "vernier.Report"
 ---@param describe fun(fields: T): string
 ---@return T
 function report.new(fields, describe)
-  return setmetatable(fields, { __name = NAME, __tostring = describe })
+  return setmetatable(fields, { __name = NAME, __tostring = core.entry("tostring", describe) })
 end
 
 ---Goes by name, because busted loads this module anew for each file.

@@ -15,6 +15,7 @@ typedef struct vn_tolerance {
     bool nan_equal;         /* NaN matches NaN */
     bool signed_zero;       /* -0 does not match +0 */
     bool ignore_dtype;
+    int64_t reserved[8]; /* for later versions; must be zero */
 } vn_tolerance;
 
 typedef enum vn_verdict {
@@ -35,6 +36,7 @@ typedef struct vn_element_report {
 typedef struct vn_comparison {
     vn_verdict verdict;
     vn_dtype expected_dtype, actual_dtype; /* after a weak operand has taken its dtype */
+    vn_shape expected_shape, actual_shape;
     int64_t size, mismatches;
     int64_t unconstrained;             /* elements whose atol is infinite; in no maximum */
     double max_abs, max_rel, max_ulps; /* ULP are counted in the actual dtype */
@@ -42,6 +44,7 @@ typedef struct vn_comparison {
     double atol;                       /* after scaling */
     bool has_worst;                    /* false when no judged element differs */
     vn_element_report worst;           /* the mismatch, or else the element, of largest share */
+    int64_t reserved[16];
 } vn_comparison;
 
 /* Nothing broadcasts. The operands may be on different devices. A difference is reported in
@@ -51,5 +54,8 @@ typedef struct vn_comparison {
 VN_API VN_CHECKED vn_status vn_compare(vn_tensor *expected, vn_tensor *actual,
                                        const vn_tolerance *tolerance, vn_comparison *out,
                                        vn_tensor **passed, vn_error *err);
+
+/* Says in words how a comparison came out. The text is cut to fit `size` bytes; 1024 hold any. */
+VN_API void vn_comparison_format(const vn_comparison *comparison, char *text, size_t size);
 
 #endif

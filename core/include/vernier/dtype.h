@@ -35,6 +35,7 @@ typedef enum vn_kind {
     VN_KIND_COMPLEX,
 } vn_kind;
 
+/* The library owns these, and may add fields at the end. */
 typedef struct vn_dtype_info {
     const char *name;
     vn_kind kind;

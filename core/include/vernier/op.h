@@ -50,6 +50,7 @@ typedef struct vn_parameter {
 
 #define VN_MAX_PARAMETERS 8
 
+/* The library owns these, and may add fields at the end. */
 typedef struct vn_op_info {
     const char *name;
     const char *family;

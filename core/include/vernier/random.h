@@ -16,6 +16,7 @@ typedef struct vn_random_request {
     vn_dtype dtype;
     vn_shape shape;
     const char *device;
+    int64_t reserved[4]; /* for later versions; must be zero */
 } vn_random_request;
 
 /* low <= x < high, after rounding too. The parts of a complex element are independent. */
@@ -63,6 +64,7 @@ typedef struct vn_pattern {
     vn_scalar low, high; /* included; values of the dtype, in `integer` or `re` as it has them */
     bool nan;            /* NaN may occur */
     bool whole;          /* no fractions; low and high have none either */
+    int64_t reserved[4]; /* for later versions; must be zero */
 } vn_pattern;
 
 /* The part of a stream that a tensor shows, so that a smaller tensor can keep the same values.

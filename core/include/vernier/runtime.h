@@ -17,6 +17,7 @@ typedef struct vn_runtime_info {
     const char *fftw;
     int threads;
     bool built_with_cuda;
+    int64_t reserved[8];
 } vn_runtime_info;
 
 /* Fails when VERNIER_ISA names loops that cannot run here. Ops then use the best that can. */
@@ -35,11 +36,13 @@ typedef struct vn_memory_usage {
     int64_t device;  /* bytes that they hold on other devices */
     int64_t pooled;  /* bytes of main memory that are free but kept for reuse */
     int64_t tensors; /* how many are alive, views included */
+    int64_t reserved[4];
 } vn_memory_usage;
 
 VN_API vn_memory_usage vn_memory(void);
 
-/* Whether `bytes` more of main memory can be filled without the process being killed for it. */
+/* Whether `bytes` more of main memory can be had under the limits of the process, and filled
+ * without the process being killed for it. */
 VN_API bool vn_memory_can_hold(uint64_t bytes);
 
 #endif

@@ -5,7 +5,7 @@ local usage = require "vernier.cli.usage"
 ---@return integer status
 return function(words)
   local parser = usage.parser("run", "Runs a Lua script. The words after it are the script's own.",
-    "vernier run scripts/examples/tour.lua")
+    "vernier run make_golden.lua golden.npz")
   parser:argument("file", "The script.")
   local file = usage.parse(parser, { table.remove(words, 1) }).file
   _G.arg[0] = file

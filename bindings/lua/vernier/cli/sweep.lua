@@ -67,7 +67,7 @@ end
 ---@return table
 local function make_parser()
   local parser = usage.parser("sweep", "Runs the sweeps that a file returns, in worker processes.",
-    "vernier sweep scripts/examples/roll_sweep.lua --cases 100000 --jobs 4 --out results")
+    "vernier sweep roll_sweep.lua --cases 100000 --jobs 4 --out results")
   local function option(name, argname, description, convert)
     return parser:option(name, description):argname(argname):convert(convert or tostring)
   end

@@ -8,10 +8,12 @@ Usage: vernier test [BUSTED ARGS]
 Runs specs under busted, with vernier's assertions loaded. It fails when no test ran.
 
 Example:
-  vernier test scripts/tests --exclude-tags large
+  vernier test spec --exclude-tags large
 
 The arguments are busted's:
 ]]
+
+local IS_PLAIN = (os.getenv "NO_COLOR" or "") ~= ""
 
 ---@class vernier.TestTally
 ---@field started boolean busted accepted its arguments
@@ -54,6 +56,7 @@ local function listen(tally)
     if status ~= "pending" then tally.judged = tally.judged + 1 end
     return nil, true
   end, first)
+  if IS_PLAIN then (require "luassert" --[[@as table]]):set_parameter("TableErrorHighlightColor", "none") end
   -- Modules that specs load see Lua's own assert, not busted's.
   rawset(_G, "assert", require("vernier.busted").guard(assert))
 end
@@ -83,7 +86,9 @@ return function(words)
   table.move({ "-e", "require 'vernier.cli.test.listen'", table.unpack(words) }, 1, #words + 2, 1, _G.arg)
   local wants_help = words[1] == "-h" or words[1] == "--help"
   if wants_help then io.stdout:write(HELP):flush() end
-  local ok, problem = pcall(function() require "busted.runner" { standalone = false } end)
+  local ok, problem = pcall(function()
+    require "busted.runner" { standalone = false, output = IS_PLAIN and "plainTerminal" or nil }
+  end)
   rawset(os, "exit", exit)
 
   if not ok and problem ~= exited then return usage.refuse(tostring(problem)) end
