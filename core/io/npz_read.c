@@ -13,6 +13,7 @@
 bool vn_zip_ran_out(const zip_error_t *error) {
     enum { ZLIB_OUT_OF_MEMORY = -4 };
     const int code = zip_error_code_zip(error), inner = zip_error_code_system(error);
+    if (code == ZIP_ER_OK) return true; /* some of its allocations fail without setting an error */
     return code == ZIP_ER_MEMORY || (code == ZIP_ER_ZLIB && inner == ZLIB_OUT_OF_MEMORY);
 }
 

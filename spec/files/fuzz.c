@@ -1,6 +1,6 @@
-/* The libFuzzer harness that scripts/fuzz builds. Each input is opened as every format. Tensors come
- * from malloc here, so that ASan sees their exact ends, and none may be larger than the input could
- * hold. */
+/* The libFuzzer harness that scripts/fuzz builds. Each input is opened as every format. Tensors
+ * come from malloc here, so that ASan sees their exact ends, and none may be larger than the input
+ * could hold. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

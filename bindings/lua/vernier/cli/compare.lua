@@ -234,7 +234,9 @@ end
 ---@param options table
 ---@param policy vernier.Policy?
 local function print_text(outcome, options, policy)
-  local function line(status, name, text) print(("%-8s%s%s"):format(status, name and shown(name) .. ": " or "", text)) end
+  local function line(status, name, text)
+    print(("%-8s%s%s"):format(status, name and shown(name) .. ": " or "", text))
+  end
   for _, tensor in ipairs(outcome.tensors) do
     local figures = tensor.figures
     local text = message.comparison(figures, tensor.details, policy):gsub("\n  ", "\n        ")
@@ -315,7 +317,7 @@ return function(words)
     compare_files(options, policy, outcome)
   end))
   if not ok then
-    outcome.error = tostring(problem):gsub("^vernier:%d+: compare: ", "")
+    outcome.error = tostring(problem):gsub("^compare: ", "")
     usage.refuse(outcome.error)
   end
   if options.json then
