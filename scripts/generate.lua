@@ -49,6 +49,13 @@ local function spelled(parameters, spell)
 end
 
 ---@param op vernier.Op
+---@return string text of what its example gives, on one line
+local function outcome(op)
+  local value = assert(load("return " .. op.example, "=example", "t", { vn = vn, math = math }))()
+  return (tostring(value):gsub("%s+", " "):gsub("{ ", "{"):gsub(" ([,}])", "%1"))
+end
+
+---@param op vernier.Op
 ---@return string
 local function manual_entry(op)
   local positional, named = split_parameters(op)
@@ -56,10 +63,8 @@ local function manual_entry(op)
   if #named > 0 then
     words[#words + 1] = ("{%s}"):format(table.concat(spelled(named, function(p) return p.name .. "=" end), ", "))
   end
-  local value = assert(load("return " .. op.example, "=example", "t", { vn = vn, math = math }))()
-  local shown = tostring(value):gsub("\n%s*", " "):gsub("{ +", "{"):gsub("  +", " ")
   local row = { ("`%s(%s)`"):format(op.name, table.concat(words, ", ")), op.summary,
-    ("`%s` gives `%s`"):format(op.example, shown) }
+    ("`%s` gives `%s`"):format(op.example, outcome(op)) }
   for i, cell in ipairs(row) do
     row[i] = cell:gsub("|", "\\|")
   end
@@ -100,8 +105,8 @@ local function definition(op)
     end
     parameters[#parameters + 1], names[#names + 1] = "options? " .. options, "options"
   end
-  local text = ("---%s\n---@param %s\n---@return %s\nfunction vn.%s(%s) end\n"):format(
-    op.summary, table.concat(parameters, "\n---@param "),
+  local text = ("---%s\n---```lua\n---%s --> %s\n---```\n---@param %s\n---@return %s\nfunction vn.%s(%s) end\n"):format(
+    op.summary, op.example, outcome(op), table.concat(parameters, "\n---@param "),
     RESULTS[op.name] or op.returns_list and "vernier.Tensor[]" or "vernier.Tensor", op.name, table.concat(names, ", "))
   if positional[1].type ~= "tensor" then return text end
   return ("%sTensor.%s = vn.%s\n"):format(text, op.name:match "[^.]+$", op.name)

@@ -12,11 +12,19 @@ enum {
     INDENT = sizeof "tensor(" - 1,
 };
 
+/* The text of a real element, or of one part of a complex one. */
+typedef struct part {
+    int length;
+    int fraction; /* what follows the leading digits; -1 for a word, such as nan */
+} part;
+
 typedef struct printer {
     vn_tensor *x;
     int64_t head[VN_MAX_RANK], tail[VN_MAX_RANK]; /* how many are shown from each end */
     char (*cells)[VN_SCALAR_TEXT_SIZE];
-    int count, width, column;
+    int count, column;
+    int width;       /* of every element, with its padding */
+    part columns[2]; /* all 0 when the elements fit on one line, with nothing to line up */
     FILE *out;
     vn_error *err;
 } printer;
@@ -38,6 +46,48 @@ static void choose_shown(printer *p) {
     for (int axis = 0; axis < shape->rank && shown_count(p) > MAX_SHOWN; axis++) {
         p->head[axis] = 1;
         p->tail[axis] = 0;
+    }
+}
+
+static void measure(const char *cell, part parts[2]) {
+    int real = 1; /* a sign starts the imaginary part, unless it is an exponent's */
+    while (cell[real] && !(strchr("+-", cell[real]) && cell[real - 1] != 'e')) real++;
+    for (int i = 0; i < 2; i++) {
+        const int length = i == 0 ? real : (int)strlen(cell), sign = *cell == '-' || *cell == '+';
+        const int digits = (int)strspn(cell + sign, "0123456789");
+        parts[i] = (part){length, digits > 0 ? length - sign - digits : -1};
+        cell += length;
+    }
+}
+
+/* Numbers line up by their decimal points, and words by their ends. */
+static void line_up(printer *p) {
+    if (p->x->shape.rank < 2 && INDENT + p->count * (p->width + 2) <= LINE_WIDTH) return;
+    for (int pass = 0; pass < 2; pass++) { /* the first settles the fractions */
+        for (int i = 0; i < 2 * p->count; i++) {
+            part parts[2], *column = &p->columns[i % 2];
+            measure(p->cells[i / 2], parts);
+            const part own = parts[i % 2];
+            column->fraction = (int)vn_max(column->fraction, own.fraction);
+            const int padding = own.fraction < 0 ? 0 : column->fraction - own.fraction;
+            column->length = (int)vn_max(column->length, own.length + padding);
+        }
+    }
+    p->width = p->columns[0].length + p->columns[1].length;
+}
+
+static void print_cell(printer *p, const char *cell) {
+    if (p->columns[0].length == 0) {
+        p->column += fprintf(p->out, "%*s", p->width, cell);
+        return;
+    }
+    part parts[2];
+    measure(cell, parts);
+    for (int i = 0; i < 2; i++) {
+        const int padding = parts[i].fraction < 0 ? 0 : p->columns[i].fraction - parts[i].fraction;
+        p->column += fprintf(p->out, "%*.*s%*s", p->columns[i].length - padding, parts[i].length,
+                             cell, padding, "");
+        cell += parts[i].length;
     }
 }
 
@@ -70,7 +120,7 @@ static void separate(printer *p, int axis) {
 
 static void print_axis(printer *p, int axis) {
     if (axis == p->x->shape.rank) {
-        p->column += fprintf(p->out, "%*s", p->width, p->cells[p->count++]);
+        print_cell(p, p->cells[p->count++]);
         return;
     }
     const int64_t shown = p->head[axis] + p->tail[axis];
@@ -91,6 +141,7 @@ static vn_status print_elements(printer *p) {
     p->cells = malloc((size_t)shown_count(p) * sizeof *p->cells);
     if (!p->cells) return VN_FAIL(p->err, VN_ERROR_MEMORY, "no memory to print a tensor");
     const vn_status status = collect(p, 0, 0);
+    if (status == VN_OK) line_up(p);
     p->count = 0;
     if (status == VN_OK) print_axis(p, 0);
     free(p->cells);
@@ -115,18 +166,37 @@ static vn_status print_tensor(vn_tensor *x, FILE *out, vn_error *err) {
     return VN_OK;
 }
 
+typedef struct text {
+    char *bytes;
+    size_t length;
+} text;
+
+/* open_memstream would do, but it drops what it has no memory for without setting the error flag.
+ */
+static ssize_t append(void *cookie, const char *bytes, size_t size) {
+    text *t = cookie;
+    char *grown = realloc(t->bytes, t->length + size + 1);
+    if (!grown) return 0;
+    memcpy(grown + t->length, bytes, size);
+    *t = (text){grown, t->length + size};
+    grown[t->length] = 0;
+    return (ssize_t)size;
+}
+
 vn_status vn_tensor_format(vn_tensor *x, char **out, vn_error *err) {
     *out = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(out, &length);
+    text t = {0};
+    FILE *stream = fopencookie(&t, "w", (cookie_io_functions_t){.write = append});
     if (!stream) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory to print a tensor");
     vn_status status = print_tensor(x, stream, err);
     const bool failed = ferror(stream);
-    if ((fclose(stream) != 0 || failed || !*out) && status == VN_OK) {
+    if ((fclose(stream) != 0 || failed) && status == VN_OK) {
         status = VN_FAIL(err, VN_ERROR_MEMORY, "no memory to print a tensor");
     }
-    if (status == VN_OK) return VN_OK;
-    free(*out);
-    *out = NULL;
+    if (status == VN_OK) {
+        *out = t.bytes;
+    } else {
+        free(t.bytes);
+    }
     return status;
 }

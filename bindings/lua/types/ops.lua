@@ -8,6 +8,9 @@ local vn = { fft = {} }
 local Tensor = {}
 
 ---`x + y`. Integers wrap; for bool it is `or`.
+---```lua
+---vn.add({1, 2}, 10) --> tensor({11, 12}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -15,6 +18,9 @@ function vn.add(x, y) end
 Tensor.add = vn.add
 
 ---`x - y`. Integers wrap.
+---```lua
+---vn.subtract({1, 2}, 10) --> tensor({-9, -8}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -22,6 +28,9 @@ function vn.subtract(x, y) end
 Tensor.subtract = vn.subtract
 
 ---`x * y`. Integers wrap; for bool it is `and`.
+---```lua
+---vn.multiply({1, 2}, 10) --> tensor({10, 20}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -29,6 +38,9 @@ function vn.multiply(x, y) end
 Tensor.multiply = vn.multiply
 
 ---`x / y`. Integers give float64.
+---```lua
+---vn.divide({1, 2}, 4) --> tensor({0.25, 0.5}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -36,6 +48,9 @@ function vn.divide(x, y) end
 Tensor.divide = vn.divide
 
 ---`x // y`, the quotient rounded down. An integer over 0 gives 0.
+---```lua
+---vn.floor_divide({7, -7}, 2) --> tensor({3, -4}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -43,6 +58,9 @@ function vn.floor_divide(x, y) end
 Tensor.floor_divide = vn.floor_divide
 
 ---`x % y`, with the sign of y. An integer modulo 0 gives 0.
+---```lua
+---vn.remainder({7, -7}, 3) --> tensor({1, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -50,6 +68,9 @@ function vn.remainder(x, y) end
 Tensor.remainder = vn.remainder
 
 ---`x ^ y`. Integers wrap, and an integer to a negative power is an error.
+---```lua
+---vn.pow({2, 3}, 4) --> tensor({16, 81}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -57,60 +78,90 @@ function vn.pow(x, y) end
 Tensor.pow = vn.pow
 
 ---`-x`. Integers wrap.
+---```lua
+---vn.negative{1, -2} --> tensor({-1, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.negative(x) end
 Tensor.negative = vn.negative
 
 ---The magnitude, real for a complex x. Its gradient at 0 is 0.
+---```lua
+---vn.abs{1, -2} --> tensor({1, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.abs(x) end
 Tensor.abs = vn.abs
 
 ----1, 0 or 1; `x / abs(x)` for a complex x. NaN stays NaN.
+---```lua
+---vn.sign{-3, 0, 2} --> tensor({-1, 0, 1}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.sign(x) end
 Tensor.sign = vn.sign
 
 ---Each element times itself.
+---```lua
+---vn.square{3, -4} --> tensor({9, 16}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.square(x) end
 Tensor.square = vn.square
 
 ---The square root. The complex one is cut along the negative real axis.
+---```lua
+---vn.sqrt{4, 9} --> tensor({2.0, 3.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.sqrt(x) end
 Tensor.sqrt = vn.sqrt
 
 ---A copy of x, which is not bool.
+---```lua
+---vn.positive{1, -2} --> tensor({1, -2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.positive(x) end
 Tensor.positive = vn.positive
 
 ---`1 / x`. Integers give float64.
+---```lua
+---vn.reciprocal{2, 4} --> tensor({0.5, 0.25}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.reciprocal(x) end
 Tensor.reciprocal = vn.reciprocal
 
 ---`1 / sqrt(x)`.
+---```lua
+---vn.rsqrt{4, 16} --> tensor({0.5, 0.25}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.rsqrt(x) end
 Tensor.rsqrt = vn.rsqrt
 
 ---The real cube root.
+---```lua
+---vn.cbrt{8, -27} --> tensor({2.0, -3.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.cbrt(x) end
 Tensor.cbrt = vn.cbrt
 
 ---The magnitude of x with the sign of y.
+---```lua
+---vn.copysign({1, -2}, -0.0) --> tensor({-1.0, -2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -118,6 +169,9 @@ function vn.copysign(x, y) end
 Tensor.copysign = vn.copysign
 
 ---`sqrt(x^2 + y^2)`, without overflow. Its gradient at the origin is 0.
+---```lua
+---vn.hypot({3, 5}, {4, 12}) --> tensor({5.0, 13.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -125,6 +179,9 @@ function vn.hypot(x, y) end
 Tensor.hypot = vn.hypot
 
 ---`log(exp(x) + exp(y))`, without overflow, and accurate where it is near 0.
+---```lua
+---vn.logaddexp({1000, 0}, -math.huge) --> tensor({1000.0, 0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -132,6 +189,9 @@ function vn.logaddexp(x, y) end
 Tensor.logaddexp = vn.logaddexp
 
 ---The value of the dtype next to x on the way to y, or y if they are equal. Its gradient is that of x.
+---```lua
+---vn.nextafter({0, 1}, 2) --> tensor({5e-324, 1.0000000000000002}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -139,6 +199,9 @@ function vn.nextafter(x, y) end
 Tensor.nextafter = vn.nextafter
 
 ---The smaller of x and y. NaN propagates, and -0 is below +0.
+---```lua
+---vn.minimum({1, 5}, 3) --> tensor({1, 3}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -146,6 +209,9 @@ function vn.minimum(x, y) end
 Tensor.minimum = vn.minimum
 
 ---The larger of x and y. NaN propagates, and +0 is above -0.
+---```lua
+---vn.maximum({1, 5}, 3) --> tensor({3, 5}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -153,60 +219,90 @@ function vn.maximum(x, y) end
 Tensor.maximum = vn.maximum
 
 ---Rounds down to a whole number.
+---```lua
+---vn.floor{-1.5, 1.5} --> tensor({-2.0, 1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.floor(x) end
 Tensor.floor = vn.floor
 
 ---Rounds up to a whole number.
+---```lua
+---vn.ceil{-1.5, 1.5} --> tensor({-1.0, 2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.ceil(x) end
 Tensor.ceil = vn.ceil
 
 ---Rounds toward zero.
+---```lua
+---vn.trunc{-1.5, 1.5} --> tensor({-1.0, 1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.trunc(x) end
 Tensor.trunc = vn.trunc
 
 ---Rounds to the nearest whole number, ties to even, in the same dtype.
+---```lua
+---vn.round{0.5, 1.5, 2.5} --> tensor({0.0, 2.0, 2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.round(x) end
 Tensor.round = vn.round
 
 ---Rounds to the nearest whole number, ties to even, in a floating dtype.
+---```lua
+---vn.rint{0.5, 1.5, 2.5} --> tensor({0.0, 2.0, 2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.rint(x) end
 Tensor.rint = vn.rint
 
 ---True where no part is infinite or NaN.
+---```lua
+---vn.isfinite{1, math.huge} --> tensor({true, false}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.isfinite(x) end
 Tensor.isfinite = vn.isfinite
 
 ---True where the sign bit is set, as it is in -0.
+---```lua
+---vn.signbit{0.0, -0.0} --> tensor({false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.signbit(x) end
 Tensor.signbit = vn.signbit
 
 ---True where a part is infinite.
+---```lua
+---vn.isinf{1, math.huge} --> tensor({false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.isinf(x) end
 Tensor.isinf = vn.isinf
 
 ---True where a part is NaN.
+---```lua
+---vn.isnan{1, 0 / 0} --> tensor({false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.isnan(x) end
 Tensor.isnan = vn.isnan
 
 ---`x + yi`. Two Lua numbers give a weak complex scalar with `.re` and `.im`.
+---```lua
+---vn.complex({1, 2}, 0.5) --> tensor({1.0+0.5i, 2.0+0.5i}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return any
@@ -214,162 +310,243 @@ function vn.complex(x, y) end
 Tensor.complex = vn.complex
 
 ---The real part. A tensor that is not complex is returned itself.
+---```lua
+---vn.real{vn.complex(1, 2)} --> tensor({1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.real(x) end
 Tensor.real = vn.real
 
 ---The imaginary part: zeros for a tensor that is not complex.
+---```lua
+---vn.imag{vn.complex(1, 2)} --> tensor({2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.imag(x) end
 Tensor.imag = vn.imag
 
 ---The complex conjugate. A tensor that is not complex is returned itself.
+---```lua
+---vn.conj{vn.complex(1, 2)} --> tensor({1.0-2.0i}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.conj(x) end
 Tensor.conj = vn.conj
 
 ---The argument, from -pi to pi. Its gradient at 0 is 0.
+---```lua
+---vn.angle{vn.complex(0, 1)} --> tensor({1.5707963267948966}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.angle(x) end
 Tensor.angle = vn.angle
 
 ---e to the power x.
+---```lua
+---vn.exp{0, 1} --> tensor({1.0, 2.7182818284590455}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.exp(x) end
 Tensor.exp = vn.exp
 
 ---The natural logarithm. The complex one is cut along the negative real axis.
+---```lua
+---vn.log{1, 2} --> tensor({0.0, 0.6931471805599453}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.log(x) end
 Tensor.log = vn.log
 
 ---2 to the power x.
+---```lua
+---vn.exp2{0, 3} --> tensor({1.0, 8.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.exp2(x) end
 Tensor.exp2 = vn.exp2
 
 ---`exp(x) - 1`, accurate near 0.
+---```lua
+---vn.expm1{0, 1e-20} --> tensor({0.0, 1e-20}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.expm1(x) end
 Tensor.expm1 = vn.expm1
 
 ---The logarithm to base 2.
+---```lua
+---vn.log2{1, 8} --> tensor({0.0, 3.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.log2(x) end
 Tensor.log2 = vn.log2
 
 ---The logarithm to base 10.
+---```lua
+---vn.log10{1, 100} --> tensor({0.0, 2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.log10(x) end
 Tensor.log10 = vn.log10
 
 ---`log(1 + x)`, accurate near 0. The complex one is cut along the real axis below -1.
+---```lua
+---vn.log1p{0, 1e-20} --> tensor({0.0, 1e-20}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.log1p(x) end
 Tensor.log1p = vn.log1p
 
 ---The sine, of radians.
+---```lua
+---vn.sin{0} --> tensor({0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.sin(x) end
 Tensor.sin = vn.sin
 
 ---The cosine, of radians.
+---```lua
+---vn.cos{0} --> tensor({1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.cos(x) end
 Tensor.cos = vn.cos
 
 ---The tangent, of radians.
+---```lua
+---vn.tan{0} --> tensor({0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.tan(x) end
 Tensor.tan = vn.tan
 
 ---The inverse sine. The complex one is cut along the real axis beyond -1 and 1.
+---```lua
+---vn.asin{0, 1} --> tensor({0.0, 1.5707963267948966}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.asin(x) end
 Tensor.asin = vn.asin
 
 ---The inverse cosine. The complex one is cut along the real axis beyond -1 and 1.
+---```lua
+---vn.acos{0, 1} --> tensor({1.5707963267948966, 0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.acos(x) end
 Tensor.acos = vn.acos
 
 ---The inverse tangent. The complex one is cut along the imaginary axis beyond -i and i.
+---```lua
+---vn.atan{0, 1} --> tensor({0.0, 0.7853981633974483}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.atan(x) end
 Tensor.atan = vn.atan
 
 ---The hyperbolic sine.
+---```lua
+---vn.sinh{0} --> tensor({0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.sinh(x) end
 Tensor.sinh = vn.sinh
 
 ---The hyperbolic cosine.
+---```lua
+---vn.cosh{0} --> tensor({1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.cosh(x) end
 Tensor.cosh = vn.cosh
 
 ---The hyperbolic tangent.
+---```lua
+---vn.tanh{0, 100} --> tensor({0.0, 1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.tanh(x) end
 Tensor.tanh = vn.tanh
 
 ---The inverse hyperbolic sine. The complex one is cut along the imaginary axis beyond -i and i.
+---```lua
+---vn.asinh{0} --> tensor({0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.asinh(x) end
 Tensor.asinh = vn.asinh
 
 ---The inverse hyperbolic cosine. The complex one is cut along the real axis below 1.
+---```lua
+---vn.acosh{1} --> tensor({0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.acosh(x) end
 Tensor.acosh = vn.acosh
 
 ---The inverse hyperbolic tangent. The complex one is cut along the real axis beyond -1 and 1.
+---```lua
+---vn.atanh{0, 1} --> tensor({0.0, inf}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.atanh(x) end
 Tensor.atanh = vn.atanh
 
 ---The error function.
+---```lua
+---vn.erf{0, 10} --> tensor({0.0, 1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.erf(x) end
 Tensor.erf = vn.erf
 
 ---`1 - erf(x)`, accurate for large x.
+---```lua
+---vn.erfc{0, -10} --> tensor({1.0, 2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.erfc(x) end
 Tensor.erfc = vn.erfc
 
 ---The logarithm of the gamma function's magnitude: infinite at 0, -1, -2 and so on.
+---```lua
+---vn.lgamma{1, 2, 0} --> tensor({0.0, 0.0, inf}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.lgamma(x) end
 Tensor.lgamma = vn.lgamma
 
 ---The angle of the point whose ordinate is x and whose abscissa is y.
+---```lua
+---vn.atan2({0, 1}, -1) --> tensor({3.141592653589793, 2.356194490192345}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -377,12 +554,18 @@ function vn.atan2(x, y) end
 Tensor.atan2 = vn.atan2
 
 ---`1 / (1 + exp(-x))`, without overflow.
+---```lua
+---vn.sigmoid{0, 100} --> tensor({0.5, 1.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.sigmoid(x) end
 Tensor.sigmoid = vn.sigmoid
 
 ---True where x equals y. NaN equals nothing. Also `x:eq(y)`.
+---```lua
+---vn.equal({1, 2, 3}, 2) --> tensor({false, true, false}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -390,6 +573,9 @@ function vn.equal(x, y) end
 Tensor.equal = vn.equal
 
 ---True where x differs from y. NaN differs from everything. Also `x:ne(y)`.
+---```lua
+---vn.not_equal({1, 2, 3}, 2) --> tensor({true, false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -397,6 +583,9 @@ function vn.not_equal(x, y) end
 Tensor.not_equal = vn.not_equal
 
 ---True where x is below y. Also `x:lt(y)`.
+---```lua
+---vn.less({1, 2, 3}, 2) --> tensor({true, false, false}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -404,6 +593,9 @@ function vn.less(x, y) end
 Tensor.less = vn.less
 
 ---True where x is at most y. Also `x:le(y)`.
+---```lua
+---vn.less_equal({1, 2, 3}, 2) --> tensor({true, true, false}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -411,6 +603,9 @@ function vn.less_equal(x, y) end
 Tensor.less_equal = vn.less_equal
 
 ---True where x is above y. Also `x:gt(y)`.
+---```lua
+---vn.greater({1, 2, 3}, 2) --> tensor({false, false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -418,6 +613,9 @@ function vn.greater(x, y) end
 Tensor.greater = vn.greater
 
 ---True where x is at least y. Also `x:ge(y)`.
+---```lua
+---vn.greater_equal({1, 2, 3}, 2) --> tensor({false, true, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -425,6 +623,9 @@ function vn.greater_equal(x, y) end
 Tensor.greater_equal = vn.greater_equal
 
 ---True where both are nonzero.
+---```lua
+---vn.logical_and({true, false}, true) --> tensor({true, false}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -432,6 +633,9 @@ function vn.logical_and(x, y) end
 Tensor.logical_and = vn.logical_and
 
 ---True where either is nonzero.
+---```lua
+---vn.logical_or({true, false}, true) --> tensor({true, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -439,6 +643,9 @@ function vn.logical_or(x, y) end
 Tensor.logical_or = vn.logical_or
 
 ---True where exactly one is nonzero.
+---```lua
+---vn.logical_xor({true, false}, true) --> tensor({false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -446,12 +653,18 @@ function vn.logical_xor(x, y) end
 Tensor.logical_xor = vn.logical_xor
 
 ---True where x is zero.
+---```lua
+---vn.logical_not{true, false} --> tensor({false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.logical_not(x) end
 Tensor.logical_not = vn.logical_not
 
 ---`x & y`, of integers or bool.
+---```lua
+---vn.bitwise_and({12, 10}, 6) --> tensor({4, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -459,6 +672,9 @@ function vn.bitwise_and(x, y) end
 Tensor.bitwise_and = vn.bitwise_and
 
 ---`x | y`, of integers or bool.
+---```lua
+---vn.bitwise_or({12, 10}, 6) --> tensor({14, 14}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -466,6 +682,9 @@ function vn.bitwise_or(x, y) end
 Tensor.bitwise_or = vn.bitwise_or
 
 ---`x ~ y`, of integers or bool.
+---```lua
+---vn.bitwise_xor({12, 10}, 6) --> tensor({10, 12}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -473,12 +692,18 @@ function vn.bitwise_xor(x, y) end
 Tensor.bitwise_xor = vn.bitwise_xor
 
 ---`~x`, of integers or bool.
+---```lua
+---vn.bitwise_invert{0, 5} --> tensor({-1, -6}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.bitwise_invert(x) end
 Tensor.bitwise_invert = vn.bitwise_invert
 
 ---`x << y`. A negative shift, or one by the width or more, gives 0.
+---```lua
+---vn.bitwise_left_shift({1, 3}, 4) --> tensor({16, 48}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -486,6 +711,9 @@ function vn.bitwise_left_shift(x, y) end
 Tensor.bitwise_left_shift = vn.bitwise_left_shift
 
 ---`x >> y`, keeping the sign. A negative shift, or one by the width or more, gives 0 or -1.
+---```lua
+---vn.bitwise_right_shift({16, -16}, 2) --> tensor({4, -4}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
 ---@return vernier.Tensor
@@ -493,6 +721,9 @@ function vn.bitwise_right_shift(x, y) end
 Tensor.bitwise_right_shift = vn.bitwise_right_shift
 
 ---All zeros, float64 by default.
+---```lua
+---vn.zeros({2, 3}, "int8") --> tensor({{0, 0, 0}, {0, 0, 0}}, "int8")
+---```
 ---@param shape integer|integer[]
 ---@param dtype? vernier.Dtype
 ---@param device? string
@@ -500,6 +731,9 @@ Tensor.bitwise_right_shift = vn.bitwise_right_shift
 function vn.zeros(shape, dtype, device) end
 
 ---All ones, float64 by default.
+---```lua
+---vn.ones{3} --> tensor({1.0, 1.0, 1.0}, "float64")
+---```
 ---@param shape integer|integer[]
 ---@param dtype? vernier.Dtype
 ---@param device? string
@@ -507,6 +741,9 @@ function vn.zeros(shape, dtype, device) end
 function vn.ones(shape, dtype, device) end
 
 ---One value everywhere, by default in the dtype that `vn.tensor` gives it.
+---```lua
+---vn.full({3}, 2.5) --> tensor({2.5, 2.5, 2.5}, "float64")
+---```
 ---@param shape integer|integer[]
 ---@param value vernier.Scalar
 ---@param dtype? vernier.Dtype
@@ -515,6 +752,9 @@ function vn.ones(shape, dtype, device) end
 function vn.full(shape, value, dtype, device) end
 
 ---Zeros with the shape of x, and by default its dtype and device.
+---```lua
+---vn.zeros_like{1, 2} --> tensor({0, 0}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param dtype? vernier.Dtype
 ---@param device? string
@@ -523,6 +763,9 @@ function vn.zeros_like(x, dtype, device) end
 Tensor.zeros_like = vn.zeros_like
 
 ---Ones with the shape of x, and by default its dtype and device.
+---```lua
+---vn.ones_like{1, 2} --> tensor({1, 1}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param dtype? vernier.Dtype
 ---@param device? string
@@ -531,6 +774,9 @@ function vn.ones_like(x, dtype, device) end
 Tensor.ones_like = vn.ones_like
 
 ---One value with the shape of x, and by default its dtype and device.
+---```lua
+---vn.full_like({1, 2}, 7) --> tensor({7, 7}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param value vernier.Scalar
 ---@param dtype? vernier.Dtype
@@ -540,6 +786,9 @@ function vn.full_like(x, value, dtype, device) end
 Tensor.full_like = vn.full_like
 
 ---An n by m matrix with ones on its diagonal, float64 by default.
+---```lua
+---vn.eye(2) --> tensor({{1.0, 0.0}, {0.0, 1.0}}, "float64")
+---```
 ---@param n integer
 ---@param m? integer
 ---@param dtype? vernier.Dtype
@@ -548,6 +797,9 @@ Tensor.full_like = vn.full_like
 function vn.eye(n, m, dtype, device) end
 
 ---From `start` up to but not including `stop`. With one number, from 0 up to it.
+---```lua
+---vn.arange(1, 10, 3) --> tensor({1, 4, 7}, "int64")
+---```
 ---@param start vernier.Scalar
 ---@param stop? vernier.Scalar
 ---@param step? vernier.Scalar
@@ -557,6 +809,9 @@ function vn.eye(n, m, dtype, device) end
 function vn.arange(start, stop, step, dtype, device) end
 
 ---`count` evenly spaced values with both ends included. An integer dtype rounds them down.
+---```lua
+---vn.linspace(0, 1, 5) --> tensor({0.0, 0.25, 0.5, 0.75, 1.0}, "float64")
+---```
 ---@param first vernier.Scalar
 ---@param last vernier.Scalar
 ---@param count integer
@@ -566,6 +821,9 @@ function vn.arange(start, stop, step, dtype, device) end
 function vn.linspace(first, last, count, dtype, device) end
 
 ---A copy in another dtype, rounded once to nearest even. Float to integer truncates and saturates, and NaN gives 0. Integers wrap. Complex to real keeps the real part.
+---```lua
+---vn.astype({1.9, 300}, "int8") --> tensor({1, 127}, "int8")
+---```
 ---@param x vernier.TensorLike
 ---@param dtype vernier.Dtype
 ---@return vernier.Tensor
@@ -573,6 +831,9 @@ function vn.astype(x, dtype) end
 Tensor.astype = vn.astype
 
 ---A copy with the same bytes read as another dtype. If the sizes differ, so does the last side. It has no gradient.
+---```lua
+---vn.bitcast(vn.ones({1}, "float32"), "uint32") --> tensor({1065353216}, "uint32")
+---```
 ---@param x vernier.TensorLike
 ---@param dtype vernier.Dtype
 ---@return vernier.Tensor
@@ -580,6 +841,9 @@ function vn.bitcast(x, dtype) end
 Tensor.bitcast = vn.bitcast
 
 ---x itself when it is on that device, else a copy there.
+---```lua
+---vn.to({1, 2}, "cpu") --> tensor({1, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param device string
 ---@return vernier.Tensor
@@ -587,24 +851,36 @@ function vn.to(x, device) end
 Tensor.to = vn.to
 
 ---A dense, writable copy.
+---```lua
+---vn.copy{1, 2} --> tensor({1, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.copy(x) end
 Tensor.copy = vn.copy
 
 ---x itself when it is row-major with no gaps, else such a copy.
+---```lua
+---vn.flip{1, 2}:contiguous() --> tensor({2, 1}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.contiguous(x) end
 Tensor.contiguous = vn.contiguous
 
 ---A view of x through which no gradient passes.
+---```lua
+---vn.stop_gradient{1.5} --> tensor({1.5}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.stop_gradient(x) end
 Tensor.stop_gradient = vn.stop_gradient
 
 ---A view whose axis i is axis `perm[i]` of x.
+---```lua
+---vn.permute_dims({{1, 2, 3}}, {2, 1}) --> tensor({{1}, {2}, {3}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param perm integer[]|vernier.Tensor
 ---@return vernier.Tensor
@@ -612,6 +888,9 @@ function vn.permute_dims(x, perm) end
 Tensor.permute_dims = vn.permute_dims
 
 ---A read-only view that repeats x to fill `shape`.
+---```lua
+---vn.broadcast_to({1, 2}, {2, 2}) --> tensor({{1, 2}, {1, 2}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param shape integer|integer[]
 ---@return vernier.Tensor
@@ -619,6 +898,9 @@ function vn.broadcast_to(x, shape) end
 Tensor.broadcast_to = vn.broadcast_to
 
 ---A view without the named axes of side 1, or without all of them.
+---```lua
+---vn.squeeze{{1, 2}} --> tensor({1, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]
 ---@return vernier.Tensor
@@ -626,6 +908,9 @@ function vn.squeeze(x, axis) end
 Tensor.squeeze = vn.squeeze
 
 ---A view with a new axis of side 1, which is `axis` of the result.
+---```lua
+---vn.expand_dims({1, 2}, -1) --> tensor({{1}, {2}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis integer
 ---@return vernier.Tensor
@@ -633,6 +918,9 @@ function vn.expand_dims(x, axis) end
 Tensor.expand_dims = vn.expand_dims
 
 ---A view that runs backwards along the named axes, or along all.
+---```lua
+---vn.flip{1, 2, 3} --> tensor({3, 2, 1}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]
 ---@return vernier.Tensor
@@ -640,6 +928,9 @@ function vn.flip(x, axis) end
 Tensor.flip = vn.flip
 
 ---The same elements in row-major order under another shape, of which one side may be -1. It is a view where the strides allow, and otherwise a read-only copy.
+---```lua
+---vn.arange(6):reshape{2, -1} --> tensor({{0, 1, 2}, {3, 4, 5}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param shape integer|integer[]
 ---@return vernier.Tensor
@@ -647,6 +938,9 @@ function vn.reshape(x, shape) end
 Tensor.reshape = vn.reshape
 
 ---`x[i]`: a view of one slice along the first axis.
+---```lua
+---vn.index({{1, 2}, {3, 4}}, -1) --> tensor({3, 4}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param i integer
 ---@return vernier.Tensor
@@ -654,6 +948,9 @@ function vn.index(x, i) end
 Tensor.index = vn.index
 
 ---A view from `first` to `last`, both included, along one axis. A negative end counts from the back, and an end outside the side is brought to it.
+---```lua
+---vn.arange(6):slice(1, 2, -1, 2) --> tensor({1, 3, 5}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis integer
 ---@param first integer
@@ -664,6 +961,9 @@ function vn.slice(x, axis, first, last, step) end
 Tensor.slice = vn.slice
 
 ---A list of views along one axis, the first by default. `parts` is how many equal ones, or a list of their sizes.
+---```lua
+---vn.split({1, 2, 3, 4}, {1, 3})[2] --> tensor({2, 3, 4}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param parts integer|integer[]
 ---@param axis? integer
@@ -672,6 +972,9 @@ function vn.split(x, parts, axis) end
 Tensor.split = vn.split
 
 ---x where the condition is nonzero and y elsewhere. All three broadcast.
+---```lua
+---vn.where({true, false}, {1, 2}, 0) --> tensor({1, 0}, "int64")
+---```
 ---@param condition vernier.TensorLike
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
@@ -680,6 +983,9 @@ function vn.where(condition, x, y) end
 Tensor.where = vn.where
 
 ---A strict `where`. x and y have one shape. The bool condition is a scalar, has that shape, or is a vector that picks whole slices along the first axis.
+---```lua
+---vn.select({true, false}, {{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}) --> tensor({{1, 2}, {7, 8}}, "int64")
+---```
 ---@param condition vernier.TensorLike
 ---@param x vernier.TensorLike
 ---@param y vernier.TensorLike
@@ -688,6 +994,9 @@ function vn.select(condition, x, y) end
 Tensor.select = vn.select
 
 ---`minimum(maximum(x, low), high)`. Either end may be left out.
+---```lua
+---vn.clip({1, 5, 9}, 2, 6) --> tensor({2, 5, 6}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param low? vernier.TensorLike
 ---@param high? vernier.TensorLike
@@ -696,6 +1005,9 @@ function vn.clip(x, low, high) end
 Tensor.clip = vn.clip
 
 ---A new dense tensor whose axis i is axis `perm[i]` of x. By default the axes reverse.
+---```lua
+---vn.transpose{{1, 2, 3}, {4, 5, 6}} --> tensor({{1, 4}, {2, 5}, {3, 6}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param perm? integer[]|vernier.Tensor|{conjugate?: boolean}
 ---@param options? {conjugate?: boolean}
@@ -704,6 +1016,9 @@ function vn.transpose(x, perm, options) end
 Tensor.transpose = vn.transpose
 
 ---Moves elements along axes, wrapping around. Shifts of a repeated axis add up. With no axis the elements roll in row-major order.
+---```lua
+---vn.roll({1, 2, 3, 4}, 1) --> tensor({4, 1, 2, 3}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param shift integer|integer[]
 ---@param axis? integer|integer[]
@@ -712,6 +1027,9 @@ function vn.roll(x, shift, axis) end
 Tensor.roll = vn.roll
 
 ---x repeated `reps[i]` times along axis i. The shorter of the shape and `reps` gains ones in front.
+---```lua
+---vn.tile({1, 2}, {2, 2}) --> tensor({{1, 2, 1, 2}, {1, 2, 1, 2}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param reps integer|integer[]
 ---@return vernier.Tensor
@@ -719,6 +1037,9 @@ function vn.tile(x, reps) end
 Tensor.tile = vn.tile
 
 ---Each matrix with zeros above diagonal `k`: 0, the default, is the main one, and 1 the one above it. A vector stands for every row of a square matrix.
+---```lua
+---vn.tril{{1, 2}, {3, 4}} --> tensor({{1, 0}, {3, 4}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param k? integer
 ---@return vernier.Tensor
@@ -726,6 +1047,9 @@ function vn.tril(x, k) end
 Tensor.tril = vn.tril
 
 ---Each matrix with zeros below diagonal `k`, which counts as in `tril`.
+---```lua
+---vn.triu({{1, 2}, {3, 4}}, 1) --> tensor({{0, 2}, {0, 0}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param k? integer
 ---@return vernier.Tensor
@@ -733,18 +1057,27 @@ function vn.triu(x, k) end
 Tensor.triu = vn.triu
 
 ---The tensors end to end along an axis, the first by default.
+---```lua
+---vn.concat{{1, 2}, {3}} --> tensor({1, 2, 3}, "int64")
+---```
 ---@param list vernier.TensorLike[]|vernier.Tensor
 ---@param axis? integer
 ---@return vernier.Tensor
 function vn.concat(list, axis) end
 
 ---Tensors of one shape side by side along a new axis, the first by default.
+---```lua
+---vn.stack({{1, 2}, {3, 4}}, 2) --> tensor({{1, 3}, {2, 4}}, "int64")
+---```
 ---@param list vernier.TensorLike[]|vernier.Tensor
 ---@param axis? integer
 ---@return vernier.Tensor
 function vn.stack(list, axis) end
 
 ---The slices at `indices` along an axis, whose place their shape takes. With no axis they count through x in row-major order. A negative index counts from the back.
+---```lua
+---vn.take({10, 20, 30}, {3, 1, -1}) --> tensor({30, 10, 30}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param indices vernier.TensorLike
 ---@param axis? integer
@@ -753,6 +1086,9 @@ function vn.take(x, indices, axis) end
 Tensor.take = vn.take
 
 ---From each line along an axis, the last by default, the elements at that line's own indices. The other axes broadcast.
+---```lua
+---vn.take_along_axis({{10, 20}, {30, 40}}, {{2}, {1}}) --> tensor({{20}, {30}}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param indices vernier.TensorLike
 ---@param axis? integer
@@ -761,6 +1097,9 @@ function vn.take_along_axis(x, indices, axis) end
 Tensor.take_along_axis = vn.take_along_axis
 
 ---The sum over the named axes, or over all. Integers give int64 or uint64. Floats are added pairwise in double precision and rounded once.
+---```lua
+---vn.sum({{1, 2}, {3, 4}}, 2) --> tensor({3, 7}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -769,6 +1108,9 @@ function vn.sum(x, axis, options) end
 Tensor.sum = vn.sum
 
 ---The mean over the named axes, or over all. Integers give float64, and no element NaN.
+---```lua
+---vn.mean({{1, 2}, {3, 4}}, 1) --> tensor({2.0, 3.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -777,6 +1119,9 @@ function vn.mean(x, axis, options) end
 Tensor.mean = vn.mean
 
 ---The smallest element along the named axes, or of all. NaN propagates.
+---```lua
+---vn.min{3, 1, 2} --> tensor(1, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -785,6 +1130,9 @@ function vn.min(x, axis, options) end
 Tensor.min = vn.min
 
 ---The largest element along the named axes, or of all. NaN propagates.
+---```lua
+---vn.max{3, 1, 2} --> tensor(3, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -793,6 +1141,9 @@ function vn.max(x, axis, options) end
 Tensor.max = vn.max
 
 ---Whether every element is nonzero. With no argument but x it gives a Lua boolean.
+---```lua
+---vn.all({{1, 0}, {1, 1}}, 2) --> tensor({false, true}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -801,6 +1152,9 @@ function vn.all(x, axis, options) end
 Tensor.all = vn.all
 
 ---Whether some element is nonzero. With no argument but x it gives a Lua boolean.
+---```lua
+---vn.any({{1, 0}, {0, 0}}, 2) --> tensor({true, false}, "bool")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -809,6 +1163,9 @@ function vn.any(x, axis, options) end
 Tensor.any = vn.any
 
 ---The running sum along an axis, which a vector need not name. Each element is as accurate as a `sum`.
+---```lua
+---vn.cumulative_sum{1, 2, 3} --> tensor({1, 3, 6}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer
 ---@return vernier.Tensor
@@ -816,6 +1173,9 @@ function vn.cumulative_sum(x, axis) end
 Tensor.cumulative_sum = vn.cumulative_sum
 
 ---The running product along an axis, which a vector need not name. Each element is the `prod` of those up to it.
+---```lua
+---vn.cumulative_prod{1, 2, 3, 4} --> tensor({1, 2, 6, 24}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer
 ---@return vernier.Tensor
@@ -823,6 +1183,9 @@ function vn.cumulative_prod(x, axis) end
 Tensor.cumulative_prod = vn.cumulative_prod
 
 ---The product over the named axes, or over all. Integers give int64 or uint64. Floats are multiplied in double precision, and no step before the result overflows or underflows.
+---```lua
+---vn.prod({{1, 2}, {3, 4}}, 2) --> tensor({2, 12}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -831,6 +1194,9 @@ function vn.prod(x, axis, options) end
 Tensor.prod = vn.prod
 
 ---Each line along an axis, the last by default, in order. NaN goes last, also when descending. -0 and +0 are equal, and keep their order.
+---```lua
+---vn.sort({3, 1, 2}, {descending = true}) --> tensor({3, 2, 1}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|{descending?: boolean}
 ---@param options? {descending?: boolean}
@@ -839,6 +1205,9 @@ function vn.sort(x, axis, options) end
 Tensor.sort = vn.sort
 
 ---The indices at which `take_along_axis` gives `sort`. Equal elements keep their order, also when descending.
+---```lua
+---vn.argsort{30, 10, 30, 20} --> tensor({2, 4, 1, 3}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|{descending?: boolean}
 ---@param options? {descending?: boolean}
@@ -847,6 +1216,9 @@ function vn.argsort(x, axis, options) end
 Tensor.argsort = vn.argsort
 
 ---The variance: the sum of squared distances from the mean, over the count less `correction`.
+---```lua
+---vn.var({1, 2, 3}, {correction = 1}) --> tensor(1.0, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean, correction?: vernier.Scalar}
 ---@param options? {keepdims?: boolean, correction?: vernier.Scalar}
@@ -855,6 +1227,9 @@ function vn.var(x, axis, options) end
 Tensor.var = vn.var
 
 ---The square root of `var`.
+---```lua
+---vn.std{1, 5} --> tensor(2.0, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean, correction?: vernier.Scalar}
 ---@param options? {keepdims?: boolean, correction?: vernier.Scalar}
@@ -863,6 +1238,9 @@ function vn.std(x, axis, options) end
 Tensor.std = vn.std
 
 ---The first index of the smallest element, or of a NaN. With no axis it counts in row-major order.
+---```lua
+---vn.argmin{3, 1, 1} --> tensor(2, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -871,6 +1249,9 @@ function vn.argmin(x, axis, options) end
 Tensor.argmin = vn.argmin
 
 ---The first index of the largest element, or of a NaN. With no axis it counts in row-major order.
+---```lua
+---vn.argmax{1, 3, 3} --> tensor(2, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -879,6 +1260,9 @@ function vn.argmax(x, axis, options) end
 Tensor.argmax = vn.argmax
 
 ---`log(sum(exp(x)))`, without overflow.
+---```lua
+---vn.logsumexp{1000, -math.huge} --> tensor(1000.0, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer|integer[]|{keepdims?: boolean}
 ---@param options? {keepdims?: boolean}
@@ -887,6 +1271,9 @@ function vn.logsumexp(x, axis, options) end
 Tensor.logsumexp = vn.logsumexp
 
 ---`exp(x) / sum(exp(x))` along an axis, the last by default, without overflow. -inf masks an entry.
+---```lua
+---vn.softmax{1000, 1000, -math.huge} --> tensor({0.5, 0.5, 0.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer
 ---@return vernier.Tensor
@@ -894,6 +1281,9 @@ function vn.softmax(x, axis) end
 Tensor.softmax = vn.softmax
 
 ---The logarithm of `softmax`, without underflow.
+---```lua
+---vn.log_softmax{0, -1000} --> tensor({0.0, -1000.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param axis? integer
 ---@return vernier.Tensor
@@ -901,18 +1291,27 @@ function vn.log_softmax(x, axis) end
 Tensor.log_softmax = vn.log_softmax
 
 ---The sum of tensors of one shape and dtype, added pairwise. The options state what those must be.
+---```lua
+---vn.accumulate_n{{1, 2}, {10, 20}, {100, 200}} --> tensor({111, 222}, "int64")
+---```
 ---@param list vernier.TensorLike[]|vernier.Tensor
 ---@param options? {shape?: integer[], dtype?: vernier.Dtype}
 ---@return vernier.Tensor
 function vn.accumulate_n(list, options) end
 
 ---A polynomial at x by Horner's rule, highest power first. Coefficients broadcast with x, and none gives zeros.
+---```lua
+---vn.polyval({1, 0, -1}, {2, 3}) --> tensor({3, 8}, "int64")
+---```
 ---@param coefficients vernier.TensorLike[]|vernier.Tensor
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.polyval(coefficients, x) end
 
 ---The matrix product over the last two axes; the others broadcast. A vector is a row on the left and a column on the right. Half types accumulate in float32.
+---```lua
+---vn.matmul({{1, 2}, {3, 4}}, {1, 10}) --> tensor({21, 43}, "int64")
+---```
 ---@param a vernier.TensorLike
 ---@param b vernier.TensorLike
 ---@return vernier.Tensor
@@ -920,6 +1319,9 @@ function vn.matmul(a, b) end
 Tensor.matmul = vn.matmul
 
 ---The sum of `conj(a) * b` along one axis of each, the last by default. The others broadcast.
+---```lua
+---vn.vecdot({1, 2, 3}, {4, 5, 6}) --> tensor(32, "int64")
+---```
 ---@param a vernier.TensorLike
 ---@param b vernier.TensorLike
 ---@param axis? integer
@@ -928,6 +1330,9 @@ function vn.vecdot(a, b, axis) end
 Tensor.vecdot = vn.vecdot
 
 ---The sum of products over the last `axes` axes of a and the first of b, by default 2. `{{1, 3}, {2, 1}}` names those of a and those of b instead. The result has a's other axes, then b's. Nothing is conjugated.
+---```lua
+---vn.tensordot({{1, 2}, {3, 4}}, {1, 10}, {{1}, {1}}) --> tensor({31, 42}, "int64")
+---```
 ---@param a vernier.TensorLike
 ---@param b vernier.TensorLike
 ---@param axes? integer|integer[]
@@ -936,18 +1341,27 @@ function vn.tensordot(a, b, axes) end
 Tensor.tensordot = vn.tensordot
 
 ---The 2-D transform of a matrix, unscaled. Single precision and below give complex64; float64 and integers give complex128.
+---```lua
+---vn.fft2d{{1, 2}, {3, 4}} --> tensor({{10.0+0.0i, -2.0+0.0i}, {-4.0+0.0i, 0.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.fft2d(x) end
 Tensor.fft2d = vn.fft2d
 
 ---The inverse of `fft2d`, divided by the number of elements.
+---```lua
+---vn.ifft2d{{4, 0}, {0, 0}} --> tensor({{1.0+0.0i, 1.0+0.0i}, {1.0+0.0i, 1.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@return vernier.Tensor
 function vn.ifft2d(x) end
 Tensor.ifft2d = vn.ifft2d
 
 ---The transform along an axis, the last by default, cut or padded with zeros to `n` points. `norm` is "backward", "ortho" or "forward".
+---```lua
+---vn.fft.fft{1, 2} --> tensor({3.0+0.0i, -1.0+0.0i}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param n? integer|{norm?: string}
 ---@param axis? integer|{norm?: string}
@@ -957,6 +1371,9 @@ function vn.fft.fft(x, n, axis, options) end
 Tensor.fft = vn.fft.fft
 
 ---The inverse of `fft.fft`.
+---```lua
+---vn.fft.ifft{3, -1} --> tensor({1.0+0.0i, 2.0+0.0i}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param n? integer|{norm?: string}
 ---@param axis? integer|{norm?: string}
@@ -966,6 +1383,9 @@ function vn.fft.ifft(x, n, axis, options) end
 Tensor.ifft = vn.fft.ifft
 
 ---The first n/2 + 1 points of the transform of a real x.
+---```lua
+---vn.fft.rfft{1, 2} --> tensor({3.0+0.0i, -1.0+0.0i}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param n? integer|{norm?: string}
 ---@param axis? integer|{norm?: string}
@@ -975,6 +1395,9 @@ function vn.fft.rfft(x, n, axis, options) end
 Tensor.rfft = vn.fft.rfft
 
 ---The real signal of `n` points with that half spectrum. By default n is even.
+---```lua
+---vn.fft.irfft{3, -1} --> tensor({1.0, 2.0}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param n? integer|{norm?: string}
 ---@param axis? integer|{norm?: string}
@@ -984,6 +1407,9 @@ function vn.fft.irfft(x, n, axis, options) end
 Tensor.irfft = vn.fft.irfft
 
 ---`fft.fftn`, over the last two axes by default.
+---```lua
+---vn.fft.fft2{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -993,6 +1419,9 @@ function vn.fft.fft2(x, s, axes, options) end
 Tensor.fft2 = vn.fft.fft2
 
 ---`fft.ifftn`, over the last two axes by default.
+---```lua
+---vn.fft.ifft2{{3, -1}} --> tensor({{1.0+0.0i, 2.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -1002,6 +1431,9 @@ function vn.fft.ifft2(x, s, axes, options) end
 Tensor.ifft2 = vn.fft.ifft2
 
 ---`fft.rfftn`, over the last two axes by default.
+---```lua
+---vn.fft.rfft2{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -1011,6 +1443,9 @@ function vn.fft.rfft2(x, s, axes, options) end
 Tensor.rfft2 = vn.fft.rfft2
 
 ---`fft.irfftn`, over the last two axes by default.
+---```lua
+---vn.fft.irfft2{{3, -1}} --> tensor({{1.0, 2.0}}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -1020,6 +1455,9 @@ function vn.fft.irfft2(x, s, axes, options) end
 Tensor.irfft2 = vn.fft.irfft2
 
 ---The transform over several axes, all by default, cut or padded to the lengths `s`.
+---```lua
+---vn.fft.fftn{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -1029,6 +1467,9 @@ function vn.fft.fftn(x, s, axes, options) end
 Tensor.fftn = vn.fft.fftn
 
 ---The inverse of `fft.fftn`.
+---```lua
+---vn.fft.ifftn{{3, -1}} --> tensor({{1.0+0.0i, 2.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -1038,6 +1479,9 @@ function vn.fft.ifftn(x, s, axes, options) end
 Tensor.ifftn = vn.fft.ifftn
 
 ---`fft.fftn` of a real x, with half of the last axis named.
+---```lua
+---vn.fft.rfftn{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -1047,6 +1491,9 @@ function vn.fft.rfftn(x, s, axes, options) end
 Tensor.rfftn = vn.fft.rfftn
 
 ---The inverse of `fft.rfftn`.
+---```lua
+---vn.fft.irfftn{{3, -1}} --> tensor({{1.0, 2.0}}, "float64")
+---```
 ---@param x vernier.TensorLike
 ---@param s? integer[]|{norm?: string}
 ---@param axes? integer[]|{norm?: string}
@@ -1056,6 +1503,9 @@ function vn.fft.irfftn(x, s, axes, options) end
 Tensor.irfftn = vn.fft.irfftn
 
 ---Rolls the named axes, or all, so that frequency zero is in the middle.
+---```lua
+---vn.fft.fftshift{0, 1, 2, -2, -1} --> tensor({-2, -1, 0, 1, 2}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axes? integer|integer[]
 ---@return vernier.Tensor
@@ -1063,6 +1513,9 @@ function vn.fft.fftshift(x, axes) end
 Tensor.fftshift = vn.fft.fftshift
 
 ---The inverse of `fft.fftshift`. They differ on odd sides.
+---```lua
+---vn.fft.ifftshift{-2, -1, 0, 1, 2} --> tensor({0, 1, 2, -2, -1}, "int64")
+---```
 ---@param x vernier.TensorLike
 ---@param axes? integer|integer[]
 ---@return vernier.Tensor
@@ -1070,6 +1523,9 @@ function vn.fft.ifftshift(x, axes) end
 Tensor.ifftshift = vn.fft.ifftshift
 
 ---The frequency of each point of `fft.fft`, for n samples `d` apart, by default 1.
+---```lua
+---vn.fft.fftfreq(4, 0.5) --> tensor({0.0, 0.5, -1.0, -0.5}, "float64")
+---```
 ---@param n integer
 ---@param d? vernier.Scalar
 ---@param dtype? vernier.Dtype
@@ -1078,6 +1534,9 @@ Tensor.ifftshift = vn.fft.ifftshift
 function vn.fft.fftfreq(n, d, dtype, device) end
 
 ---The same for the n/2 + 1 points of `fft.rfft`.
+---```lua
+---vn.fft.rfftfreq(4, 0.5) --> tensor({0.0, 0.5, 1.0}, "float64")
+---```
 ---@param n integer
 ---@param d? vernier.Scalar
 ---@param dtype? vernier.Dtype

@@ -1,5 +1,6 @@
 ---@meta _
 -- The public functions and types that the C module defines, apart from the ops.
+-- The REPL's help reads these comments, and its spec runs the examples.
 
 ---bool, int8|16|32|64, uint8|16|32|64, float16, bfloat16, float32, float64, complex64 or complex128.
 ---@alias vernier.Dtype string
@@ -38,40 +39,66 @@
 local Tensor = {}
 
 ---One element. A tensor of one element needs no index.
+---```lua
+---vn.eye(2):item(2, 2) --> 1.0
+---```
 ---@param ... integer
 ---@return any
 function Tensor:item(...) end
 
 ---Nested lists; for rank 0, the element.
+---```lua
+---vn.arange(3):totable() --> { 0, 1, 2 }
+---```
 ---@return any
 function Tensor:totable() end
 
----Row-major and little-endian.
+---The elements as a string, row-major and little-endian.
+---```lua
+---vn.tensor({72, 105}, "uint8"):tobytes() --> Hi
+---```
 ---@return string
 function Tensor:tobytes() end
 
 ---Writes `value`, broadcast and cast. It may overlap this tensor.
+---```lua
+---vn.zeros{2}:assign(7) --> tensor({7.0, 7.0}, "float64")
+---```
 ---@param value vernier.TensorLike
 ---@return vernier.Tensor self
 function Tensor:assign(value) end
 
 ---Drops the data now. Later use is a value error.
+---```lua
+---vn.zeros{1000, 1000}:free()
+---```
 function Tensor:free() end
 
 ---@class vernier
 ---@field version string
 local vn = {}
 
-Tensor.eq, Tensor.ne = vn.equal, vn.not_equal
-Tensor.lt, Tensor.le, Tensor.gt, Tensor.ge = vn.less, vn.less_equal, vn.greater, vn.greater_equal
+Tensor.eq = vn.equal
+Tensor.ne = vn.not_equal
+Tensor.lt = vn.less
+Tensor.le = vn.less_equal
+Tensor.gt = vn.greater
+Tensor.ge = vn.greater_equal
 
----All integers give int64; any float, or no element, float64. A tensor is copied.
+---A tensor from Lua data. All integers give int64; any float, or no element, float64. A tensor is copied.
+---```lua
+---vn.tensor({1, 2}, "float32") --> tensor({1.0, 2.0}, "float32")
+---```
 ---@param data vernier.TensorLike
 ---@param dtype? vernier.Dtype
 ---@param device? string
 ---@return vernier.Tensor
 function vn.tensor(data, dtype, device) end
 
+---A tensor from the bytes of its elements.
+---```lua
+---vn.frombytes("Hi", "uint8", {2}) --> tensor({ 72, 105}, "uint8")
+---```
 ---@param bytes string row-major and little-endian
 ---@param dtype vernier.Dtype
 ---@param shape integer|integer[]
@@ -80,15 +107,26 @@ function vn.tensor(data, dtype, device) end
 function vn.frombytes(bytes, dtype, shape, device) end
 
 ---A tensor with no data. A side of -1 is unknown, and with no shape so is the rank.
+---```lua
+---vn.placeholder("float32", {-1, 3}):sum(1).shape --> { 3 }
+---```
 ---@param dtype vernier.Dtype
 ---@param shape? integer|integer[]
 ---@return vernier.Tensor
 function vn.placeholder(dtype, shape) end
 
+---Whether a value is a tensor, and not just data that could make one.
+---```lua
+---vn.is_tensor{1, 2} --> false
+---```
 ---@param value any
 ---@return boolean
 function vn.is_tensor(value) end
 
+---The dtype to which these promote.
+---```lua
+---vn.result_type("int8", "uint8") --> int16
+---```
 ---@param ... vernier.Dtype|vernier.TensorLike
 ---@return vernier.Dtype
 function vn.result_type(...) end
@@ -96,27 +134,46 @@ function vn.result_type(...) end
 ---@class vernier.Random
 local Random = {}
 
+---Uniform values, by default from 0 up to 1.
+---```lua
+---vn.random(7):uniform({2, 3}, {low = -1, high = 1})
+---```
 ---@param shape integer|integer[]
 ---@param options? {low?: number, high?: number, dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function Random:uniform(shape, options) end
 
+---Normal values, by default with mean 0 and standard deviation 1.
+---```lua
+---vn.random(7):normal({2, 3}, {dtype = "float32"})
+---```
 ---@param shape integer|integer[]
 ---@param options? {mean?: number, std?: number, dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function Random:normal(shape, options) end
 
----Both ends are included.
+---Uniform integers. Both ends are included.
+---```lua
+---vn.random(7):integers({10}, {low = 1, high = 6})
+---```
 ---@param shape integer|integer[]
 ---@param options? {low?: integer, high?: integer, dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function Random:integers(shape, options) end
 
 ---1 to n, shuffled.
+---```lua
+---vn.random(7):permutation(5)
+---```
 ---@param n integer
 ---@return vernier.Tensor
 function Random:permutation(n) end
 
+---A generator with `uniform`, `normal`, `integers` and `permutation`. One seed gives the same bits everywhere.
+---```lua
+---local rng = vn.random(7)
+---rng:normal{2, 3}
+---```
 ---@param seed integer
 ---@return vernier.Random
 function vn.random(seed) end
@@ -135,27 +192,53 @@ function vn.random(seed) end
 ---@field returns_list boolean
 ---@field parameters vernier.Parameter[]
 
+---The op table.
+---```lua
+---vn.ops()[1].name --> add
+---```
 ---@return vernier.Op[]
 function vn.ops() end
 
----The usable ones, "cpu" first.
+---The usable devices, "cpu" first.
+---```lua
+---vn.devices()[1] --> cpu
+---```
 ---@return string[]
 function vn.devices() end
 
+---Whether the CUDA backend was built. `vn.devices` says whether a GPU can be used.
+---```lua
+---vn.is_built_with_cuda()
+---```
 ---@return boolean
 function vn.is_built_with_cuda() end
 
 ---Waits for the work that is queued on every device.
+---```lua
+---vn.synchronize()
+---```
 function vn.synchronize() end
 
+---Sets how many threads the CPU backend uses.
+---```lua
+---vn.set_threads(1)
+---```
 ---@param count integer
 ---@return integer previous
 function vn.set_threads(count) end
 
 ---Bytes held by live tensors and kept for reuse, and the number of live tensors.
+---```lua
+---vn.memory().host
+---```
 ---@return {host: integer, device: integer, pooled: integer, tensors: integer}
 function vn.memory() end
 
 ---Monotonic seconds.
+---```lua
+---local start = vn.clock()
+---vn.ones{1000}:sum()
+---vn.clock() - start
+---```
 ---@return number
 function vn.clock() end

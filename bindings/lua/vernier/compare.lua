@@ -34,6 +34,17 @@ local function resolve(expected, actual, policy)
   return tolerance.resolve(policy, lead.dtype, context or nil)
 end
 
+---Kept for `vn.show`, since the operands may change or be freed. With no memory for it, the report stands without.
+---@param expected vernier.TensorLike
+---@param actual vernier.TensorLike
+---@param limits vernier.Tolerance
+---@return vernier.Tensor? passed
+local function verdicts(expected, actual, limits)
+  local ok, problem, _, passed = pcall(core.compare, expected, actual, limits, true)
+  if not ok and not tostring(problem):find "memory" then error(problem, 0) end
+  return passed
+end
+
 ---Judges every element, and reports. Shapes and dtypes must match, and nothing broadcasts.
 ---@param expected vernier.TensorLike
 ---@param actual vernier.TensorLike
@@ -51,7 +62,7 @@ function compare.compare(expected, actual, policy)
   if not fields.ok then fields.hint = hint(expected, actual, limits) end
   return report.new(fields, function(self)
     return message.comparison(self, details, policy)
-  end)
+  end, details.verdict == "values" and verdicts(expected, actual, limits) or nil)
 end
 
 ---@param expected vernier.TensorLike

@@ -12,9 +12,16 @@ local NAME = "vernier.Report"
 ---@generic T: table
 ---@param fields T
 ---@param describe fun(fields: T): string
+---@param passed? vernier.Tensor each element's verdict, for a comparison whose values differ
 ---@return T
-function report.new(fields, describe)
-  return setmetatable(fields, { __name = NAME, __tostring = core.entry("tostring", describe) })
+function report.new(fields, describe, passed)
+  return setmetatable(fields, { __name = NAME, __tostring = core.entry("tostring", describe), passed = passed })
+end
+
+---@param self vernier.Report
+---@return vernier.Tensor? passed as `report.new` was given it
+function report.verdicts(self)
+  return getmetatable(self).passed
 end
 
 ---Goes by name, because busted loads this module anew for each file.

@@ -291,9 +291,24 @@ function Plot:render()
     :format(table.concat(grid), table.concat(self.marks), left, top, bottom, right, table.concat(words))
 end
 
+---@alias vernier.svg.Part vernier.svg.Plot|{width: integer, height: integer, render: fun(): string}
+
+---Lines of text, for a document.
+---@param lines string[]
+---@param width integer
+---@return vernier.svg.Part
+function svg.caption(lines, width)
+  local markup = {}
+  for i, line in ipairs(lines) do
+    markup[i] = ('<text class="start" x="24" y="%d" xml:space="preserve">%s</text>'):format(16 * i, escape(line))
+    width = math.max(width, 48 + 6 * math.min(#line, 240))
+  end
+  return { width = width, height = 16 * #lines + 12, render = function() return table.concat(markup) end }
+end
+
 ---A file of its own, with the plots one below another.
 ---@param title string
----@param plots vernier.svg.Plot[]
+---@param plots vernier.svg.Part[]
 ---@return string
 function svg.document(title, plots)
   local parts, width, height = {}, 0, 0

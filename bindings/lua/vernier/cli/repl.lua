@@ -1,51 +1,140 @@
--- vernier with no arguments: reads Lua a line at a time and prints what it gives.
-local term = require "term"
+-- vernier with no arguments: reads Lua, runs it and prints what it gives.
+local Scope = require "vernier.repl.scope"
+local Transcript = require "vernier.repl.transcript"
+local core = require "vernier.core"
+local display = require "vernier.repl.display"
+local editor = require "vernier.editor"
+local help = require "vernier.repl.help"
+local input = require "vernier.repl.input"
+local terminal = require "vernier.terminal"
+local tokens = require "vernier.repl.tokens"
 local usage = require "vernier.cli.usage"
 local vn = require "vernier"
 
----@param text string
----@return function? chunk
----@return string? problem
-local function compile(text)
-  local expression, as_expression = load("return " .. text, "=stdin", "t")
-  if expression then return expression end
-  local statement, as_statement = load(text, "=stdin", "t")
-  if statement then return statement end
-  return nil, tostring(as_expression):find "<eof>$" and as_expression or as_statement
+---@class vernier.repl.Session
+---@field scope vernier.repl.Scope
+---@field input vernier.repl.Input
+---@field is_typed boolean
+---@field transcript vernier.repl.Transcript
+---@field has_failed boolean
+local Session = {}
+Session.__index = Session
+
+---@param message string
+function Session:complain(message)
+  io.stdout:flush()
+  io.stderr:write(terminal.paint(message, "31", terminal.describe(io.stderr).has_color), "\n")
+  self.has_failed = true
 end
 
----@param ... any
-local function show(...)
-  if select("#", ...) > 0 then print(...) end
+---An interrupt skips the code that follows a protected call, so this puts back what that code would have.
+---@param ulps number the allowance of the reference before
+local function recover(ulps)
+  local traces = core.open_traces
+  while #traces > 0 do
+    local tape = table.remove(traces).tape
+    if tape then
+      tape:close()
+      tape:release()
+    end
+  end
+  core.allow_ulps(ulps)
+  collectgarbage()
+end
+
+---@param f fun(): any
+---@return any result nil after an error
+function Session:attempt(f)
+  local ulps = core.allow_ulps(-1)
+  local ok, result, interrupted = editor.run(f, function(problem) return self.transcript:trace(problem) end)
+  if interrupted then
+    recover(ulps)
+    self.input.discard()
+    self:complain "\ninterrupted"
+  elseif not ok then
+    local failure = result
+    ok, result = editor.run(function() return self.transcript:explain(failure) end, tostring)
+    self:complain(ok and result or "an error that cannot be printed")
+  else
+    io.stdout:flush()
+    return result
+  end
+end
+
+---@param chunk function
+---@param is_quiet boolean
+function Session:evaluate(chunk, is_quiet)
+  local values = self:attempt(function() return table.pack(chunk()) end)
+  if not values or values.n == 0 or is_quiet then return end
+  if rawequal(values[1], help) then return self:evaluate(help, true) end
+  if values[1] ~= nil then self.scope:set("_", values[1]) end
+  self:attempt(function() io.stdout:write(display.values(values, terminal.describe(io.stdout).columns), "\n") end)
+end
+
+---Whether a line can only be the rest of the one before, as `:sum()` is.
+---@param line string?
+---@return boolean
+local function continues(line)
+  local first = line and tokens.split(line)[1]
+  if not first then return false end
+  if first.kind == "symbol" then return not first.text:find "^[-~#({;]$" and first.text ~= "::" end
+  return first.text == "and" or first.text == "or"
+end
+
+---Reads and runs one statement.
+---@return boolean more there may be more
+function Session:step()
+  local name, text, chunk, problem, is_unfinished = self.transcript:begin(), nil, nil, nil, nil
+  repeat
+    local line, interrupted = self.input.read(text and ">> " or "> ")
+    if not line then
+      if text then self.input.remember(text) end
+      if problem and not interrupted then self:complain(self.transcript:explain(problem)) end
+      return interrupted or self.is_typed and text ~= nil
+    end
+    self.transcript:add(line)
+    text = text and text .. "\n" .. line or line
+    chunk, problem, is_unfinished = self.scope:compile(text, name)
+  until not is_unfinished and not (chunk and continues(self.input.peek()))
+  self.input.remember(text)
+  if chunk then
+    self:evaluate(chunk, text:find "^%s*assert%." ~= nil) -- an assertion that holds returns its arguments
+  else
+    self:complain(self.transcript:explain(problem))
+  end
+  return true
+end
+
+---`assert` gains luassert's fields, and refuses what cannot fail. A call still returns just its arguments.
+local function define_globals()
+  local refuse_truth = require("vernier.busted").guard(function() end)
+  local function call(_, ...)
+    local value, message = ...
+    refuse_truth(value)
+    if not value then error(select("#", ...) > 1 and message or "assertion failed!", 0) end
+    return ...
+  end
+  rawset(_G, "vn", vn)
+  rawset(_G, "help", help)
+  rawset(_G, "assert", setmetatable({}, { __index = require "luassert", __call = call }))
 end
 
 ---Piped input has no one to read an error, so there an error decides the exit status.
 ---@return integer status
 return function()
-  local interactive = term.isatty(io.stdin)
-  local status, pending, problem = usage.PASSED, nil, nil
-  local function complain(message)
-    io.stdout:flush()
-    io.stderr:write(tostring(message), "\n")
-    status = interactive and usage.PASSED or usage.FAILED
+  local scope, is_typed = Scope.new(), terminal.describe(io.stdin).is_terminal
+  define_globals()
+  if is_typed then
+    editor.trap(coroutine)
+    io.stdout:write(("vernier %s. The library is vn. help() explains, and Ctrl-D leaves.\n"):format(vn.version)):flush()
   end
-  rawset(_G, "vn", vn)
-  if interactive then print(("vernier %s. The library is vn. Ctrl-D leaves."):format(vn.version)) end
-  while true do
-    if interactive then io.stdout:write(pending and ">> " or "> "):flush() end
-    local line = io.stdin:read()
-    if not line then break end
-    local text, chunk = pending and pending .. "\n" .. line or line, nil
-    chunk, problem = compile(text)
-    pending = problem and problem:find "<eof>$" and text or nil
-    if chunk then
-      local ok, failure = pcall(function() show(chunk()) end)
-      if not ok then complain(failure) end
-    elseif not pending then
-      complain(problem)
-    end
+  local session = setmetatable({
+    scope = scope, input = is_typed and input.typed(scope) or input.piped(), is_typed = is_typed,
+    transcript = Transcript.new(is_typed), has_failed = false,
+  }, Session)
+  while session:step() do end
+  for i = #scope.closing, 1, -1 do
+    session:attempt(function() local _ <close> = scope.closing[i] end)
   end
-  if interactive then print() end
-  if pending then complain(problem) end
-  return status
+  return session.has_failed and not is_typed and usage.FAILED or usage.PASSED
 end

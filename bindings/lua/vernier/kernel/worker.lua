@@ -33,6 +33,7 @@ local OUTCOMES = {
 }
 local RESULT_BYTES, SECONDS_TO_LOAD = 16, 60
 local REQUEST = "j jjjj jjj jjj j"
+local SIGINT = 2
 local DIRT = { nan = 0xff, large = 0x5b, zero = 0 }
 
 local CODES = {}
@@ -98,7 +99,9 @@ end
 ---@return integer? detail of a reply that says all went well
 function Worker:exchange(request, seconds)
   local process = assert(self.process)
+  self.process = nil -- Ctrl-C in the REPL must not leave one here that is dead, or halfway through a reply
   local reply, payload, number = process:exchange(request, seconds)
+  self.process = reply and process
   local event = { outcome = payload, detail = number, seconds = seconds }
   if reply then
     local _, outcome, argument, offset, detail = ("jjjjj"):unpack(reply)
@@ -106,6 +109,7 @@ function Worker:exchange(request, seconds)
     event = { outcome = OUTCOMES[outcome], argument = argument + 1, offset = offset, detail = detail, text = payload }
   end
   event.printed = process:printed()
+  process:stop()
   self:stop()
   if event.outcome == "no device" then arguments.raise("device", "%s", payload) end
   return nil, event
@@ -139,9 +143,13 @@ Worker.__close = Worker.stop
 ---@return vernier.Fault? fault
 function Worker:call(call, setting, seconds)
   local signature = self.kernel.signature
+  local was_idle = self.process ~= nil
   self:start()
   self.last = { shapes = call.shapes, lengths = call.lengths, launch = call.launch, bytes = {} }
   local payload, event = self:exchange(encode(self.kernel, call, setting), seconds)
+  if was_idle and event and event.outcome == "signal" and event.detail == SIGINT then -- an earlier Ctrl-C ended it
+    return self:call(call, setting, seconds)
+  end
   if not payload then
     assert(event)
     if event.outcome == "refused" then

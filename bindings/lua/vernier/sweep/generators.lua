@@ -30,6 +30,9 @@ local g = {}
 local DISCARD = setmetatable({}, { __tostring = function() return "g:assume discarded this case" end })
 
 ---An integer from `low` to `high`, both included, or from a list of weighted bands. It shrinks toward 0.
+---```lua
+---g:integer(-500, 500)
+---```
 ---@param low? integer|table[]
 ---@param high? integer
 ---@return integer
@@ -42,6 +45,9 @@ end
 local FLOAT_OPTIONS = { dtype = "string", nan = "boolean" }
 
 ---A float from `low` to `high`. With neither, any float, infinities and NaN included.
+---```lua
+---g:float(0, 1, {dtype = "float32"})
+---```
 ---@param low? number
 ---@param high? number
 ---@param options? {dtype: vernier.Dtype?, nan: boolean?}
@@ -59,6 +65,9 @@ function g:float(low, high, options)
 end
 
 ---True with a probability of one half, or the one given. It shrinks to false.
+---```lua
+---g:boolean(0.1)
+---```
 ---@param probability? number
 ---@return boolean
 function g:boolean(probability)
@@ -70,6 +79,9 @@ function g:boolean(probability)
 end
 
 ---One item of a list. It shrinks toward the first.
+---```lua
+---g:choice{"ortho", "forward"}
+---```
 ---@generic T
 ---@param items T[]
 ---@return T
@@ -80,6 +92,9 @@ function g:choice(items)
 end
 
 ---One value from a list of `{weight, value}`. It shrinks toward the first.
+---```lua
+---g:weighted{{9, "float32"}, {1, "float16"}}
+---```
 ---@param items [number, any][]
 ---@return any
 function g:weighted(items)
@@ -94,6 +109,9 @@ function g:weighted(items)
 end
 
 ---A dtype of a class such as "numeric" or "float", or of a list of classes and dtypes.
+---```lua
+---g:dtype "numeric"
+---```
 ---@param class? string|string[]
 ---@return vernier.Dtype
 function g:dtype(class)
@@ -103,6 +121,9 @@ function g:dtype(class)
 end
 
 ---One of `vn.devices()`.
+---```lua
+---g:device()
+---```
 ---@return string
 function g:device()
   return self:choice(vn.devices())
@@ -131,6 +152,9 @@ local function read_sides(options)
 end
 
 ---A list of sides.
+---```lua
+---g:shape{rank = {1, 4}, side = {0, 300}, max_size = 100000}
+---```
 ---@param options? vernier.ShapeOptions
 ---@return integer[]
 function g:shape(options)
@@ -150,6 +174,9 @@ function g:shape(options)
 end
 
 ---`count` shapes that broadcast together: one shape, with sides made 1 and leading axes dropped.
+---```lua
+---g:broadcast_shapes(2, {max_size = 1000})
+---```
 ---@param count? integer 2 by default
 ---@param options? vernier.ShapeOptions for the shape that they come from
 ---@return integer[] ...
@@ -182,6 +209,9 @@ local function check_count(value, name, most)
 end
 
 ---The numbers 1 to n in some order, as a list. It shrinks toward the identity.
+---```lua
+---g:permutation(3)
+---```
 ---@param n integer
 ---@return integer[]
 function g:permutation(n)
@@ -192,6 +222,9 @@ end
 local AXES_OPTIONS = { count = "any", negative = "boolean" }
 
 ---A list of distinct axes of a tensor of this rank, in any order. It may be empty.
+---```lua
+---g:axes(3, {negative = true})
+---```
 ---@param rank integer
 ---@param options? {count: vernier.Range?, negative: boolean?} `negative` counts some of them from the back
 ---@return integer[]
@@ -253,6 +286,9 @@ end
 local TENSOR_OPTIONS = { values = "any", layout = "any", device = "string" }
 
 ---A tensor of edge values in any layout, unless the options narrow them.
+---```lua
+---g:tensor({2, 3}, "float32", {layout = "contiguous"})
+---```
 ---@param shape integer[]|integer
 ---@param dtype? vernier.Dtype float64 by default
 ---@param options? {values: string|table?, layout: string|string[]?, device: string?}
@@ -276,6 +312,9 @@ function g:tensor(shape, dtype, options)
 end
 
 ---Discards the case unless the condition holds.
+---```lua
+---g:assume(g:integer(0, 99) ~= 13)
+---```
 ---@param condition any
 function g:assume(condition) -- luacheck: ignore self
   if vn.is_tensor(condition) or report.is_report(condition) then

@@ -1,0 +1,44 @@
+---@meta vernier.editor
+-- What the REPL needs of the terminal. None of it is for users.
+
+---Gives what to insert, what to list below the line, and whether the line is finished. Nothing rings the bell.
+---@alias vernier.EditorCallback fun(text: string): string?, string?, boolean?
+
+---@class vernier.Editor
+local Editor = {}
+
+---@param callbacks {complete: vernier.EditorCallback, paste: vernier.EditorCallback} given the text before the cursor, and the pasted text
+---@param prompt string
+---@param keys? string as if typed first
+---@return string? line nil for Ctrl-C and at the end of input
+---@return boolean interrupted
+function Editor:read(callbacks, prompt, keys) end
+
+---@param entry string
+function Editor:remember(entry) end
+
+local editor = {}
+
+---@param output file*
+---@param has_escapes boolean the terminal understands escape sequences
+---@return vernier.Editor
+function editor.open(output, has_escapes) end
+
+---@param file file*
+---@return integer? columns nil for what is not a terminal; 0 when it does not say
+---@return integer? rows
+function editor.size(file) end
+
+---Takes over Ctrl-C, and the functions that switch threads.
+---@param library table `coroutine`
+function editor.trap(library) end
+
+---`xpcall`, which Ctrl-C ends.
+---@param f fun(): any
+---@param handler function
+---@return boolean ok
+---@return any result or the error
+---@return boolean interrupted
+function editor.run(f, handler) end
+
+return editor
