@@ -27,7 +27,7 @@ end
 
 describe("vn.show of a tensor", function()
   it("draws a vector as a line", function()
-    assert.same({ "  ⡞⢳", "⢀⡞  ⢳⡀" }, rows_of(drawn({ 0, 1, 0 }, 9, 2)))
+    assert.same({ " ⢠⠞⢦⡀", "⡴⠋  ⠙⢦" }, rows_of(drawn({ 0, 1, 0 }, 9, 2)))
     assert.matches("^int64 %[3%]\n1 ┤.*\n0 ┤.*\n   1    3\n$", drawn({ 0, 1, 0 }, 9, 2))
   end)
 

@@ -59,8 +59,8 @@ describe("help", function()
       { "help(vn.ones {}.item)", "^x:item%(" }, { "help 'rfft'", "^vn.fft.rfft%(" },
       { "help(vn.sweep)", "cases%? +integer %- 1000 by default" }, { "help(assert.passes)", "^assert.passes%(" },
       { "help(vn.random(1).normal)", "^rng:normal%(" }, { "help(vn.random(1))", "uniform" },
-      { "help()", "Ctrl%-D.* roll .* gradcheck " }, { "help", "Ctrl%-D" }, { "help(vn.fft)", "^Fourier +fft.fft" },
-      { "help(vn.ones {})", "strides.* roll .* totable" }, { "help 'rol'", "no help.*vn.roll" },
+      { "help()", "Ctrl%-D.*%sroll%s.*%sgradcheck%s" }, { "help", "Ctrl%-D" }, { "help(vn.fft)", "^Fourier +fft.fft" },
+      { "help(vn.ones {})", "strides.*%sroll%s.*%stotable" }, { "help 'rol'", "no help.*vn.roll" },
       { "help(function(a, ...) end)", "^function%(a, %.%.%.%)" }, { "help(3)", "no help for 3" },
       { "select(2, pcall(help, vn.nonesuch))", "no such function" },
     }

@@ -133,7 +133,7 @@ describe("Ctrl-C", function()
   for name, code in pairs {
     ["a loop"] = "spin()",
     ["a loop around pcall"] = "while true do pcall(spin) end",
-    ["a message handler"] = "while true do xpcall(error, spin) end",
+    ["a loop around xpcall"] = "while true do xpcall(spin, debug.traceback) end",
     ["nested coroutines"] = "while true do coroutine.resume(coroutine.create(coroutine.wrap(spin))) end",
     ["a pcall in a coroutine"] = "coroutine.wrap(function() while true do pcall(spin) end end)()",
     ["ops"] = "local a = vn.ones { 300, 300 }; ready(); while true do a:matmul(a) end",

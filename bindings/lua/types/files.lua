@@ -6,8 +6,10 @@ local vn = {}
 
 ---Reads a tensor from `.npy`, or a table of tensors by name from `.npz` or `.safetensors`.
 ---With a name it reads only that tensor. With `metadata = true` it also returns the file's metadata.
----
----Example: `vn.load("golden.npz").x`
+---```lua
+---vn.save("golden.npz", {x = vn.arange(3)})
+---vn.load("golden.npz").x --> tensor({0, 1, 2}, "int64")
+---```
 ---@param path string
 ---@param name? string
 ---@param options? {device?: string, metadata?: boolean}
@@ -18,8 +20,9 @@ function vn.load(path, name, options) end
 
 ---Writes a tensor to `.npy`, or a table of tensors by name to `.npz` or `.safetensors`.
 ---The old file stays whole until the new one is. `compress` is for `.npz`, and `metadata` for `.safetensors`.
----
----Example: `vn.save("golden.npz", {x = vn.arange(3)})`
+---```lua
+---vn.save("golden.npz", {x = vn.arange(3)}, {compress = true})
+---```
 ---@param path string
 ---@param value vernier.TensorLike|table<string, vernier.TensorLike>
 ---@param options? {compress?: boolean, metadata?: table<string, string>}
