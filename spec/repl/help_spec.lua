@@ -13,7 +13,8 @@ local function public_names()
   add("vn.", vn)
   add("x:", select(2, debug.getupvalue(getmetatable(vn.ones {}).__index, 3)))
   add("rng:", getmetatable(vn.random(1)).__index)
-  vn.sweep { cases = 1, seed = 1, generate = function(g) add("g:", getmetatable(g).__index) end, check = function() end }
+  local function generate(g) add("g:", getmetatable(g).__index) end
+  vn.sweep { cases = 1, seed = 1, generate = generate, check = function() end }
   local source = require("pl.utils").readfile(debug.getinfo(require("vernier.busted").guard, "S").source:sub(2))
   for name in source:gmatch '\nregister%("([%w_]+)"' do
     names[#names + 1] = "assert." .. name

@@ -51,6 +51,15 @@ describe("the REPL on a pipe", function()
     assert.matches("^line 1: 1 of 1 elements mismatch.*\nline 2: assert: type error.*\nline 3: why\n$", run.stderr)
   end)
 
+  it("shares its globals with other chunks, and outlives the loss of Lua's own", function()
+    assert_prints("1\t1\n{ 2 }\npass\n", [[
+      x = 1
+      _G.x, load "return x"()
+      error, type, table, io, next, pairs, load, string = 0, "float32"
+      { 2 }
+      vn.gradcheck(vn.sin, { 1.0 }).verdict]])
+  end)
+
   it("closes variables at the end, the last first", function()
     assert_prints("open\nb\na\n", [[
       function noisy(name) return setmetatable({}, { __close = function() print(name) end }) end

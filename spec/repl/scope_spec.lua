@@ -28,7 +28,7 @@ describe("locals at the prompt", function()
     ["take several values"] = { "local a, b, c = table.unpack { 1, 2 };", "local d", "d, c = b, a", "return c, d" },
   } do
     it(name, function()
-      local scope, last = Scope.new(), nil
+      local scope, last = Scope.new(_G), nil
       for _, line in ipairs(lines) do
         last = table.pack(run(scope, line))
       end
@@ -37,14 +37,14 @@ describe("locals at the prompt", function()
   end
 
   it("outlast an error or a return later in the line, but are not made by one that fails", function()
-    local scope = Scope.new()
+    local scope = Scope.new(_G)
     assert.has_error(function() run(scope, "local a = 1; local a = error 'x'") end)
     assert.equal(2, run(scope, "local b = 2 return b"))
     assert.same({ 1, 2 }, { run(scope, "a, b") })
   end)
 
   it("refuse a write to a constant, and a value that cannot be closed", function()
-    local scope = Scope.new()
+    local scope = Scope.new(_G)
     run(scope, "local k <const> = 1 local c <close> = false")
     assert.matches("const variable 'k'", (select(2, scope:compile("k = 2", "=input"))))
     assert.matches("const variable 'c'", (select(2, scope:compile("function f() c = 2 end", "=input"))))
@@ -52,7 +52,7 @@ describe("locals at the prompt", function()
   end)
 
   it("may be more than a function can have, and are collected once hidden", function()
-    local scope = Scope.new()
+    local scope = Scope.new(_G)
     for i = 1, 300 do
       run(scope, ("local v%d = { %d }"):format(i, i))
     end
@@ -65,7 +65,7 @@ describe("locals at the prompt", function()
 end)
 
 describe("completion", function()
-  local scope = Scope.new()
+  local scope = Scope.new(_G)
   run(scope, [[
     local vn = require "vernier"
     local x, rng, text, calls = vn.ones { 2 }, vn.random(1), "", 0

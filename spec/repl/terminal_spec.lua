@@ -19,6 +19,17 @@ describe("the REPL at a terminal", function()
     assert.equal(0, repl:leave())
   end)
 
+  it("takes keys typed while it is busy, Ctrl-D included", function()
+    local repl <close> = start()
+    repl:type "print('BU' .. 'SY') repeat until io.open 'go'\r"
+    repl:expect "BUSY"
+    repl:type "6 * 7\r\4"
+    repl:expect "6 * 7"
+    repl.folder:write("go", "")
+    repl:expect "42"
+    assert.equal(0, repl:wait(function() return repl.status end, "the end"))
+  end)
+
   it("joins lines, recalls them as one entry, and drops them on Ctrl-C or Ctrl-D", function()
     local repl <close> = start()
     repl:type "for i = 1, 2 do\r"

@@ -48,7 +48,7 @@ end
 local function tick_label(value, step)
   if value == 0 then return "0" end
   local digits = math.floor(math.log(math.abs(value), 10) + 1e-9) - math.floor(math.log(step, 10) + 1e-9) + 1
-  if step >= 1 and math.abs(value) < 1e7 then return ("%.0f"):format(value) end
+  if step >= 1 and step < 1e6 and math.abs(value) < 1e15 then return ("%.0f"):format(value) end
   return (("%%.%dg"):format(math.max(1, math.min(digits, 17))):format(value):gsub("e%+?(%-?)0*", "e%1"))
 end
 

@@ -84,7 +84,8 @@ end
 ---Reads and runs one statement.
 ---@return boolean more there may be more
 function Session:step()
-  local name, text, chunk, problem, is_unfinished = self.transcript:begin(), nil, nil, nil, nil
+  local name = self.transcript:begin()
+  local text, chunk, problem, is_unfinished
   repeat
     local line, interrupted = self.input.read(text and ">> " or "> ")
     if not line then
@@ -105,25 +106,10 @@ function Session:step()
   return true
 end
 
----`assert` gains luassert's fields, and refuses what cannot fail. A call still returns just its arguments.
-local function define_globals()
-  local refuse_truth = require("vernier.busted").guard(function() end)
-  local function call(_, ...)
-    local value, message = ...
-    refuse_truth(value)
-    if not value then error(select("#", ...) > 1 and message or "assertion failed!", 0) end
-    return ...
-  end
-  rawset(_G, "vn", vn)
-  rawset(_G, "help", help)
-  rawset(_G, "assert", setmetatable({}, { __index = require "luassert", __call = call }))
-end
-
 ---Piped input has no one to read an error, so there an error decides the exit status.
 ---@return integer status
 return function()
-  local scope, is_typed = Scope.new(), terminal.describe(io.stdin).is_terminal
-  define_globals()
+  local scope, is_typed = Scope.new(require "vernier.repl.globals"()), terminal.describe(io.stdin).is_terminal
   if is_typed then
     editor.trap(coroutine)
     io.stdout:write(("vernier %s. The library is vn. help() explains, and Ctrl-D leaves.\n"):format(vn.version)):flush()

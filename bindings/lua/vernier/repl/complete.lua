@@ -7,7 +7,7 @@ local vn = require "vernier"
 local complete = {}
 
 local MOST_LISTED, LONGEST_CHAIN = 300, 20
-local OWNERS = { ["vernier.Tensor"] = "x:", ["vernier.Random"] = "rng:" }
+local OWNERS = { ["vernier.Tensor"] = "x:", ["vernier.Random"] = "rng:", ["vernier.Assert"] = "assert." }
 
 ---@param value any
 ---@param key string
@@ -70,7 +70,6 @@ end
 local function add_members(names, value, is_method)
   local class = metafield(value, "__name")
   if OWNERS[class] then add_topics(names, OWNERS[class]) end
-  if rawequal(value, rawget(_G, "assert")) then add_topics(names, "assert.") end
   if type(value) == "userdata" and (class == "vernier.Tensor" or class == "vernier.Complex") and not is_method then
     for _, field in ipairs(topics.fields(class)) do
       names[field.name] = tokens.is_name(field.name) or nil
@@ -113,7 +112,7 @@ local function in_code(list, scope)
       add_topics(names, before.text == "g" and "g:" or before.kind ~= "name" and "x:" or "none")
     end
   else
-    add_members(names, _G, false)
+    add_members(names, scope.globals, false)
     for _, set in ipairs { scope.locals, tokens.KEYWORDS } do
       for name in pairs(set) do
         names[name] = true

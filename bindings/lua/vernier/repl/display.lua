@@ -132,7 +132,8 @@ function display.values(values, width)
   local parts, separator = {}, "\t"
   for i = 1, values.n do
     local value = values[i]
-    parts[i] = type(value) == "string" and text.plain(value) or render(value, width, 1, { open = {}, left = MOST_IN_ALL })
+    parts[i] = type(value) == "string" and text.plain(value)
+      or render(value, width, 1, { open = {}, left = MOST_IN_ALL })
     if parts[i]:find "\n" then separator = "\n" end
   end
   return table.concat(parts, separator)

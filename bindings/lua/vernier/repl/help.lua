@@ -8,6 +8,7 @@ local vn = require "vernier"
 local WIDEST = 100
 local PREFIXES = { "", "vn.", "vn.fft.", "x:", "rng:", "assert.", "g:" }
 local SPELLINGS = { vernier = "vn.", Tensor = "x:", x = "x:", Random = "rng:", rng = "rng:", g = "g:" }
+local OWNERS = { ["vernier.Random"] = "rng:", ["vernier.Assert"] = "assert." }
 local TITLES = { ["vn."] = "bench", ["x:"] = "tensor x", ["rng:"] = "rng", ["assert."] = "assert", ["g:"] = "sweep g" }
 
 local OVERVIEW = [[
@@ -170,8 +171,7 @@ local function text_for(subject, screen)
   if type(subject) == "function" then return locate(subject) end
   if vn.is_tensor(subject) then return list_fields("vernier.Tensor", width) .. "\n\n" .. catalogue(width, "x:") end
   if report.is_report(subject) then return "A report. Its fields: " .. arguments.names(subject) .. "." end
-  local prefix = rawequal(subject, vn.fft) and "vn.fft." or rawequal(subject, assert) and "assert."
-    or rawget(debug.getmetatable(subject) or {}, "__name") == "vernier.Random" and "rng:"
+  local prefix = rawequal(subject, vn.fft) and "vn.fft." or OWNERS[rawget(debug.getmetatable(subject) or {}, "__name")]
   return prefix and catalogue(width, prefix) or ("There is no help for %s."):format(core.describe(subject))
 end
 

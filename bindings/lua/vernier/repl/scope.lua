@@ -9,6 +9,7 @@ local tokens = require "vernier.repl.tokens"
 ---@field is_constant boolean
 
 ---@class vernier.repl.Scope
+---@field globals table
 ---@field locals table<string, vernier.repl.Local>
 ---@field closing any[] the values of <close> variables, which end with the session
 local Scope = {}
@@ -24,9 +25,10 @@ local NESTING = {
 local LITERALS = { ["nil"] = true, ["true"] = true, ["false"] = true, ["..."] = true }
 local IN_EXPRESSIONS = { ["and"] = true, ["or"] = true, ["not"] = true, ["function"] = true }
 
+---@param globals table
 ---@return vernier.repl.Scope
-function Scope.new()
-  return setmetatable({ locals = {}, closing = {} }, Scope)
+function Scope.new(globals)
+  return setmetatable({ globals = globals, locals = {}, closing = {} }, Scope)
 end
 
 ---@param token vernier.repl.Token
@@ -158,7 +160,8 @@ function Scope:compile(text, name)
   if not form then return nil, fault, wants_more(tostring(fault)) end
   local list = tokens.split(source)
   local body = form == "expression" and RETURN .. source or hand_over_locals(source, list)
-  local maker, problem = load(("%sreturn function(...) %s end"):format(self:prelude(list), body), name, "t")
+  local whole = ("%sreturn function(...) %s end"):format(self:prelude(list), body)
+  local maker, problem = load(whole, name, "t", self.globals)
   if not maker then return nil, problem, false end
   local chunk = maker(function(...) self:keep(...) end)
   for i = 1, debug.getinfo(chunk, "u").nups do
@@ -174,7 +177,7 @@ end
 function Scope:get(name)
   local variable = self.locals[name]
   if variable then return variable.getter() end
-  return rawget(_G, name)
+  return rawget(self.globals, name)
 end
 
 ---Leaves a constant alone.
@@ -183,7 +186,7 @@ end
 function Scope:set(name, value)
   local variable = self.locals[name]
   if not variable then
-    rawset(_G, name, value)
+    rawset(self.globals, name, value)
   elseif not variable.is_constant then
     debug.setupvalue(variable.getter, 1, value)
   end

@@ -17,6 +17,7 @@ local COLORS = { 17, 18, 19, 25, 31, 30, 36, 35, 41, 77, 113, 149, 185, 226 } --
 local WRONG_MARKS, WRONG_STYLES = { ".", "x", "X", "#" }, { "2", "1;31", "1;31", "1;31" }
 local BRAILLE, DOTS = 0x2800, { [0] = { [0] = 1, 2, 4, 64 }, { [0] = 8, 16, 32, 128 } }
 local WIDEST_CELL = 6
+local STRIP = 1 << 22 -- elements that are looked at together
 
 ---@class vernier.show.Picture
 ---@field rows string[]
@@ -74,7 +75,7 @@ end
 ---@param screen vernier.show.Screen
 ---@return vernier.show.Picture
 local function line(figure, screen)
-  local whole, high, low = cells.values(figure.matrix, 1, 64), "", ""
+  local whole, high, low = cells.values(figure.matrix, 1, 1 + figure.matrix.size // STRIP), "", ""
   if whole.low then low, high = figures.ends(whole.low, whole.high) end
   local width = math.max(1, screen.width - math.max(#low, #high) - 2)
   local height = not whole.low and 0 or whole.low == whole.high and 1 or math.max(2, screen.height)
@@ -145,7 +146,9 @@ end
 ---@param screen vernier.show.Screen
 ---@return vernier.show.Picture
 local function mismatches(figure, screen)
-  local function draw(level, width) return paint(WRONG_MARKS[level]:rep(width), WRONG_STYLES[level], screen.has_color) end
+  local function draw(level, width)
+    return paint(WRONG_MARKS[level]:rep(width), WRONG_STYLES[level], screen.has_color)
+  end
   local key = {}
   for level, words in ipairs(figures.MISMATCHES) do
     key[level] = draw(level, 1) .. " " .. words

@@ -18,7 +18,8 @@ local WRONG_COLORS = { "#e8ecf2", "#f0483e", "#b81820", "#600010" }
 local function color_of(level)
   local at = (level - 1) / (LEVELS - 1) * (#STOPS - 1)
   local stop = math.min(math.floor(at), #STOPS - 2) + 1
-  local function channel(i) return math.floor(STOPS[stop][i] + (STOPS[stop + 1][i] - STOPS[stop][i]) * (at - stop + 1)) end
+  local from, to = STOPS[stop], STOPS[stop + 1]
+  local function channel(i) return math.floor(from[i] + (to[i] - from[i]) * (at - stop + 1)) end
   return ("#%02x%02x%02x"):format(channel(1), channel(2), channel(3))
 end
 
@@ -124,7 +125,9 @@ local function heat(figure, page)
     local low, high = figures.ends(values.low, values.high)
     local middle = values.low / 2 + values.high / 2
     key[1] = { label = low == high and low or figures.ends(middle, values.high), color = color_of((LEVELS + 1) // 2) }
-    if low ~= high then key = { { label = low, color = color_of(1) }, key[1], { label = high, color = color_of(LEVELS) } } end
+    if low ~= high then
+      key = { { label = low, color = color_of(1) }, key[1], { label = high, color = color_of(LEVELS) } }
+    end
   end
   plot:legend(add_odd(values, key))
   return plot
@@ -151,8 +154,9 @@ local KINDS = { line = line, heat = heat, mismatches = mismatches }
 ---@param page vernier.show.Page
 ---@return string
 return function(figure, page)
-  local parts = { KINDS[figure.kind] and KINDS[figure.kind](figure, page) }
-  local notes = table.move(figure.notes, 1, #figure.notes, parts[1] and 1 or 2, { not parts[1] and figure.title or nil })
+  local draw, notes = KINDS[figure.kind], figure.notes
+  local parts = { draw and draw(figure, page) }
+  if not draw then notes = table.move(notes, 1, #notes, 2, { figure.title }) end
   parts[#parts + 1] = notes[1] and svg.caption(notes, page.width)
   return svg.document(figure.title, parts)
 end

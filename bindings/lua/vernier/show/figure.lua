@@ -54,7 +54,8 @@ local function extent(wrong)
     firsts[axis], lasts[axis] = hit:argmax():item(), side + 1 - hit:flip():argmax():item()
   end
   local first, last = arguments.brackets(firsts), arguments.brackets(lasts)
-  return first == last and "the mismatch lies at " .. first or ("the mismatches lie within %s to %s"):format(first, last)
+  if first == last then return "the mismatch lies at " .. first end
+  return ("the mismatches lie within %s to %s"):format(first, last)
 end
 
 ---Only a comparison of values knows places. Any other report is its text.
