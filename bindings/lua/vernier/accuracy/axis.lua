@@ -61,8 +61,7 @@ end
 ---@param span vernier.AccuracySpan
 ---@return vernier.AccuracyAxis
 function axis.of(format, span)
-  local function finite(ordinal) return format:value(math.max(-format.infinity, math.min(ordinal, format.infinity - 1))) end
-  local low, high = finite(span.low), finite(span.high)
+  local low, high = format:finite_ends(span)
   local near, far = math.min(math.abs(low), math.abs(high)), math.max(math.abs(low), math.abs(high))
   local is_linear = low <= 0 and high >= 0 and far <= 1e4 or (low > 0 or high < 0) and far / near <= 100
   local scale, value_at

@@ -76,6 +76,14 @@ function Format:span(range)
 end
 
 ---@param span vernier.AccuracySpan
+---@return number low
+---@return number high
+function Format:finite_ends(span)
+  local function finite(ordinal) return self:value(math.max(-self.infinity, math.min(ordinal, self.infinity - 1))) end
+  return finite(span.low), finite(span.high)
+end
+
+---@param span vernier.AccuracySpan
 ---@return number
 function Format.count(span)
   local count = span.high - span.low + 1

@@ -25,7 +25,7 @@ end
 local function cell(result)
   if not result then return "" end
   local words = result.worst and text.ulps(result.worst.ulps) or "-"
-  if not result.is_exhaustive then words = "≥ " .. words end
+  if not result.is_exhaustive then words = "≈ " .. words end
   local kinds = tablex.imap(function(failure) return failure.kind end, result.failures)
   kinds[#kinds + 1] = result.fault and result.fault.kind
   return result.ok and words or ("**%s, failed: %s**"):format(words, table.concat(kinds, ", "))
@@ -58,7 +58,7 @@ local function notes(results, options)
     if not result.is_exhaustive then least = math.min(least, result.inputs) end
   end
   lines[#lines + 1] = least == math.maxinteger and "Every input was tried."
-    or ("≥ marks the worst of %s samples or more, with seed %d; elsewhere every input was tried.")
+    or ("≈ marks the worst of %s samples or more, with seed %d; elsewhere every input was tried.")
     :format(text.count(least), options.seed)
   if tablex.find_if(results, function(result) return result.is_absolute end) then
     lines[#lines + 1] = "† " .. text.ABSOLUTE

@@ -2,6 +2,7 @@
 local core = require "vernier.core"
 local json = require "dkjson"
 local oracle = require "vernier.oracle"
+local plain = require "vernier.results.text".plain
 local tablex = require "pl.tablex"
 local text = require "vernier.accuracy.text"
 
@@ -34,8 +35,7 @@ local function result_record(result)
     limit = result.limit, absolute_near_zeros = result.is_absolute, worst = example_record(result.worst),
     failures = failures,
     fault = fault and {
-      kind = fault.kind, input = fault.input and tablex.imap(text.exact, fault.input),
-      text = require "vernier.results.text".plain(fault.text),
+      kind = fault.kind, input = fault.input and tablex.imap(text.exact, fault.input), text = plain(fault.text),
     },
   }
 end

@@ -101,12 +101,10 @@ end
 ---@param reach number
 ---@return vernier.Tensor
 function Sampler:evenly(count, operand, reach)
-  local format, span = self.format, self.spans[operand]
-  local low = format:value(math.min(math.max(span.low, -format.infinity), format.infinity - 1))
-  local high = format:value(math.max(math.min(span.high, format.infinity - 1), -format.infinity))
+  local low, high = self.format:finite_ends(self.spans[operand])
   if low < reach and high > -reach then low, high = math.max(low, -reach), math.min(high, reach) end
   local share = self:uniform(count, 0, 1)
-  return format:ordinals(low * (1 - share) + high * share)
+  return self.format:ordinals(low * (1 - share) + high * share)
 end
 
 ---@return vernier.Tensor[] inputs that a unary op always gets
@@ -156,7 +154,9 @@ function Sampler:binary()
   local function moderate(count) return self:between(count, 1 / 64, 64) end
   local function at_edge(count) return self:either_sign(self:near(self:pick(count, edges), precision)) end
   local function whole(count) return format:ordinals(self:wide(self:between(count, 1, 2.0 ^ 14)):round()) end
-  local function short(count) return self:between(count, 2.0 ^ -precision, 2) & -1 << self:integers(count, 0, precision) end
+  local function short(count) -- with few bits set, so that sums and products tie
+    return self:between(count, 2.0 ^ -precision, 2) & -1 << self:integers(count, 0, precision)
+  end
   local function crossed(first, second)
     return function(count) return first(count), second(count) end
   end

@@ -5,6 +5,7 @@ local oracle = require "vernier.oracle"
 local parse = require "vernier.kernel.signature"
 local path = require "pl.path"
 local tablex = require "pl.tablex"
+local utils = require "pl.utils"
 local vn = require "vernier"
 
 local subjects = {}
@@ -67,13 +68,18 @@ local SECONDS, BLOCK = 5, 256
 local HOST_LOOP = [[
 #include <dlfcn.h>
 #include <stdint.h>
+static $TYPE (*f)($SCALARS);
+__attribute__((constructor)) static void find(void) {
+    *(void **)&f = dlsym(dlopen("$BINARY", RTLD_NOW), "$NAME");
+}
 void vernier_each($ARRAYS, $TYPE *out, int64_t n) {
-    static $TYPE (*f)($SCALARS);
-    if (!f) *(void **)&f = dlsym(dlopen("$BINARY", RTLD_NOW), "$NAME");
     for (int64_t i = 0; i < n; i++) out[i] = f($ELEMENTS);
 }
 ]]
 local DEVICE_LOOP = [[
+#line 1 "$FILE"
+$CODE
+#line 1 "the loop over $NAME"
 extern "C" __global__ void vernier_each($ARRAYS, $TYPE *out, long long n) {
     const long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) out[i] = $NAME($ELEMENTS);
@@ -115,29 +121,37 @@ local function check_signature(signature, op)
     arity == 2 and "const float y[n], " or ""), 0)
 end
 
+---@param bytes string
+---@return string the inside of a C string literal
+local function quoted(bytes)
+  return (bytes:gsub("[^%w/._-]", function(byte) return ("\\%03o"):format(byte:byte()) end))
+end
+
 ---A kernel that calls a scalar function for each element.
 ---@param definition vernier.KernelDefinition
 ---@param signature vernier.Signature
 ---@return vernier.Kernel
 local function loop_over(definition, signature)
-  local element, is_cuda = C_TYPES[signature.result.dtype], definition.launch ~= nil
+  local element, source = C_TYPES[signature.result.dtype], definition.source or ""
   local function each(form)
     local operands = table.move({ "x", "y" }, 1, #signature.inputs, 1, {})
     return table.concat(tablex.imap(function(name) return form:format(element, name) end, operands), ", ")
   end
-  local scalar = not is_cuda and vn.kernel(definition) or nil
-  if is_cuda and not path.isfile(definition.source) then error("there is no file " .. definition.source, 0) end
-  local kernel = vn.kernel {
-    signature = ("void vernier_each(%s, %s out[n], int64_t n)"):format(each "const %s %s[n]", element),
-    code = (is_cuda and DEVICE_LOOP or HOST_LOOP):gsub("%$(%u+)", {
-      TYPE = element, NAME = signature.name, ARRAYS = each "const %s *%s", SCALARS = each "%s %s",
-      ELEMENTS = each "%.0s%s[i]",
-      BINARY = scalar and scalar.program.binary:gsub(".", function(byte) return ("\\%03o"):format(byte:byte()) end),
-    }),
-    flags = is_cuda and { "--pre-include=" .. path.abspath(definition.source), table.unpack(definition.flags or {}) }
-      or { "-ldl" },
-    launch = definition.launch,
+  local words = {
+    TYPE = element, NAME = signature.name, ARRAYS = each "const %s *%s", SCALARS = each "%s %s",
+    ELEMENTS = each "%.0s%s[i]",
   }
+  local looped = ("void vernier_each(%s, %s out[n], int64_t n)"):format(each "const %s %s[n]", element)
+  if definition.launch then
+    words.FILE, words.CODE = quoted(source), utils.readfile(source) or error("cannot read " .. source, 0)
+    return vn.kernel {
+      signature = looped, code = DEVICE_LOOP:gsub("%$(%u+)", words), launch = definition.launch,
+      flags = { "--include-path=" .. path.dirname(path.abspath(source)), table.unpack(definition.flags or {}) },
+    }
+  end
+  local scalar = vn.kernel(definition)
+  words.BINARY = quoted(scalar.program.binary)
+  local kernel = vn.kernel { signature = looped, code = HOST_LOOP:gsub("%$(%u+)", words), flags = { "-ldl" } }
   table.insert(kernel.program.files, scalar) -- its library must last as long as the loop
   return kernel
 end
@@ -170,6 +184,7 @@ function subjects.kernel(op, given, watch)
   local definition, seconds = tablex.copy(given), given.timeout or SECONDS
   definition.signature, definition.timeout = with_names(given.signature), nil
   if not given.launch and (given.source or ""):find "%.cu$" then definition.launch = thread_each end
+  if given.launch and not (given.source or ""):find "%.cu$" then error("--launch is only for a .cu file", 0) end
   local signature = parse(definition.signature)
   local dtype = check_signature(signature, op)
   local kernel = signature.result and loop_over(definition, signature) or vn.kernel(definition)

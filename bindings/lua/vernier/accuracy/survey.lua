@@ -38,7 +38,7 @@ local oracle = require "vernier.oracle"
 ---@field axis vernier.AccuracyAxis
 ---@field fault? vernier.AccuracyFault what ended the survey early
 
--- A batch stays in cache, and is short enough for an interrupt to be seen soon.
+-- A batch is short enough for an interrupt to be seen soon.
 local SCREENED = { batch = 1 << 20, samples = 1 << 22 }
 local SETTLED = { batch = 1 << 14, samples = 1 << 17 }
 
@@ -72,7 +72,8 @@ function Run:enumerate(span)
   local first = span.low > 0 and span.low or span.high < 0 and ~span.high or 0
   local last, step = math.max(span.high, ~span.low), self.batch // 2
   for magnitude = first, last, step do
-    self:judge(oracle.enumerate(self.format.dtype, magnitude, math.min(step, last - magnitude + 1), span.low, span.high))
+    local count = math.min(step, last - magnitude + 1)
+    self:judge(oracle.enumerate(self.format.dtype, magnitude, count, span.low, span.high))
     if self.fault then return end
   end
 end
@@ -134,7 +135,8 @@ return function(subject, options)
   local is_screened = subject.arity == 1 and dtype == "float32" and options.screen ~= false
   local pace, along = is_screened and SCREENED or SETTLED, axis.of(format, spans[1])
   local samples, count = options.samples or pace.samples, Format.count(spans[1])
-  local limit, is_absolute = options.ulps or limits.ulps(op, dtype, subject.device), limits.ABSOLUTE_NEAR_ZEROS[op] == true
+  local limit = options.ulps or limits.ulps(op, dtype, subject.device)
+  local is_absolute = limits.ABSOLUTE_NEAR_ZEROS[op] == true
   local is_exhaustive = subject.arity == 1
     and (format.size == 2 or count <= samples or format.size == 4 and options.exhaustive == true)
   local run = setmetatable({

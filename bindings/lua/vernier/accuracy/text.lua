@@ -12,6 +12,12 @@ local FAILURES = {
   zero_sign = "with the wrong sign of zero",
 }
 
+---@param subject vernier.AccuracySubject|vernier.AccuracyResult
+---@return string
+function text.name(subject)
+  return ("%s %s %s"):format(subject.kernel or subject.op, subject.dtype, subject.device)
+end
+
 ---@param count integer
 ---@return string
 function text.count(count)
@@ -74,7 +80,8 @@ function text.result(result)
     ROW:format(result.kernel or result.op, result.dtype, result.device, text.count(result.inputs),
       result.is_exhaustive and "all" or result.fault and "stopped" or "sampled",
       result.worst and text.ulps(result.worst.ulps) or "-",
-      ("%g%s"):format(result.limit, result.is_absolute and "*" or ""), text.share(result), result.ok and "ok" or "FAILED"),
+      ("%g%s"):format(result.limit, result.is_absolute and "*" or ""), text.share(result),
+      result.ok and "ok" or "FAILED"),
   }
   if result.worst then lines[2] = "  worst: " .. text.example(result, result.worst) end
   for _, failure in ipairs(result.failures) do
@@ -97,7 +104,7 @@ text.ABSOLUTE = "Where the true value is below 1 in magnitude, the unit is the U
 function text.summary(results, seed)
   local failed, has_absolute, has_samples = {}, false, false
   for _, result in ipairs(results) do
-    if not result.ok then failed[#failed + 1] = ("%s %s %s"):format(result.kernel or result.op, result.dtype, result.device) end
+    failed[#failed + 1] = not result.ok and text.name(result) or nil
     has_absolute, has_samples = has_absolute or result.is_absolute, has_samples or not result.is_exhaustive
   end
   return ("%s%d passed, %d failed%s%s"):format(has_absolute and "* " .. text.ABSOLUTE .. "\n" or "",

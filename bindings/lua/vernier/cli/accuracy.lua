@@ -23,8 +23,8 @@ local INTERRUPTED = 130 -- as a shell reports SIGINT
 local function make_parser()
   local parser = usage.parser("accuracy", "Surveys the error of ops, or of your kernel, in ULP against MPFR.", EXAMPLE)
   parser:argument("op", "by default, every elementwise op that rounds"):args "*"
-  parser:option("--dtype", "float16, bfloat16, float32 or float64; a list with commas (all four)"):count "*":argname "DTYPE"
-  parser:option("--device", "a list with commas (every usable one)"):count "*":argname "DEVICE"
+  parser:option("--dtype", "some of float16,bfloat16,float32,float64 (all four)"):count "*":argname "LIST"
+  parser:option("--device", "as in cpu,cuda (every usable one)"):count "*":argname "LIST"
   parser:flag("--exhaustive", "try every float32 on a unary op")
   parser:option("--samples", "how many inputs to draw (4194304 for a unary op in float32, else 131072)"):argname "N"
   parser:option("--seed", "picks other samples (1)"):argname "S"
@@ -32,7 +32,8 @@ local function make_parser()
     :argname "LOW:HIGH"
   parser:option("--ulps", "the limit, in place of the op's own"):argname "N"
   parser:option("--kernel", "survey this C source, CUDA source (.cu) or shared library (.so) as the op"):argname "FILE"
-  parser:option("--signature", "as in 'float f(float)' or 'void f(const float x[n], float y[n], int64_t n)'"):argname "SIG"
+  parser:option("--signature", "as in 'float f(float)' or 'void f(const float x[n], float y[n], int64_t n)'")
+    :argname "SIG"
   parser:option("--flags", "for the compiler, as in --flags='-O3 -march=native'"):count "*":argname "FLAGS"
   parser:option("--launch", "for CUDA: the grid and block ('(n + 255) // 256, 256')"):argname "EXPR"
   parser:option("--timeout", "processor time that the kernel may take for one batch (5)"):argname "SECONDS"
@@ -68,10 +69,11 @@ end
 local function read_names(given, known, option)
   local names = {}
   for name in (table.concat(given, ",") .. ","):gmatch "([^,]*)," do
+    name = name == "cuda:0" and "cuda" or name
     if #given > 0 and not tablex.find(known, name) then
       error(("%s takes %s here, not '%s'"):format(option, table.concat(known, ", "), name), 0)
     end
-    names[name == "cuda:0" and "cuda" or name] = true
+    names[name] = true
   end
   return tablex.filter(known, function(name) return #given == 0 or names[name] end)
 end
@@ -83,7 +85,8 @@ local function read_options(given)
     samples = read_number(given.samples, "--samples", "a whole number from 1 to 2^40",
       function(n) return n >= 1 and n <= MOST_SAMPLES and math.tointeger(n) end),
     seed = read_number(given.seed, "--seed", "an integer", math.tointeger) or 1,
-    ulps = read_number(given.ulps, "--ulps", "a finite number from 0 up", function(n) return n >= 0 and n < math.huge and n end),
+    ulps = read_number(given.ulps, "--ulps", "a finite number from 0 up",
+      function(n) return n >= 0 and n < math.huge and n end),
     ranges = tablex.imap(read_range, given.range),
     exhaustive = given.exhaustive,
   }
@@ -109,7 +112,8 @@ local function read_subjects(given, watch)
   if given.signature or given.launch or given.timeout or #given.flags > 0 then
     error("--signature, --flags, --launch and --timeout are for a --kernel", 0)
   end
-  local dtypes, devices = read_names(given.dtype, DTYPES, "--dtype"), read_names(given.device, vn.devices(), "--device")
+  local dtypes = read_names(given.dtype, DTYPES, "--dtype")
+  local devices = read_names(given.device, vn.devices(), "--device")
   local list = {}
   for i, op in ipairs(#given.op > 0 and given.op or subjects.names()) do
     for _, device in ipairs((tablex.find(given.op, op) or i) == i and devices or {}) do
@@ -134,7 +138,8 @@ local function check_request(given, list)
     if path.isdir(file) or not is_writable then error(("cannot write %s"):format(file), 0) end
   end
   if given.update and not markdown.split(utils.readfile(given.update) or "") then
-    error(("%s needs the lines %s and %s, for the table to go between"):format(given.update, markdown.START, markdown.END), 0)
+    error(("%s needs the lines %s and %s, for the table to go between")
+      :format(given.update, markdown.START, markdown.END), 0)
   end
 end
 
@@ -165,7 +170,7 @@ local function run(given, watch)
   check_request(given, list)
   local results, status = {}, usage.PASSED
   for i, subject in ipairs(list) do
-    local name = ("%s %s %s"):format(subject.kernel or subject.op, subject.dtype, subject.device)
+    local name = text.name(subject)
     function options.watch(share)
       watch()
       progress.show(share, #list > 1 and ("%s (%d of %d)"):format(name, i, #list) or name)
@@ -188,7 +193,8 @@ end
 ---@param words string[]
 ---@return integer status
 return function(words)
-  local given = usage.parse(make_parser(), kernel_options.attach_values(words, { "--range", "--flags", "--seed", "--ulps" }))
+  local joined = kernel_options.attach_values(words, { "--range", "--flags", "--seed", "--ulps" })
+  local given = usage.parse(make_parser(), joined)
   -- An interrupt is taken between batches, so that temporary files are removed. A second one ends the process.
   local signal, is_interrupted = assert(uv.new_signal()), false
   uv.signal_start_oneshot(signal, "sigint", function() is_interrupted = true end)
