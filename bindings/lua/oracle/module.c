@@ -27,16 +27,22 @@ static void set_integer(lua_State *L, const char *key, int64_t value) {
     lua_setfield(L, -2, key);
 }
 
+/* luaL_argerror, which is not declared as never returning. */
+_Noreturn static void refuse(lua_State *L, int index, const char *why) {
+    luaL_argerror(L, index, why);
+    __builtin_unreachable();
+}
+
 static const vno_format *check_format(lua_State *L, int index) {
     const vno_format *format = vno_format_find(luaL_checkstring(L, index));
-    luaL_argcheck(L, format, index, "not a real floating dtype");
+    if (!format) refuse(L, index, "not a real floating dtype");
     return format;
 }
 
 /* Reads the op and the dtype from the first two arguments. */
 static vno_rule check_rule(lua_State *L) {
     const vno_function *function = vno_function_find(luaL_checkstring(L, 1));
-    luaL_argcheck(L, function, 1, "this op has no oracle");
+    if (!function) refuse(L, 1, "this op has no oracle");
     const vno_format *format = check_format(L, 2);
     return (vno_rule){function, format, INFINITY, 2 - format->max_exponent};
 }

@@ -25,7 +25,7 @@ end
 local function cell(result)
   if not result then return "" end
   local words = result.worst and text.ulps(result.worst.ulps) or "-"
-  if not result.is_exhaustive then words = "≈ " .. words end
+  if result.worst and not result.is_exhaustive then words = "≈ " .. words end
   local kinds = tablex.imap(function(failure) return failure.kind end, result.failures)
   kinds[#kinds + 1] = result.fault and result.fault.kind
   return result.ok and words or ("**%s, failed: %s**"):format(words, table.concat(kinds, ", "))

@@ -1,4 +1,5 @@
 -- What can be surveyed: one of vernier's ops, or a user's kernel.
+local core = require "vernier.core"
 local dtypes = require "vernier.dtypes"
 local marshal = require "vernier.kernel.marshal"
 local oracle = require "vernier.oracle"
@@ -185,7 +186,7 @@ function subjects.kernel(op, given, watch)
   definition.signature, definition.timeout = with_names(given.signature), nil
   if not given.launch and (given.source or ""):find "%.cu$" then definition.launch = thread_each end
   if given.launch and not (given.source or ""):find "%.cu$" then error("--launch is only for a .cu file", 0) end
-  local signature = parse(definition.signature)
+  local signature = core.entry("kernel", parse)(definition.signature)
   local dtype = check_signature(signature, op)
   local kernel = signature.result and loop_over(definition, signature) or vn.kernel(definition)
   local size = dtypes.by_name[dtype].size
@@ -206,7 +207,10 @@ function subjects.kernel(op, given, watch)
     return nil, cause
   end
   local device = kernel.program.is_cuda and "cuda" or "cpu"
-  return { op = op, arity = #signature.inputs, dtype = dtype, device = device, kernel = signature.name, run = run }
+  return {
+    op = op, arity = #signature.inputs, dtype = dtype, device = device, kernel = signature.name,
+    run = core.entry(signature.name, run),
+  }
 end
 
 return subjects
