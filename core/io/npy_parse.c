@@ -78,7 +78,7 @@ static vn_status read_dtype(const char **at, vn_stored *out, vn_error *err) {
         return VN_BAD_FILE(err, "unsupported dtype: it is a structured array. Save each field "
                                 "under its own name in an .npz");
     }
-    word descr;
+    word descr = {0};
     VN_TRY(read_string(at, &descr, err));
     const char *code = descr.text + (descr.text[0] && strchr("<>|=", descr.text[0]));
     out->big_endian = descr.text[0] == '>';
@@ -138,7 +138,7 @@ vn_status vn_npy_parse(const char *text, size_t size, vn_stored *out, vn_error *
     const char *at = text;
     if (!take(&at, "{")) return malformed(at, "a dictionary", err);
     while (!take(&at, "}")) {
-        word key;
+        word key = {0};
         VN_TRY(read_string(&at, &key, err));
         int i = 0;
         while (i < KEYS && strcmp(key.text, fields[i].key) != 0) i++;

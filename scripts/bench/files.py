@@ -58,10 +58,12 @@ def measure(command: list[str | Path], path: Path, saves: bool, rounds: int) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rounds", type=int, default=3)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--format", choices=["npy", "npz", "safetensors"], help="time only this one")
+    options = parser.parse_args()
+    rounds, rows = options.rounds, [row for row in ROWS if row[1].endswith(options.format or "")]
     print("| | vernier | NumPy or safetensors |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for title, name, our_tensor, our_call, their_tensor, their_call in ROWS:
+        for title, name, our_tensor, our_call, their_tensor, their_call in rows:
             path, saves = Path(folder, name), title.startswith("save")
             ours = LUA.format(make=our_tensor, call=our_call.replace("P", repr(str(path))))
             theirs = PYTHON.format(make=their_tensor, call=their_call.replace("P", repr(str(path))))

@@ -103,7 +103,7 @@ describe("vernier compare", function()
   it("writes JSON for any value and any name", function()
     local name = '"\\\n\27🙂'
     save("\255.safetensors", { [name] = { 1, 0 / 0 }, fine = 1.0, gone = 1, shape = { 1 } })
-    save("b.safetensors", { [name] = { 1, -math.huge }, fine = 1 + 2 ^ -52, shape = { 1, 1 } })
+    save("b.safetensors", { [name] = { 1, -math.huge }, fine = 1 + 2 ^ -52, shape = { { 1 } } })
     local text = compare(1, "\255.safetensors", "b.safetensors", "--json")
     assert.is_true(utf8.len(text) ~= nil and text:find "^[^%c]*\n$" ~= nil)
     local result = json.decode(text)

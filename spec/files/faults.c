@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #endif
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -17,9 +18,12 @@
 #include <vernier/vernier.h>
 
 #ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
 #define REAL(name) __interceptor_##name
+#define FORGIVE(block) __lsan_ignore_object(block)
 #else
 #define REAL(name) __libc_##name
+#define FORGIVE(block) ((void)(block))
 #endif
 #define UNWATCHED __attribute__((no_sanitize("address", "undefined")))
 
@@ -31,16 +35,29 @@ static long countdown; /* the allocation that takes it to 0 fails */
 static bool without_tmpfile;
 static vn_error err;
 
-UNWATCHED static bool fails(void) {
+/* The last block that was given while counting, who asked for it, and who was then refused. */
+static void *last_block, *last_caller, *refused_caller;
+
+UNWATCHED static bool fails(void *caller) {
     if (countdown <= 0 || --countdown > 0) return false;
+    refused_caller = caller;
     errno = ENOMEM;
     return true;
 }
 
-UNWATCHED void *malloc(size_t size) { return fails() ? NULL : REAL(malloc)(size); }
-UNWATCHED void *calloc(size_t n, size_t size) { return fails() ? NULL : REAL(calloc)(n, size); }
-UNWATCHED void *realloc(void *old, size_t size) {
-    return fails() ? NULL : REAL(realloc)(old, size);
+UNWATCHED void *malloc(size_t size) {
+    if (fails(__builtin_return_address(0))) return NULL;
+    void *block = REAL(malloc)(size);
+    if (countdown > 0) last_block = block, last_caller = __builtin_return_address(0);
+    return block;
+}
+
+UNWATCHED void *calloc(size_t count, size_t size) {
+    return fails(NULL) ? NULL : REAL(calloc)(count, size);
+}
+
+UNWATCHED void *realloc(void *block, size_t size) {
+    return fails(NULL) ? NULL : REAL(realloc)(block, size);
 }
 
 int open(const char *path, int flags, ...) {
@@ -122,10 +139,18 @@ static bool holds(const form *f, vn_tensor *expected) {
     return is_same(expected, loaded);
 }
 
+static bool is_libzip(void *caller) {
+    Dl_info place;
+    return caller && dladdr(caller, &place) && strstr(place.dli_fname, "libzip");
+}
+
 /* Stops failing, and tells whether an allocation did. */
 static bool has_failed(void) {
     const bool failed = countdown == 0;
     countdown = 0;
+    /* When libzip 1.7 cannot make one of its inner sources, it loses the context that it allocated
+     * just before, which no caller can reach. That block alone is forgiven. */
+    if (failed && is_libzip(refused_caller) && is_libzip(last_caller)) FORGIVE(last_block);
     return failed;
 }
 

@@ -6,14 +6,16 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <vernier/io.h>
 
-#include "../../core/io/output.h"
+#include "../../core/tensor/backend.h"
 
-enum { FORMATS = 3 };
+enum { FORMATS = 3, MOST_DEFLATED = 1032 };
 
 static const char *const paths[FORMATS] = {"input.npy", "input.npz", "input.safetensors"};
 static int input;
 static size_t most_bytes;
+static const unsigned char *latest_block;
 
 static void require(bool holds, const char *what) {
     if (holds) return;
@@ -22,10 +24,11 @@ static void require(bool holds, const char *what) {
 }
 
 static vn_status allocate(const vn_device *device, size_t bytes, void **out, vn_error *err) {
-    (void)device;
+    (void)device, (void)err;
     require(bytes <= most_bytes, "a tensor is larger than the file could hold");
     *out = malloc(bytes);
-    return *out ? VN_OK : VN_NO_MEMORY(err);
+    latest_block = *out;
+    return VN_OK;
 }
 
 static void release(const vn_device *device, void *block, size_t bytes) {
@@ -33,9 +36,10 @@ static void release(const vn_device *device, void *block, size_t bytes) {
     free(block);
 }
 
-static size_t element_size(vn_dtype dtype) { return vn_dtype_size(dtype); }
+static size_t element_size(vn_dtype dtype) { return vn_dtype_describe(dtype)->size; }
 
-static const vn_backend backend = {true, element_size, allocate, release};
+/* It does not claim host memory, or small tensors would lie inside their headers. */
+static const vn_backend backend = {false, element_size, allocate, release};
 const vn_device vn_cpu_device = {&backend, 0, "cpu"};
 
 vn_status vn_device_find(const char *name, const vn_device **out, vn_error *err) {
@@ -66,8 +70,8 @@ static void read_all(const char *path) {
         vn_tensor *x = NULL;
         status = vn_file_read(file, name, NULL, &x, &err);
         if (status != VN_OK) check_refusal(status, &err);
-        for (int64_t at = 0; x && x->dtype == VN_BOOL && at < x->size; at++) {
-            require((unsigned char)x->data[at] <= 1, "a bool is neither 0 nor 1");
+        for (int64_t at = 0; x && vn_tensor_dtype(x) == VN_BOOL && at < vn_tensor_size(x); at++) {
+            require(latest_block[at] <= 1, "a bool is neither 0 nor 1");
         }
         vn_tensor_release(x);
     }
@@ -94,7 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(ftruncate(input, (off_t)size) == 0 && pwrite(input, data, size, 0) == (ssize_t)size,
             "cannot write the input file");
     for (int i = 0; i < FORMATS; i++) {
-        most_bytes = i == VN_FILE_NPZ ? size * VN_MOST_DEFLATED : size;
+        most_bytes = i == VN_FILE_NPZ ? size * MOST_DEFLATED : size;
         read_all(paths[i]);
     }
     return 0;

@@ -30,7 +30,8 @@ typedef struct vn_file_contents {
     const vn_file_tensor *tensors;
     int64_t metadata_count; /* only .safetensors has metadata */
     const vn_file_metadata *metadata;
-    bool compress; /* only .npz can be compressed */
+    bool compress;       /* only .npz can be compressed */
+    int64_t reserved[4]; /* zeros; room for later fields */
 } vn_file_contents;
 
 /* Replaces the file in one step, or leaves it as it was. A dtype that the format lacks is a type

@@ -278,8 +278,9 @@ end
 ---@return table
 local function record_of(tensor)
   local figures, details = tensor.figures, tensor.details
+  ---@type table<string, any>
   local record = { name = tensor.name, ok = figures.ok, verdict = details.verdict, hint = figures.hint }
-  local worst = { index = figures.worst }
+  local worst = { index = figures.worst } ---@type table<string, any>
   for _, side in ipairs { "expected", "actual" } do
     local operand = details[side]
     record[side] = { dtype = operand.dtype, shape = operand.shape }
