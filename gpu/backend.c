@@ -148,7 +148,7 @@ static vn_status synchronize(vn_error *err) {
     return VN_OK;
 }
 
-_Static_assert(VN_KERNEL_COUNT == 12, "a new kind of kernel needs its CUDA path");
+_Static_assert(VN_KERNEL_FIRST_FUSED == 12, "a new kind of kernel needs its CUDA path");
 
 static const vn_backend backend = {
     .element_size = element_size,

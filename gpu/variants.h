@@ -20,10 +20,10 @@ typedef enum vn_family {
     VN_FAMILY_REDUCE,    /* map, from, to */
     VN_FAMILY_COMPARE,   /* with a screen: wide, from (floating or a carrier) */
     VN_FAMILY_MAGNITUDE, /* from (floating) */
-    VN_FAMILY_SCAN,      /* from (uint64 or float64) */
-    VN_FAMILY_MULTIPLY,  /* from (uint64, float64 or complex128) */
     VN_FAMILY_RANK,      /* from (a carrier) */
     VN_FAMILY_MERGE,     /* from (a carrier) */
+    VN_FAMILY_SCAN,      /* from (uint64 or float64) */
+    VN_FAMILY_MULTIPLY,  /* from (uint64, float64 or complex128) */
     VN_FAMILY_GATHER,    /* from (a carrier) */
     VN_FAMILY_SCATTER,
     VN_FAMILY_PRODUCT,

@@ -17,6 +17,9 @@ vn_status vn_cpu_scan(const vn_task *task, vn_error *err);
 vn_status vn_cpu_gather(const vn_task *task, vn_error *err);
 vn_status vn_cpu_scatter(const vn_task *task, vn_error *err);
 vn_status vn_cpu_sort(const vn_task *task, vn_error *err);
+vn_status vn_cpu_sum_around(const vn_task *task, vn_error *err);
+vn_status vn_cpu_softmax(const vn_task *task, vn_error *err);
+vn_status vn_cpu_pick(const vn_task *task, vn_error *err);
 vn_status vn_cpu_compare(vn_compare_task *task, vn_error *err);
 vn_status vn_cpu_mean_magnitude(const vn_tensor *x, double *out, vn_error *err);
 
@@ -24,6 +27,9 @@ vn_status vn_cpu_describe_isa(vn_runtime_info *info, vn_error *err);
 
 /* Copies `from`, broadcast, into `to`, of the same dtype. */
 void vn_cpu_copy(const vn_tensor *to, const vn_tensor *from);
+
+/* Whether to take many outputs of a reduction at a time, rather than many terms of one. */
+bool vn_cpu_walks_across(const vn_layout *terms, const vn_layout *outputs);
 
 /* Bytes that the elementwise work moves at a time, which keeps its buffers in the L1 cache. */
 enum { VN_CHUNK_BYTES = 4096 };

@@ -42,6 +42,8 @@ static void run_lines(const vn_task *task, vn_work work) {
                     count, work, &j);
 }
 
+enum { CHUNK = VN_CHUNK_BYTES / sizeof(vn_element) };
+
 /* What a running sum or product carries from one chunk of its line to the next. */
 typedef struct carry {
     double totals[2], lost[2];
@@ -49,73 +51,100 @@ typedef struct carry {
     vn_scaled product;
 } carry;
 
-static void run_sums(carry *c, vn_dtype lane, const void *terms, int64_t count, void *out) {
-    carry now = *c;
+static inline void run_sums(carry *restrict c, vn_dtype lane, const void *terms, int64_t begin,
+                            int64_t end, void *restrict out) {
     const double *parts = terms;
     if (lane == VN_FLOAT64) {
-        for (int64_t i = 0; i < count; i++)
-            ((double *)out)[i] = real_running_sum(&now.totals[0], &now.lost[0], parts[i]);
+        for (int64_t i = begin; i < end; i++)
+            ((double *)out)[i] = real_running_sum(&c->totals[0], &c->lost[0], parts[i]);
     } else if (lane == VN_COMPLEX128) {
-        for (int64_t i = 0; i < 2 * count; i += 2) {
-            ((double *)out)[i] = real_running_sum(&now.totals[0], &now.lost[0], parts[i]);
-            ((double *)out)[i + 1] = real_running_sum(&now.totals[1], &now.lost[1], parts[i + 1]);
+        for (int64_t i = 2 * begin; i < 2 * end; i += 2) {
+            ((double *)out)[i] = real_running_sum(&c->totals[0], &c->lost[0], parts[i]);
+            ((double *)out)[i + 1] = real_running_sum(&c->totals[1], &c->lost[1], parts[i + 1]);
         }
     } else {
-        for (int64_t i = 0; i < count; i++)
-            ((uint64_t *)out)[i] = now.whole += ((const uint64_t *)terms)[i];
+        for (int64_t i = begin; i < end; i++)
+            ((uint64_t *)out)[i] = c->whole += ((const uint64_t *)terms)[i];
     }
-    *c = now;
 }
 
-static void run_products(carry *c, vn_dtype lane, const void *factors, int64_t count, void *out) {
-    carry now = *c;
+static inline void run_products(carry *restrict c, vn_dtype lane, const void *factors,
+                                int64_t begin, int64_t end, void *restrict out) {
     if (lane == VN_FLOAT64) {
-        for (int64_t i = 0; i < count; i++)
-            ((double *)out)[i] = real_running_product(&now.product, ((const double *)factors)[i]);
+        for (int64_t i = begin; i < end; i++)
+            ((double *)out)[i] = real_running_product(&c->product, ((const double *)factors)[i]);
     } else if (lane == VN_COMPLEX128) {
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = begin; i < end; i++)
             ((vn_complex *)out)[i] =
-                complex_running_product(&now.product, ((const vn_complex *)factors)[i]);
-        }
+                complex_running_product(&c->product, ((const vn_complex *)factors)[i]);
     } else {
-        for (int64_t i = 0; i < count; i++)
-            ((uint64_t *)out)[i] = now.whole *= ((const uint64_t *)factors)[i];
+        for (int64_t i = begin; i < end; i++)
+            ((uint64_t *)out)[i] = c->whole *= ((const uint64_t *)factors)[i];
     }
-    *c = now;
 }
 
-/* Lines that lie side by side take turns, a short piece each, so that they share cache lines. */
+static carry first_carry(const vn_task *task) {
+    return (carry){{-0.0, -0.0}, {0, 0}, task->map == VN_MAP_multiply, empty_product()};
+}
+
+/* Only the last value is kept where the output's side is 1. */
 static void scan_lines(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
-    enum { CHUNK = VN_CHUNK_BYTES / sizeof(vn_element), ABREAST = 64, PIECE = 32 };
     const job *j = context;
     const vn_tensor *x = j->task->inputs[0];
     const vn_dtype lane = j->task->operand_dtype, dtype = j->task->output->dtype;
     const int64_t size = (int64_t)vn_dtype_size(dtype), skipped = j->in.length - j->out.length;
-    const bool multiplies = j->task->map == VN_MAP_multiply;
-    const bool abreast = llabs(j->in.step) > llabs(j->in.starts.strides[j->in.starts.rank - 1]);
-    const int64_t width = abreast ? ABREAST : 1, piece = abreast ? PIECE : CHUNK;
     vn_reader reader;
     vn_reader_open(&reader, x, &x->shape, j->task->axes, lane);
-    vn_element buffer[CHUNK], results[CHUNK], narrow[CHUNK];
-    carry carries[ABREAST];
-    for (int64_t first = begin; first < end; first += width) {
-        for (int64_t at = 0; at < j->in.length; at += piece) {
-            const int64_t count = vn_min(piece, j->in.length - at);
-            const int64_t kept = vn_min(count, at + count - skipped);
-            for (int64_t line = first; line < vn_min(first + width, end); line++) {
-                carry *c = &carries[line - first];
-                if (at == 0) *c = (carry){{-0.0, -0.0}, {0}, multiplies, empty_product()};
-                const void *terms =
-                    vn_reader_read(&reader, line_at(&j->in, line) - x->data, at, count, buffer);
-                (multiplies ? run_products : run_sums)(c, lane, terms, count, results);
-                if (kept <= 0) continue;
-                vn_host_cast(narrow, dtype, (char *)results + (count - kept) * reader.size, lane,
-                             kept);
-                char *to = line_at(&j->out, line) + (at + count - kept - skipped) * j->out.step;
-                vn_cpu_loops.move->copy[vn_size_class(size)](
-                    &(vn_block){to, (const char *)narrow, 1, kept, 0, j->out.step, 0, size});
+    vn_element buffer[CHUNK], results[CHUNK];
+    for (int64_t line = begin; line < end; line++) {
+        carry c = first_carry(j->task);
+        for (int64_t at = 0; at < j->in.length; at += CHUNK) {
+            const int64_t count = vn_min(CHUNK, j->in.length - at);
+            const void *terms =
+                vn_reader_read(&reader, line_at(&j->in, line) - x->data, at, count, buffer);
+            if (j->task->map == VN_MAP_multiply) {
+                run_products(&c, lane, terms, 0, count, results);
+            } else {
+                run_sums(&c, lane, terms, 0, count, results);
             }
+            const int64_t kept = vn_min(count, at + count - skipped);
+            if (kept <= 0) continue;
+            vn_host_cast(buffer, dtype, (char *)results + (count - kept) * reader.size, lane, kept);
+            char *to = line_at(&j->out, line) + (at + count - kept - skipped) * j->out.step;
+            vn_cpu_loops.move->copy[vn_size_class(size)](
+                &(vn_block){to, (const char *)buffer, 1, kept, 0, j->out.step, 0, size});
+        }
+    }
+}
+
+/* The same a row at a time, for lines that lie side by side in the input and in the output. */
+static void scan_abreast(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    const vn_tensor *x = j->task->inputs[0];
+    const vn_dtype lane = j->task->operand_dtype, dtype = j->task->output->dtype;
+    const int64_t side = j->out.starts.sides[j->out.starts.rank - 1];
+    const int64_t skipped = j->in.length - j->out.length;
+    vn_reader reader;
+    vn_reader_open(&reader, x, &x->shape, ~j->task->axes, lane);
+    vn_element buffer[CHUNK], results[CHUNK];
+    carry carries[CHUNK];
+    for (int64_t first = begin, count = 0; first < end; first += count) {
+        count = vn_min(vn_min(CHUNK, end - first), side - first % side);
+        for (int64_t i = 0; i < count; i++) carries[i] = first_carry(j->task);
+        for (int64_t at = 0; at < j->in.length; at++) {
+            const void *terms = vn_reader_read(&reader, at * j->in.step, first, count, buffer);
+            if (j->task->map == VN_MAP_multiply) {
+                for (int64_t i = 0; i < count; i++)
+                    run_products(&carries[i], lane, terms, i, i + 1, results);
+            } else {
+                for (int64_t i = 0; i < count; i++)
+                    run_sums(&carries[i], lane, terms, i, i + 1, results);
+            }
+            if (at < skipped) continue;
+            vn_host_cast(line_at(&j->out, first) + (at - skipped) * j->out.step, dtype, results,
+                         lane, count);
         }
     }
 }
@@ -154,7 +183,14 @@ static void scatter_lines(const void *context, int64_t begin, int64_t end, int w
 
 vn_status vn_cpu_scan(const vn_task *task, vn_error *err) {
     (void)err;
-    run_lines(task, scan_lines);
+    const lines in = lines_of(task->inputs[0], task->axes),
+                out = lines_of(task->output, task->axes);
+    const int last = out.starts.rank - 1;
+    const bool abreast =
+        out.starts.strides[last] == (int64_t)vn_dtype_size(task->output->dtype) &&
+        out.starts.sides[last] >= 8 &&
+        (in.length < 8 || llabs(in.starts.strides[in.starts.rank - 1]) < llabs(in.step));
+    run_lines(task, abreast ? scan_abreast : scan_lines);
     return VN_OK;
 }
 

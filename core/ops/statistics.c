@@ -1,13 +1,16 @@
 /* Reductions that are composed of others. Their bounds on the reference backend come from the
- * composition, exactly as those of a user's own function do. */
+ * composition, exactly as those of a user's own function do. Where a backend has a fused
+ * kernel and no gradient is being taken, that gives the same bits without the temporaries. */
 #include <math.h>
 
 #include "ops/elementwise.h"
-#include "ops/scope.h"
+#include "ops/reducing.h"
+#include "vernier/autograd.h"
 
 /* The caller's axes from 0, ready for the ops that a rewrite calls. */
 typedef struct reduction {
     vn_tensor *x;
+    uint32_t bits;
     vn_argument axes, keep;
     int64_t terms; /* for each output; unknown for some placeholders */
     int64_t room[VN_MAX_RANK];
@@ -20,6 +23,7 @@ static bool read_reduction(vn_call *call, vn_scope *s, bool last, reduction *r) 
     uint32_t axes = 0;
     if (!vn_scope_check(s, vn_call_axes(call, 1, shape->rank, &axes, s->err))) return false;
     if (last && !vn_call_has(call, 1) && shape->rank > 0) axes = UINT32_C(1) << (shape->rank - 1);
+    r->bits = axes;
     r->axes = vn_axes_argument(axes, r->room);
     if (shape->rank == VN_UNKNOWN && !vn_call_has(call, 1)) r->axes.type = VN_TYPE_NONE;
     r->keep = BOOLEAN(!last && vn_call_flag(call, 2));
@@ -29,6 +33,48 @@ static bool read_reduction(vn_call *call, vn_scope *s, bool last, reduction *r) 
     }
     r->terms = shape->rank == VN_UNKNOWN ? VN_UNKNOWN : vn_shape_size(&reduced);
     return true;
+}
+
+static bool has_kernel(const reduction *r, vn_kernel_id kernel) {
+    return r->x->storage && r->x->size > 0 && !vn_dtype_is_complex(r->x->dtype) &&
+           vn_tensor_home(r->x)->backend->kernels[kernel];
+}
+
+static bool fuses(const reduction *r, vn_kernel_id kernel) {
+    return has_kernel(r, kernel) && !vn_tensor_is_traced(r->x);
+}
+
+/* Runs a kernel on x, and on `centres` unless that is NULL. No tape records it. */
+static vn_tensor *run_fused(vn_scope *s, const reduction *r, vn_kernel_id kernel, vn_task task,
+                            vn_tensor *centres, vn_dtype dtype, bool keep) {
+    if (s->status != VN_OK) return NULL;
+    const vn_device *device = vn_tensor_home(r->x);
+    const vn_shape shape =
+        vn_reduced_shape(&r->x->shape, kernel == VN_KERNEL_SOFTMAX ? 0 : r->bits, keep);
+    if (!vn_scope_check(s, vn_tensor_new(device, dtype, &shape, &task.output, s->err))) return NULL;
+    vn_tensor *inputs[] = {r->x, centres};
+    task.inputs = inputs;
+    task.input_count = centres ? 2 : 1;
+    task.axes = r->bits;
+    vn_scope_check(s, device->backend->kernels[kernel](&task, s->err));
+    return vn_scope_hold(s, task.output);
+}
+
+/* In double, a float's squares cannot overflow and its mean loses nothing to an offset. */
+static vn_tensor *squared_distances(vn_scope *s, const reduction *r, vn_dtype dtype) {
+    if (fuses(r, VN_KERNEL_SUM_AROUND)) {
+        const vn_task averaging = {.map = VN_MAP_add, .operand_dtype = VN_FLOAT64, .average = true};
+        vn_tensor *mean = run_fused(s, r, VN_KERNEL_REDUCE, averaging, NULL, VN_FLOAT64, true);
+        return run_fused(s, r, VN_KERNEL_SUM_AROUND, (vn_task){.map = VN_MAP_square}, mean,
+                         VN_FLOAT64, r->keep.boolean);
+    }
+    vn_tensor *x =
+        vn_scope_convert(s, r->x, vn_reference_is_active() ? dtype : vn_dtype_widest(dtype));
+    vn_tensor *gaps = OP(subtract, x, CALL(mean, TENSOR(x), r->axes, BOOLEAN(true)));
+    vn_tensor *squares = OP(square, OP(real, gaps));
+    if (vn_dtype_is_complex(dtype)) squares = OP(add, squares, OP(square, OP(imag, gaps)));
+    if (squares) squares = vn_scope_convert(s, squares, vn_dtype_arithmetic(squares->dtype));
+    return CALL(sum, TENSOR(squares), r->axes, r->keep);
 }
 
 static vn_tensor *variance(vn_call *call, vn_scope *s, bool root) {
@@ -41,14 +87,7 @@ static vn_tensor *variance(vn_call *call, vn_scope *s, bool root) {
     if (s->status == VN_OK && !isfinite(correction))
         return FAIL(VN_ERROR_VALUE, "the correction must be finite");
     const vn_dtype dtype = vn_dtype_is_floating(call->dtype) ? call->dtype : VN_FLOAT64;
-    /* In double, a float's squares cannot overflow and its mean loses nothing to an offset. */
-    vn_tensor *x =
-        vn_scope_convert(s, r.x, vn_reference_is_active() ? dtype : vn_dtype_widest(dtype));
-    vn_tensor *gaps = OP(subtract, x, CALL(mean, TENSOR(x), r.axes, BOOLEAN(true)));
-    vn_tensor *squares = OP(square, OP(real, gaps));
-    if (vn_dtype_is_complex(dtype)) squares = OP(add, squares, OP(square, OP(imag, gaps)));
-    if (squares) squares = vn_scope_convert(s, squares, vn_dtype_arithmetic(squares->dtype));
-    vn_tensor *total = CALL(sum, TENSOR(squares), r.axes, r.keep);
+    vn_tensor *total = squared_distances(s, &r, dtype);
     vn_tensor *spread = OP(divide, total, K(fmax((double)r.terms - correction, 0)));
     if (root) { /* its gradient at 0 is 0, as that of abs is */
         vn_tensor *flat = OP(equal, spread, K(0));
@@ -64,6 +103,10 @@ static vn_tensor *rewrite_std(vn_call *call, vn_scope *s) { return variance(call
 static vn_tensor *rewrite_arg_extreme(vn_call *call, vn_scope *s) {
     reduction r;
     if (!read_reduction(call, s, false, &r)) return NULL;
+    if (has_kernel(&r, VN_KERNEL_PICK)) {
+        const vn_task task = {.descending = call->op == &vn_op_argmax, .origin = call->origin};
+        return run_fused(s, &r, VN_KERNEL_PICK, task, NULL, VN_INT64, r.keep.boolean);
+    }
     vn_tensor *x = OP(stop_gradient, r.x);
     const vn_argument kept[] = {TENSOR(x), r.axes, BOOLEAN(true)};
     vn_tensor *extreme =
@@ -74,22 +117,19 @@ static vn_tensor *rewrite_arg_extreme(vn_call *call, vn_scope *s) {
     for (int axis = 0; axis < line.rank; axis++) {
         if (vn_call_has(call, 1) && axis != r.room[0]) line.sides[axis] = 1;
     }
-    const vn_scalar first = {VN_KIND_SIGNED, call->origin},
-                    end = {VN_KIND_SIGNED, r.terms + call->origin};
-    vn_tensor *places =
-        CALL(arange, {VN_TYPE_SCALAR, .scalar = first}, {VN_TYPE_SCALAR, .scalar = end},
-             {VN_TYPE_NONE}, {VN_TYPE_NONE}, TEXT(vn_tensor_device(r.x)));
+    vn_tensor *places = CALL(arange, WHOLE(call->origin), WHOLE(r.terms + call->origin),
+                             {VN_TYPE_NONE}, {VN_TYPE_NONE}, TEXT(vn_tensor_device(r.x)));
     places = CALL(reshape, TENSOR(places), SHAPE(line));
     vn_tensor *candidates = OP(where, chosen, places, vn_scope_integer(s, INT64_MAX));
     return CALL(min, TENSOR(candidates), r.axes, r.keep);
 }
 
-/* Reads the axes, sets the call's dtype, and gives x in the dtype to work in. */
-static vn_tensor *logits(vn_call *call, vn_scope *s, bool last, reduction *r) {
-    if (!read_reduction(call, s, last, r)) return NULL;
-    if (!vn_scope_check(s, vn_map_check_dtype(VN_MAP_maximum, call->dtype, s->err))) return NULL;
+/* Reads the axes, and sets the call's dtype. */
+static bool read_logits(vn_call *call, vn_scope *s, bool last, reduction *r) {
+    if (!read_reduction(call, s, last, r)) return false;
+    if (!vn_scope_check(s, vn_map_check_dtype(VN_MAP_maximum, call->dtype, s->err))) return false;
     if (!vn_dtype_is_floating(call->dtype)) call->dtype = vn_dtype_promote(call->dtype, VN_FLOAT16);
-    return vn_scope_widen(s, r->x, call->dtype);
+    return true;
 }
 
 /* The result does not depend on it, so no gradient needs to pass. */
@@ -101,8 +141,13 @@ static vn_tensor *peak(vn_scope *s, vn_tensor *x, const reduction *r) {
 
 static vn_tensor *rewrite_softmax(vn_call *call, vn_scope *s) {
     reduction r;
-    vn_tensor *x = logits(call, s, true, &r);
-    if (!x) return NULL;
+    if (!read_logits(call, s, true, &r)) return NULL;
+    if (r.bits && fuses(&r, VN_KERNEL_SOFTMAX)) {
+        const vn_task task = {.map = call->op == &vn_op_softmax ? VN_MAP_exp : VN_MAP_log,
+                              .operand_dtype = vn_dtype_arithmetic(call->dtype)};
+        return run_fused(s, &r, VN_KERNEL_SOFTMAX, task, NULL, call->dtype, true);
+    }
+    vn_tensor *x = vn_scope_widen(s, r.x, call->dtype);
     vn_tensor *gaps = OP(subtract, x, peak(s, x, &r)), *weights = OP(exp, gaps);
     vn_tensor *total = CALL(sum, TENSOR(weights), r.axes, BOOLEAN(true));
     vn_tensor *result = call->op == &vn_op_softmax ? OP(divide, weights, total)
@@ -112,12 +157,16 @@ static vn_tensor *rewrite_softmax(vn_call *call, vn_scope *s) {
 
 static vn_tensor *rewrite_logsumexp(vn_call *call, vn_scope *s) {
     reduction r;
-    vn_tensor *x = logits(call, s, false, &r);
-    if (!x) return NULL;
-    vn_tensor *top = peak(s, x, &r);
+    if (!read_logits(call, s, false, &r)) return NULL;
+    const bool fused = fuses(&r, VN_KERNEL_SUM_AROUND);
+    vn_tensor *x = fused ? r.x : vn_scope_widen(s, r.x, call->dtype);
+    vn_tensor *top = vn_scope_widen(s, peak(s, x, &r), call->dtype);
     vn_tensor *shift = OP(where, OP(isfinite, top), top, K(0));
-    vn_tensor *weights = OP(exp, OP(subtract, x, shift));
-    vn_tensor *kept = OP(add, OP(log, CALL(sum, TENSOR(weights), r.axes, BOOLEAN(true))), shift);
+    vn_tensor *total =
+        fused ? run_fused(s, &r, VN_KERNEL_SUM_AROUND, (vn_task){.map = VN_MAP_exp}, shift,
+                          vn_dtype_arithmetic(call->dtype), true)
+              : CALL(sum, TENSOR(OP(exp, OP(subtract, x, shift))), r.axes, BOOLEAN(true));
+    vn_tensor *kept = OP(add, OP(log, total), shift);
     return vn_scope_convert(s, CALL(max, TENSOR(kept), r.axes, r.keep),
                             call->dtype); /* drops sides of 1 */
 }

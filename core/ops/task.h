@@ -30,6 +30,14 @@
  * SORT       orders each line along the last axis of inputs[0], which is dense and not complex.
  *            NaNs go last even if `descending`, and they and equal elements keep their order; -0
  *            equals +0. With `gives_places` the output says where each came from, from `origin`.
+ *
+ * The fused kernels give the bits of the compositions in statistics.c, for real operands.
+ *
+ * SUM_AROUND the sum over `axes` of map(inputs[0] - inputs[1]), each step in the dtype of
+ * inputs[1], float32 or float64. That is dense, with one element for each of the output's. SOFTMAX
+ * along the one axis of `axes`, in `operand_dtype`; its logarithm if `map` is log. PICK       the
+ * first place, from `origin`, of a NaN or else of the least term over `axes`; of the greatest if
+ * `descending`.
  */
 #ifndef VN_OPS_TASK_H
 #define VN_OPS_TASK_H

@@ -69,7 +69,7 @@ vn_cell vn_factors_product(const vn_factors *f) {
     const long double size = cabsl(value);
     long double radius =
         f->near_zero ? f->reach * (1 + own) + size : size * (f->share + own * (1 + f->share));
-    if (may_vanish && (size > 0 || f->near_zero))
+    if (may_vanish && (f->product != 0 || f->near_zero))
         radius += (long double)f->count * p.tiny * f->rising * (1 + own) * (1 + is_complex);
     return (vn_cell){value, radius, radius, true, f->open_zero || f->near_zero || is_complex};
 }

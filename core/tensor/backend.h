@@ -30,6 +30,11 @@ typedef enum vn_kernel_id {
     VN_KERNEL_GATHER,
     VN_KERNEL_SCATTER,
     VN_KERNEL_SORT,
+    /* A backend may leave the rest out, and their ops are then composed of others. */
+    VN_KERNEL_FIRST_FUSED,
+    VN_KERNEL_SUM_AROUND = VN_KERNEL_FIRST_FUSED,
+    VN_KERNEL_SOFTMAX,
+    VN_KERNEL_PICK,
     VN_KERNEL_COUNT,
 } vn_kernel_id;
 

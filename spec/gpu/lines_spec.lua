@@ -20,7 +20,36 @@ gpu.describe("on the GPU,", function()
         end
       end
     end)
+
+    it("products of " .. dtype .. " have the CPU's bits", function()
+      local x = data({ 2, 450, 2 }, dtype)
+      for _, name in ipairs { "prod", "cumulative_prod" } do
+        for axis = 1, 2 do
+          gpu.assert_matches(vn[name](x, axis), vn[name](support.in_layout(x:to "cuda", "flipped"), axis))
+        end
+      end
+    end)
   end
+
+  it("a product does not overflow on the way, and has a gradient at zeros", function()
+    local x = vn.tensor { 2.0 ^ 1000, 2.0 ^ 1000, 2.0 ^ -1074, 2.0 ^ -1000, 3 }
+    gpu.assert_matches(vn.tensor(3 * 2.0 ^ -74), x:to "cuda":prod())
+    local gradient = vn.grad(function(t) return t:prod() + t:cumulative_prod():sum() end)
+    gpu.assert_matches(vn.tensor { 1.0, 2 + 6 + 2 * 30, 0, 0 }, (gradient(vn.tensor { 2.0, 0, 3, 5 }:to "cuda")),
+      "exact")
+  end)
+
+  it("the composed ops stay on the device", function()
+    for _, f in ipairs {
+      function(t) return t:tile { 2, 1, 3 } end,
+      function(t) return t:tril(1) + t:triu(2) end,
+      function(t) return t:tensordot(t, { 1, 1 }) end,
+      function(t) return vn.fft.fftshift(t):argmax(2) end,
+      function(t) return vn.fft.fftfreq(5, 0.1, nil, t.device) end,
+    } do
+      gpu.assert_as_reference(f, { data({ 4, 5 }, "int16") })
+    end
+  end)
 
   for _, dtype in ipairs(gpu.SIZES) do
     it("take and take_along_axis move " .. dtype, function()

@@ -57,7 +57,9 @@ for _, dtype in ipairs(support.DTYPES) do
   local x = support.data({ 131, 70 }, dtype)
   show("moves " .. dtype, x:transpose(), x:flip():copy(), x:roll(5, 2), x:reshape { -1, 2 }:transpose())
   show("sums " .. dtype, x:sum(), x:sum(1), x:mean(2), x:real():max(1), x:real():min())
+  show("orders " .. dtype, x:real():sort(), x:real():reshape { -1 }:argsort(), x:real():argmax(1), x:real():argmin(2))
   if dtype:find "float" then
+    show("folds " .. dtype, x:softmax(), x:log_softmax(1), x:logsumexp(), x:var(2))
     show("gradient " .. dtype, (vn.grad(function(t) return (t * t / t:flip()):sum() end)(x)))
   end
 end

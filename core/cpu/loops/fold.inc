@@ -15,28 +15,45 @@ static void FOLD(rows)(void *out, const void *const rows[8], int64_t count) {
     VN_INDEPENDENT for (int64_t i = 0; i < count; i++)((TOTAL *)out)[i] = EIGHT(IN_ROW);
 }
 
-/* `length` is a power of two from 8. */
-static inline __attribute__((always_inline)) TOTAL FOLD(whole_leaf)(const T *terms,
-                                                                    int64_t length) {
+static inline TOTAL FOLD(last_levels)(TOTAL totals[8]) {
+#pragma GCC unroll 1
+    for (int i = 0; i < 4; i++) totals[i] = TWO(totals[i], totals[i + 4]);
+    return TWO(TWO(totals[0], totals[2]), TWO(totals[1], totals[3]));
+}
+
+/* `length` is a power of two from 64. Eight places at once are too many for the processor to see
+ * that memory is being read in order, so the next leaf is asked for by name. */
+static TOTAL FOLD(long_leaf)(const T *terms, int64_t length) {
+    enum { STEP = 8, LINE = 64, AHEAD = 4096 };
     _Alignas(64) TOTAL totals[VN_FOLD_LEAF / 8];
     int64_t part = length / 8;
-    {
-        const T *from = terms;
+    for (int64_t done = 0; done < part; done += STEP) {
+        const T *from = terms + done;
+        const char *next = (const char *)(terms + 8 * done) + AHEAD;
+        for (size_t at = 0; at < 8 * STEP * sizeof(T); at += LINE) __builtin_prefetch(next + at);
 #pragma GCC unroll 1
-        for (int64_t i = 0; i < part; i++) totals[i] = EIGHT(IN_PART);
+        for (int64_t i = 0; i < STEP; i++) totals[done + i] = EIGHT(IN_PART);
     }
-    if (part >= 64) {
-        const TOTAL *from = totals;
-        part /= 8;
+    for (; part > STEP; part /= 2) {
+        for (TOTAL *low = totals; low < totals + part / 2; low += STEP) {
 #pragma GCC unroll 1
-        VN_INDEPENDENT for (int64_t i = 0; i < part; i++) totals[i] = EIGHT(IN_PART);
+            VN_INDEPENDENT for (int i = 0; i < STEP; i++) low[i] = TWO(low[i], low[i + part / 2]);
+        }
     }
-#pragma GCC unroll 5
-    for (part /= 2; part > 0; part /= 2) {
+    return FOLD(last_levels)(totals);
+}
+
+/* `length` is 8, 16 or 32, and a constant. */
+static inline TOTAL FOLD(short_leaf)(const T *terms, int length) {
+    TOTAL totals[8];
 #pragma GCC unroll 1
-        for (int64_t i = 0; i < part; i++) totals[i] = TWO(totals[i], totals[i + part]);
+    for (int i = 0; i < 8; i++) {
+        totals[i] = terms[i];
+        if (length == 16) totals[i] = TWO(terms[i], terms[i + 8]);
+        if (length == 32)
+            totals[i] = TWO(TWO(terms[i], terms[i + 16]), TWO(terms[i + 8], terms[i + 24]));
     }
-    return totals[0];
+    return FOLD(last_levels)(totals);
 }
 
 static void FOLD(leaves)(void *out, const void *terms, int64_t count, int64_t length) {
@@ -47,17 +64,10 @@ static void FOLD(leaves)(void *out, const void *terms, int64_t count, int64_t le
     for (int64_t leaf = 0; leaf < count; leaf++) {
         const T *from = (const T *)terms + leaf * length;
         if (length < whole) from = memcpy(padded, from, (size_t)length * sizeof(T));
-        TOTAL *total = (TOTAL *)out + leaf;
-        switch (whole) { /* with a constant length every loop is unrolled or vectorised */
-        case 8: *total = FOLD(whole_leaf)(from, 8); break;
-        case 16: *total = FOLD(whole_leaf)(from, 16); break;
-        case 32: *total = FOLD(whole_leaf)(from, 32); break;
-        case 64: *total = FOLD(whole_leaf)(from, 64); break;
-        case 128: *total = FOLD(whole_leaf)(from, 128); break;
-        case 256: *total = FOLD(whole_leaf)(from, 256); break;
-        case 512: *total = FOLD(whole_leaf)(from, 512); break;
-        default: *total = FOLD(whole_leaf)(from, VN_FOLD_LEAF);
-        }
+        ((TOTAL *)out)[leaf] = whole == 8    ? FOLD(short_leaf)(from, 8)
+                               : whole == 16 ? FOLD(short_leaf)(from, 16)
+                               : whole == 32 ? FOLD(short_leaf)(from, 32)
+                                             : FOLD(long_leaf)(from, whole);
     }
 }
 

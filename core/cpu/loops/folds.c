@@ -4,16 +4,15 @@
 #include <math.h>
 #include <string.h>
 
-#define VN_FORMULA static inline __attribute__((unused))
 #define FN(name) VN_JOIN(name, T)
 #define FOLD(name) VN_JOIN(VN_JOIN(name, NAME), T)
 
 /* clang-format off */
 #define T float
-#define MATH(name) name##f
+#define BITS uint32_t
 #include "cpu/loops/folds.inc"
 #define T double
-#define MATH(name) name
+#define BITS uint64_t
 #include "cpu/loops/folds.inc"
 
 #define BOTH(name) {{rows_##name##_float, leaves_##name##_float}, {rows_##name##_double, leaves_##name##_double}}

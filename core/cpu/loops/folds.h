@@ -24,4 +24,13 @@ typedef struct vn_fold_loops {
     void (*divide[2])(void *out, const void *in, const void *values, int64_t count, int64_t length);
 } vn_fold_loops;
 
+/* `map` is add, minimum or maximum. */
+static inline const vn_fold *vn_fold_for(vn_map_id map, vn_dtype terms) {
+    const vn_fold_loops *loops = vn_cpu_loops.fold;
+    const vn_fold *pair = map == VN_MAP_add       ? loops->sum
+                          : map == VN_MAP_minimum ? loops->least
+                                                  : loops->greatest;
+    return &pair[terms == VN_FLOAT64];
+}
+
 #endif

@@ -1,6 +1,18 @@
-/* The folds of one real type. Needs T and MATH, and undefines them. */
+/* The folds of one real type. Needs T and BITS (an unsigned integer of its size), and undefines
+ * them. */
 
-#include "ops/formulas/real.inc"
+/* `maximum` or `minimum`, on bits: a tree of the plain formula would not be vectorised. Of two
+ * equal operands only zeros can differ, in their signs. */
+static inline T FN(extreme)(T x, T y, bool greatest) {
+    BITS a, b;
+    memcpy(&a, &x, sizeof a);
+    memcpy(&b, &y, sizeof b);
+    const BITS keeps = -(BITS)((greatest ? x >= y : x <= y) | (x != x)), ties = -(BITS)(x == y);
+    const BITS chosen = (a & keeps) | (b & ~keeps);
+    a = greatest ? chosen & (b | ~ties) : chosen | (b & ties);
+    memcpy(&x, &a, sizeof x);
+    return x;
+}
 
 /* clang-format off */
 #define NAME sum
@@ -10,12 +22,12 @@
 #include "cpu/loops/fold.inc"
 #define NAME least
 #define TOTAL T
-#define COMBINE(x, y) ((FN(is_below)(x, y) | ((x) != (x))) ? (x) : (y))
+#define COMBINE(x, y) FN(extreme)(x, y, false)
 #define NEUTRAL INFINITY
 #include "cpu/loops/fold.inc"
 #define NAME greatest
 #define TOTAL T
-#define COMBINE(x, y) ((FN(is_below)(y, x) | ((x) != (x))) ? (x) : (y))
+#define COMBINE(x, y) FN(extreme)(x, y, true)
 #define NEUTRAL (-INFINITY)
 #include "cpu/loops/fold.inc"
 /* clang-format on */
@@ -39,4 +51,4 @@ static void FN(divide)(void *out, const void *in, const void *values, int64_t co
 }
 
 #undef T
-#undef MATH
+#undef BITS

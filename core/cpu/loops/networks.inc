@@ -70,20 +70,16 @@ INLINE void FN(merge_held)(ROW *v, int size, int gap) {
     }
 }
 
-/* Up to three steps of a merge of `width` rows, in registers. Only `count` of the rows exist. With
- * `mirror` the first step is the fold, which reverses the lanes too if `mirror` is 2. */
+/* Up to three steps of merges of `width` rows, in registers. With `mirror` the first step is the
+ * fold, which reverses the lanes too if `mirror` is 2. */
 INLINE void FN(steps)(ROW *rows, int64_t count, int64_t width, int size, int mirror) {
     const int64_t gap = width / size;
-    for (int64_t first = 0; first < count; first += width) {
+    for (ROW *first = rows; first < rows + count; first += width) {
         for (int64_t j = 0; j < gap; j++) {
-            const int64_t upper = first + (mirror ? gap - 1 - j : j);
-            const bool whole = upper + (size - 1) * gap < count;
-            ROW v[8];
+            ROW *lower = first + j, *upper = first + (mirror ? gap - 1 - j : j), v[8];
 #pragma GCC unroll 8
             for (int i = 0; i < size; i++) {
-                const int64_t at = (i < size / 2 ? first + j : upper) + i * gap;
-                v[i] = (ROW){0} + HIGHEST;
-                if (whole || at < count) v[i] = rows[at];
+                v[i] = (i < size / 2 ? lower : upper)[i * gap];
                 if (mirror == 2 && i >= size / 2) v[i] = FN(swapped)(v[i], LANES - 1);
             }
 #pragma GCC unroll 4
@@ -92,34 +88,51 @@ INLINE void FN(steps)(ROW *rows, int64_t count, int64_t width, int size, int mir
             FN(merge_held)(v, size, size / 4);
 #pragma GCC unroll 8
             for (int i = 0; i < size; i++) {
-                const int64_t at = (i < size / 2 ? first + j : upper) + i * gap;
                 if (mirror == 2 && i >= size / 2) v[i] = FN(swapped)(v[i], LANES - 1);
-                if (whole || at < count) rows[at] = v[i];
+                (i < size / 2 ? lower : upper)[i * gap] = v[i];
             }
         }
     }
 }
 
-__attribute__((noinline)) static void FN(three_steps)(ROW *rows, int64_t count, int64_t width) {
-    FN(steps)(rows, count, width, 8, 0);
+/* The first step of a merge of `width` rows, of which only `count` exist. */
+static void FN(ragged_step)(ROW *rows, int64_t count, int64_t width, int mirror) {
+    for (int64_t i = width / 2; i < count; i++) {
+        ROW high = mirror == 2 ? FN(swapped)(rows[i], LANES - 1) : rows[i];
+        FN(exchange)(&rows[mirror ? width - 1 - i : i - width / 2], &high);
+        rows[i] = mirror == 2 ? FN(swapped)(high, LANES - 1) : high;
+    }
+}
+
+INLINE void FN(first_steps)(ROW *rows, int64_t count, int64_t width, int steps, int mirror) {
+    if (steps == 1) FN(steps)(rows, count, width, 2, mirror);
+    if (steps == 2) FN(steps)(rows, count, width, 4, mirror);
+    if (steps == 3) FN(steps)(rows, count, width, 8, mirror);
 }
 
 /* The steps of merges of `width` rows, until rows `least` apart have met. */
-INLINE void FN(merge_as)(ROW *rows, int64_t count, int64_t width, int64_t least, int mirror) {
-    const int first = __builtin_ctzll((uint64_t)(width / least)) % 3;
-    if (mirror && first == 0) FN(steps)(rows, count, width, 8, mirror);
-    if (first == 1) FN(steps)(rows, count, width, 2, mirror);
-    if (first == 2) FN(steps)(rows, count, width, 4, mirror);
-    for (width >>= mirror && first == 0 ? 3 : first; width > least; width /= 8)
-        FN(three_steps)(rows, count, width);
-}
-
-__attribute__((noinline)) static void FN(merge_rows)(ROW *rows, int64_t count, int64_t width) {
-    FN(merge_as)(rows, count, width, 1, 0);
-}
-
-__attribute__((noinline)) static void FN(merge_runs)(ROW *rows, int64_t count, int64_t width) {
-    FN(merge_as)(rows, count, width, 1, 1);
+static void FN(merge)(ROW *rows, int64_t count, int64_t width, int64_t least, int mirror) {
+    if (width == least) return;
+    const int64_t rest = count & (width - 1);
+    count -= rest;
+    if (rest > (mirror ? width / 2 : 0)) {
+        FN(ragged_step)(rows + count, rest, width, mirror);
+        FN(merge)(rows + count, rest, width / 2, least, 0);
+    }
+    for (; count > 0 && width > least; mirror = 0) {
+        const int steps =
+            (__builtin_ctzll((uint64_t)width) - __builtin_ctzll((uint64_t)least) - 1) % 3 + 1;
+        if (mirror == 2) {
+            FN(first_steps)(rows, count, width, steps, 2);
+        } else if (mirror == 1) {
+            FN(first_steps)(rows, count, width, steps, 1);
+        } else if (width == 8 && steps == 3) {
+            FN(steps)(rows, count, 8, 8, 0);
+        } else {
+            FN(first_steps)(rows, count, width, steps, 0);
+        }
+        width >>= steps;
+    }
 }
 
 /* Sorts each lane of each `height` rows, a power of two from 8. */
@@ -140,10 +153,10 @@ static void FN(sort_columns)(ROW *rows, int64_t count, int64_t height) {
             for (int i = 0; i < 8; i++) eight[i] = v[i];
         }
         for (int64_t width = 16; width <= vn_min(height, CACHED); width *= 2)
-            FN(merge_runs)(rows + start, part, width);
+            FN(merge)(rows + start, part, width, 1, 1);
     }
     for (int64_t width = 2 * CACHED; width <= height; width *= 2)
-        FN(merge_runs)(rows, count, width);
+        FN(merge)(rows, count, width, 1, 1);
 }
 
 /* Merges each `lanes` sorted lanes of each block, whose two halves are in order. */
@@ -156,7 +169,7 @@ INLINE void FN(join_lanes)(ROW *rows, int64_t count, int64_t height, int lanes) 
             const ROW rest = FN(swapped)(FN(blended)(high, low, lanes / 2), lanes - 1);
             *bottom = FN(merge_lanes)(rest, lanes / 4);
         }
-        FN(merge_rows)(block, height, height);
+        FN(merge)(block, height, height, 1, 0);
     }
 }
 
@@ -180,9 +193,9 @@ static void FN(sort_line)(T *to, const T *from, int64_t length, ROW *rows) {
     if (LANES > 2) FN(join_lanes)(rows, count, height, 4);
     if (LANES > 4) FN(join_lanes)(rows, count, height, 8);
     for (int64_t width = 2 * height; width < 2 * count; width *= 2) {
-        FN(merge_as)(rows, count, width, height, 2);
+        FN(merge)(rows, count, width, height, 2);
         for (int64_t i = 0; i < count; i++) rows[i] = FN(merge_lanes)(rows[i], LANES / 2);
-        FN(merge_rows)(rows, count, height);
+        FN(merge)(rows, count, height, 1, 0);
     }
     for (int64_t done = 0; done < length; done += held) {
         const int64_t left = vn_min(length - done, held), whole = left / height;

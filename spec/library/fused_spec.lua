@@ -1,0 +1,67 @@
+-- The CPU's fused kernels, against the compositions that they stand for.
+local model = require "model"
+local support = require "support"
+local vn = require "vernier"
+
+local identical = model.assert_identical
+
+-- Between them, with both axes, they take every walk: short and partial leaves, several leaves, many groups.
+local SHAPES = { { 1, 1 }, { 70, 3 }, { 131, 5 }, { 70, 16 }, { 67, 100 }, { 17, 1024 }, { 19, 3100 }, { 1, 66000 } }
+
+local function operand(shape, dtype)
+  local x = support.data(shape, dtype)
+  if dtype:find "float" and shape[1] > 10 then
+    x[2][2], x[4][-1], x[6][1], x[8] = 0 / 0, math.huge, -math.huge, -math.huge
+  end
+  return x
+end
+
+---On a tape an op is composed.
+local function composed(f, x, axis)
+  if not x.dtype:find "float" then x = x:astype "float64" end
+  return (vn.vjp(function(t) return f(t, axis) end, x))
+end
+
+describe("the fused", function()
+  for _, name in ipairs { "softmax", "log_softmax", "logsumexp", "var" } do
+    it(name .. " has the bits of its composition, along any axis and in any layout", function()
+      for _, dtype in ipairs { "float16", "float32", "float64", "int32" } do
+        for _, shape in ipairs(SHAPES) do
+          local x = operand(shape, dtype)
+          local turned = x:transpose()
+          for axis = 1, 2 do
+            local expected, note = composed(vn[name], x, axis), ("%s[%d, %d]"):format(dtype, table.unpack(shape))
+            identical(expected, model.with_threads(3, vn[name], x, axis), note)
+            identical(expected, model.with_threads(1, vn[name], turned:permute_dims { 2, 1 }, axis), note)
+            identical(expected, vn[name](turned, 3 - axis):transpose(), note)
+          end
+        end
+      end
+    end)
+  end
+
+  for name, extreme in pairs { argmin = vn.min, argmax = vn.max } do
+    it(name .. " finds the first extreme or NaN", function()
+      for _, dtype in ipairs { "bool", "int8", "uint16", "bfloat16", "float32", "uint64", "float64" } do
+        for _, shape in ipairs { { 70, 3 }, { 300, 40 }, { 17, 1025 }, { 2, 9000 } } do
+          local x = operand(shape, dtype)
+          for axis = 1, 2 do
+            local places = vn.arange(1, shape[axis] + 1):expand_dims(3 - axis)
+            local chosen = x:eq(extreme(x, axis, { keepdims = true })) | x:ne(x)
+            local expected = vn.where(chosen, places, math.maxinteger):min(axis)
+            identical(expected, vn[name](x, axis), dtype)
+            identical(expected, vn[name](x:transpose(), 3 - axis), dtype)
+          end
+          identical(vn[name](x:reshape { -1 }, 1), vn[name](x:transpose():permute_dims { 2, 1 }), dtype)
+        end
+      end
+    end)
+
+    it(name .. " takes the first of a line of ends or zeros", function()
+      for _, value in ipairs { math.maxinteger, math.mininteger, math.huge, -math.huge } do
+        assert.equal(1, vn[name](vn.full({ 9000 }, value)):item())
+      end
+      assert.same({ 1, 1 }, vn[name]({ { 0.0, -0.0 }, { -0.0, 0.0 } }, 2):totable())
+    end)
+  end
+end)
