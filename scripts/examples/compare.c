@@ -1,7 +1,6 @@
 /* A test in C: adds two vectors through the op table, and judges the sum against known values.
  *
- *   cc scripts/examples/compare.c -Icore/include -Lbuild/lib -lvernier -Wl,-rpath,"$PWD/build/lib"
- */
+ *   cc compare.c $(pkg-config --cflags --libs vernier) */
 #include <stdio.h>
 #include <vernier/vernier.h>
 
@@ -27,10 +26,10 @@ int main(void) {
 
     if (status != VN_OK) {
         printf("%s error: %s\n", vn_status_name(status), err.message);
-    } else if (result.verdict == VN_VALUES_DIFFER) {
-        printf("%lld mismatch, at index %lld: expected %g, actual %g\n",
-               (long long)result.mismatches, (long long)result.worst.index[0],
-               result.worst.expected.re, result.worst.actual.re);
+    } else if (result.verdict != VN_MATCH) {
+        char text[1024];
+        vn_comparison_format(&result, text, sizeof text);
+        puts(text);
     }
     vn_tensor_release(expected);
     vn_tensor_release(sum);

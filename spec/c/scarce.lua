@@ -45,7 +45,7 @@ local function try_each(f, modes, prepare)
   local expected, runs = digest(f()), 0
   local before = live_tensors()
   for _, mode in ipairs(modes) do
-    for first = 1, math.huge do
+    for first = 1, ALL, mode.step or 1 do
       if prepare then prepare() end
       local refused, ok, result = starve(mode[1], first, mode[2], f)
       local fine = ok and digest(result) == expected or not ok and tostring(result):find "[Mm]emory"
@@ -86,20 +86,10 @@ for _, name in ipairs(calls.names) do
   if pcall(gradient) then scenario("gradient " .. name, gradient, IN_C) end
 end
 
-for name, f in pairs {
-  zeros = function() return vn.zeros { 300 } end,
-  ones = function() return vn.ones({ 2 }, "int8") end,
-  full = function() return vn.full({ 2 }, 1.5) end,
-  arange = function() return vn.arange(0, 1, 0.25) end,
-  linspace = function() return vn.linspace(0, 1, 5) end,
-  eye = function() return vn.eye(3) end,
-  tensor = function() return vn.tensor({ { 1, 2 }, { 3, 4.5 } }, "float32") end,
-  frombytes = function() return vn.frombytes("abcd", "uint8", { 4 }) end,
-  placeholder = function() return tostring(vn.placeholder("float32", { -1, 2 }):sum(1)) end,
-  complex = function() return vn.complex(1, 2) * vn.complex(3, 4) end,
-  result_type = function() return vn.result_type("int8", real, 1) end,
-} do
-  scenario("op " .. name, f)
+for _, op in ipairs(vn.ops()) do
+  if not calls.by_name[op.name] then
+    scenario("op " .. op.name, assert(load("return " .. op.example, op.name, "t", { vn = vn, math = math })))
+  end
 end
 
 local long, off, many = vn.arange(200) / 7, real + 1e-3, {}
@@ -109,6 +99,11 @@ end
 local cube = vn.custom_vjp(function(x) return x * x * x end, function(upstream, _, x) return upstream * 3 * x * x end)
 
 for name, f in pairs {
+  ["a literal"] = function() return vn.tensor({ { 1, 2 }, { 3, 4.5 } }, "float32") end,
+  ["bytes"] = function() return vn.frombytes("abcd", "uint8", { 4 }) end,
+  ["a placeholder"] = function() return tostring(vn.placeholder("float32", { -1, 2 }):sum(1)) end,
+  ["complex scalars"] = function() return vn.complex(1, 2) * vn.complex(3, 4) end,
+  ["result_type"] = function() return vn.result_type("int8", real, 1) end,
   ["reading"] = function() return { real:totable(), real:tobytes(), real:item(1, 2), real.shape, real.strides } end,
   ["assigning"] = function()
     local x = real:copy()
@@ -127,7 +122,7 @@ for name, f in pairs {
   end,
   ["a long list"] = function() return vn.polyval(many, real[2]) + vn.stack(many) end,
   ["a match"] = function() return vn.compare(real, real).ok end,
-  ["a mismatch"] = function() return vn.compare(real, off, { atol = real * 1e-9 }).ok end,
+  ["a mismatch"] = function() return vn.allclose(real, off, { atol = real * 1e-9 }) end,
   ["isclose"] = function() return vn.isclose(real, off) end,
   ["a long sum on the reference"] = function() return { vn.reference(vn.sum, long) } end,
   ["a second derivative"] = function()
@@ -144,10 +139,15 @@ scenario("a long tape", function()
     return x:sum()
   end)(real)
 end, IN_C)
+
+-- These two make thousands of allocations, all through the paths above, so a sample of them fails.
 scenario("a failed gradient check", function()
   local wrong = vn.custom_vjp(vn.sin, function(upstream) return upstream end)
   return vn.gradcheck(wrong, { vn.tensor { 1.0 } }).ok
-end, { { "c", 2 } })
+end, { { "c", 2, step = 211 }, { "lua", 2, step = 499 } })
+scenario("a hint", function()
+  return tostring(vn.compare(real, off)):match "^[^\n]*"
+end, { { "c", 2, step = 13 }, { "lua", 2, step = 29 } })
 
 local length = 16
 scenario("a new FFT plan", function()
@@ -164,12 +164,10 @@ end, IN_C, function()
   assert(not pcall(vn.zeros, { 1 << 45 }) and vn.memory().pooled == 0)
 end)
 
-if vn.save then
-  for _, ending in ipairs { "npy", "npz", "safetensors" } do
-    local file, value = folder .. "/saved." .. ending, ending == "npy" and real or { a = real, b = long }
-    scenario("saving " .. ending, function() return (vn.save(file, value)) end, nil, function()
-      assert(digest((vn.load(file))) == digest(value), "the file is damaged")
-    end)
-    scenario("loading " .. ending, function() return (vn.load(file)) end)
-  end
+for _, ending in ipairs { "npy", "npz", "safetensors" } do
+  local file, value = folder .. "/saved." .. ending, ending == "npy" and real or { a = real, b = long }
+  scenario("saving " .. ending, function() return (vn.save(file, value)) end, nil, function()
+    assert(digest((vn.load(file))) == digest(value), "the file is damaged")
+  end)
+  scenario("loading " .. ending, function() return (vn.load(file)) end)
 end

@@ -1,4 +1,5 @@
 local support = require "support"
+local uv = require "luv"
 local vn = require "vernier"
 
 local raises = support.raises
@@ -50,6 +51,9 @@ local function entry_points()
   for name, value in pairs(vn) do
     if type(value) == "function" and name ~= "set_threads" then points["vn." .. name] = value end
   end
+  for name, value in pairs(vn.fft) do
+    points["vn.fft." .. name] = value
+  end
   for name in ("item totable tobytes assign eq ne lt le gt ge"):gmatch "%S+" do
     points["x:" .. name] = x[name]
   end
@@ -71,13 +75,20 @@ describe("any arguments", function()
   end
   table.sort(names)
 
+  local folder, home = support.folder(), uv.cwd()
+  setup(function() assert(uv.chdir(folder.path)) end)
+  teardown(function()
+    assert(uv.chdir(home))
+    assert(uv.fs_rmdir(folder.path), "a call has written a file")
+  end)
+
   local function try_all(name)
     local values, refused = assortment(), 0
     local function try(...)
       local ok, problem = pcall(points[name], ...)
       if ok then return true end
       refused = refused + 1
-      if not KINDS[tostring(problem):match "^[^\n]-:%d+: [%w_]+: (%a+) error: %S"] then
+      if not KINDS[tostring(problem):match "^[^\n]-:%d+: [%w_.]+: (%a+) error: %S"] or problem:find "%-nan" then
         local shown = table.pack(...)
         for i = 1, shown.n do
           shown[i] = tostring(shown[i]):sub(1, 40)

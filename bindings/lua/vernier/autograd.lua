@@ -90,9 +90,8 @@ local Trace = {
 ---@return vernier.Tensor output
 function autograd.trace(f, ...)
   arguments.check_callable(f, "f")
-  local trace = setmetatable({ watched = {}, backwards = {} }, Trace)
+  local trace = setmetatable({ watched = {}, backwards = {}, tape = core.open_tape() }, Trace)
   open_traces[#open_traces + 1] = trace
-  trace.tape = core.open_tape()
   local ok, output = pcall(run_watched, trace, f, ...)
   trace.tape:close()
   open_traces[#open_traces] = nil

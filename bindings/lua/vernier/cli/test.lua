@@ -10,7 +10,8 @@ Runs specs under busted, with vernier's assertions loaded. It fails when no test
 Example:
   vernier test spec --exclude-tags large
 
-The arguments are busted's:
+The arguments are busted's.
+
 ]]
 
 local IS_PLAIN = (os.getenv "NO_COLOR" or "") ~= ""
@@ -78,21 +79,23 @@ return function(words)
   end)
 
   -- Only busted's own parser knows whether "-l" is a flag or the value of one.
-  local parsed = require "busted.modules.cli" { standalone = false }:parse { table.unpack(words) }
+  local parsed, complaint = require "busted.modules.cli" { standalone = false }:parse { table.unpack(words) }
+  if words[1] == "-h" or words[1] == "--help" then
+    io.stdout:write(HELP, complaint:match "ARGUMENTS:.*" or complaint, "\n")
+    return usage.PASSED
+  end
   tally.listing = parsed and parsed.list
 
   -- busted runs the code after -e once it is set up, and leaves --helper to the user.
   package.preload["vernier.cli.test.listen"] = function() listen(tally) end
   table.move({ "-e", "require 'vernier.cli.test.listen'", table.unpack(words) }, 1, #words + 2, 1, _G.arg)
-  local wants_help = words[1] == "-h" or words[1] == "--help"
-  if wants_help then io.stdout:write(HELP):flush() end
   local ok, problem = pcall(function()
     require "busted.runner" { standalone = false, output = IS_PLAIN and "plainTerminal" or nil }
   end)
   rawset(os, "exit", exit)
 
   if not ok and problem ~= exited then return usage.refuse(tostring(problem)) end
-  if not tally.started then return (wants_help or exit_code == 0) and usage.PASSED or usage.UNUSABLE end
+  if not tally.started then return exit_code == 0 and usage.PASSED or usage.UNUSABLE end
   if tally.problems == 0 and tally.listing then return usage.PASSED end
   if tally.judged == 0 then return usage.refuse "no test ran" end
   return tally.problems == 0 and exit_code == 0 and usage.PASSED or usage.FAILED

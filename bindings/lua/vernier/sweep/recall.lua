@@ -1,5 +1,6 @@
 -- What the spec of a saved failure calls. A sweep is made of closures, so the spec cannot hold it:
 -- the file that defined it runs again, as far as that sweep, which then gets only the saved case.
+local core = require "vernier.core"
 local definition = require "vernier.sweep.definition"
 local path = require "pl.path"
 local report = require "vernier.report"
@@ -120,12 +121,14 @@ end
 
 ---@param origin vernier.Origin
 ---@return vernier.Report
-return function(origin)
+local function recall(origin)
   assert(origin.version == 1, "this spec needs a newer vernier")
   if origin.way == "isolated" then return run_isolated(origin) end
   local found = origin.way == "called" and run_called(origin) or nil
   for _, sweep in ipairs(origin.way == "returned" and assert(definition.load(origin.file)) or {}) do
     if sweep.name == origin.name then found = run_saved(sweep, origin) end
   end
-  return found or error(("%s no longer has the sweep '%s'"):format(origin.file, origin.name), 2)
+  return found or error(("%s no longer has the sweep '%s'"):format(origin.file, origin.name), 3)
 end
+
+return core.entry("sweep", recall, 1)

@@ -1,0 +1,6 @@
+# A user's project. scripts/install-test builds it against an installation, beside the examples.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES C)
+find_package(vernier 0.1 REQUIRED)
+add_executable(from_c ../compare.c)
+target_link_libraries(from_c PRIVATE vernier::vernier)
