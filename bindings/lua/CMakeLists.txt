@@ -3,9 +3,6 @@
 # add_lua_module(NAME FOLDER LIBRARIES...) builds `require "vernier.NAME"` from the folder's sources.
 function(add_lua_module name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-  if(NOT sources)
-    return()
-  endif()
   add_library(lua_${name} MODULE ${sources})
   set_target_properties(lua_${name} PROPERTIES
                         PREFIX "" OUTPUT_NAME ${name}
