@@ -157,7 +157,8 @@ vn_status vn_custom_gradient(vn_tensor *output, const vn_tensor_list *inputs, vn
                              void *context, vn_tensor **out, vn_error *err) {
     *out = NULL;
     VN_TRY(vn_tensor_check_given(output, err));
-    for (int64_t i = 0; i < inputs->count; i++) VN_TRY(vn_tensor_check_given(inputs->items[i], err));
+    for (int64_t i = 0; i < inputs->count; i++)
+        VN_TRY(vn_tensor_check_given(inputs->items[i], err));
     if (vn_tensor_is_traced(output)) {
         return VN_FAIL(err, VN_ERROR_VALUE,
                        "the function uses a traced tensor that is not one of its arguments, whose "

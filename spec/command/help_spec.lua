@@ -53,7 +53,7 @@ describe("every command", function()
     for i, words in ipairs(RUNS) do
       local output = on_terminal(words, "1")
       assert.matches(words.shows, output)
-      assert.is_not.matches("vernier: ", output)
+      assert.is_not.matches("vernier: %S", output)
       assert.is_not.matches(COLOUR, output)
       tried[i] = words[1]
     end

@@ -51,6 +51,12 @@ local function entry_points()
   for name, value in pairs(vn) do
     if type(value) == "function" and name ~= "set_threads" then points["vn." .. name] = value end
   end
+  points["vn.show"] = function(...)
+    local screen, nowhere <close> = io.stdout, assert(io.open("/dev/null", "w"))
+    rawset(io, "stdout", nowhere)
+    local _ <close> = setmetatable({}, { __close = function() rawset(io, "stdout", screen) end })
+    vn.show(...)
+  end
   for name, value in pairs(vn.fft) do
     points["vn.fft." .. name] = value
   end

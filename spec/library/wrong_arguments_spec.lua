@@ -97,7 +97,7 @@ describe("a wrong argument is an error for", function()
     custom_vjp = { 2, total, total },
     compute_gradient = { 2, vn.sum, { x }, { delta = 1e-3 } },
     gradcheck = { 2, vn.sum, { x }, {} },
-    sweep = { 1, { cases = 1, failures = false, generate = function() end, check = function() return true end } },
+    sweep = { 1, { cases = 1, quiet = true, generate = function() end, check = function() return true end } },
     kernel = { 1, definition },
     check = { 1, { kernel = kernel, reference = one, cases = 1 } },
     load = { 1, file, {} },

@@ -188,8 +188,13 @@ static int set_library(lua_State *L) {
 
 void vnl_open_errors(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"raise", raise_from_lua},    {"entry", entry},       {"try", try_user},
-        {"set_library", set_library}, {"describe", describe}, {"use_c_locale", use_c_locale}, {NULL, NULL},
+        {"raise", raise_from_lua},
+        {"entry", entry},
+        {"try", try_user},
+        {"set_library", set_library},
+        {"describe", describe},
+        {"use_c_locale", use_c_locale},
+        {NULL, NULL},
     };
     lua_pushvalue(L, VNL_INTERNAL);
     luaL_setfuncs(L, functions, 0);
