@@ -22,7 +22,7 @@ the history, Ctrl-C stops what is running and Ctrl-D leaves. Axes start at 1.
 ---Reading the annotations can wait until they are needed.
 ---@return table
 local function topics()
-  return require "vernier.repl.topics"
+  return (require "vernier.repl.topics")
 end
 
 ---@param kind string

@@ -61,7 +61,7 @@ local function line(figure, page)
   local xs, ys, odd = {}, {}, { NaN = {}, inf = {}, ["-inf"] = {} }
   for i, cell in ipairs(row) do
     local x = 0.5 + (i - 0.5) * side / #row
-    xs[#xs + 1], ys[#ys + 1] = x, cell.low or 0 / 0
+    xs[#xs + 1], ys[#ys + 1] = x, cell.low or (0 / 0)
     if cell.high ~= cell.low then xs[#xs + 1], ys[#ys + 1] = x, cell.high end
     if cell.odd then table.insert(odd[cell.odd], x) end
   end
