@@ -129,6 +129,22 @@ describe("vn.show of a report", function()
     assert.same({ "######" }, rows_of(drawn(vn.compare(1, 2))))
   end)
 
+  it("maps the shrunk case of a sweep or a kernel check", function()
+    local sweep = vn.sweep {
+      seed = 1, quiet = true, failures = false,
+      generate = function(g) return vn.arange(g:integer(0, 50)) end,
+      check = function(x) return vn.compare(x, x:minimum(3)) end,
+    }
+    assert.same({ "........##" }, rows_of(drawn(sweep, 12)))
+    local kernel = vn.kernel {
+      code = "void f(const float *x, float *y, int n) { while (n--) y[n] = n == 4 ? 7 : x[n]; }",
+      signature = "void f(const float x[n], float y[n], int n)",
+    }
+    local check = vn.check { kernel = kernel, reference = function(x) return x end, sizes = { n = { 1, 9 } }, seed = 1 }
+    assert.same({ "........##" }, rows_of(drawn(check, 12)))
+    assert.matches("y%[4%] is 7.*lies at %[5%], counting from 1", drawn(check))
+  end)
+
   it("gives just the text when there is no place to show", function()
     for _, report in ipairs { vn.compare(1, 1), vn.compare({ 1 }, { 1, 2 }), vn.gradcheck(vn.sin, { 1.0 }) } do
       assert.equal(tostring(report) .. "\n", drawn(report, 200))

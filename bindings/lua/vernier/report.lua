@@ -12,7 +12,7 @@ local NAME = "vernier.Report"
 ---@generic T: table
 ---@param fields T
 ---@param describe fun(fields: T): string
----@param passed? vernier.Tensor each element's verdict, for a comparison whose values differ
+---@param passed? vernier.Tensor each element's verdict, where values were compared and differ
 ---@return T
 function report.new(fields, describe, passed)
   return setmetatable(fields, { __name = NAME, __tostring = core.entry("tostring", describe), passed = passed })

@@ -61,6 +61,7 @@ end
 ---@param result vernier.CheckReport
 ---@param reduction vernier.Reduction
 ---@param heading string
+---@return vernier.Tensor? passed each element's verdict, if values were wrong
 local function record_failure(result, reduction, heading)
   local failed = reduction.trial
   local signature = failed.terms.signature
@@ -77,6 +78,7 @@ local function record_failure(result, reduction, heading)
   result.verdict, result.kind, result.message = "fail", fault.kind, table.concat(lines, "\n  ")
   result.counterexample, result.sizes = failed.case.inputs, failed.case.sizes
   result.replay = reduction.obstacle ~= "history" and replay.encode(failed.choices) or nil
+  return reduction.finding.verdicts and reduction.finding.verdicts()
 end
 
 ---@param terms vernier.Contract
@@ -102,6 +104,7 @@ end
 ---is also the first call of a new process, where state that is set up lazily shows.
 ---@param terms vernier.Contract
 ---@param result vernier.CheckReport
+---@return vernier.Tensor? passed
 local function search(terms, result)
   local costs, progress, history = probe.costs(terms), { telling = {} }, {}
   local worker <close> = Worker.new(terms.kernel, true)
@@ -131,6 +134,7 @@ end
 
 ---@param terms vernier.Contract
 ---@param result vernier.CheckReport
+---@return vernier.Tensor? passed
 local function run_again(terms, result)
   local record, problem = replay.decode(terms.replay)
   if not record then arguments.raise("value", "%s", problem) end
@@ -165,7 +169,7 @@ return function(definition)
     cases = 0, discarded = 0, judged = 0, unconstrained = 0, largest = 0, max_share = 0,
   }
   probe.indices(terms)
-  if terms.replay then run_again(terms, result) else search(terms, result) end
+  local passed = (terms.replay and run_again or search)(terms, result)
   result.ok = result.verdict == "pass"
-  return report.watch(report.new(result, message.report))
+  return report.watch(report.new(result, message.report, passed))
 end

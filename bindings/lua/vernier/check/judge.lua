@@ -11,6 +11,7 @@ local judge = {}
 ---@field output? integer
 ---@field at? integer the element, from 0
 ---@field is_nan? boolean the kernel gave NaN there
+---@field verdicts? fun(): vernier.Tensor whether each element of that output passed
 
 ---@class vernier.Tally
 ---@field judged integer[] elements, by output
@@ -64,22 +65,24 @@ end
 ---@param terms vernier.Contract
 ---@param expected vernier.Expectation
 ---@param actual vernier.Tensor
+---@param each? boolean
 ---@return table figures
 ---@return vernier.ComparisonDetails details
-local function compare(terms, expected, actual)
+---@return vernier.Tensor passed if `each`
+local function compare(terms, expected, actual, each)
   local value = expected.value
   if terms.policy == nil then
     BOUNDED.atol = expected.bound
-    local figures, details = core.compare(value, actual, BOUNDED)
+    local figures, details, passed = core.compare(value, actual, BOUNDED, each)
     BOUNDED.atol = nil
-    return figures, details
+    return figures, details, passed
   end
   local context = { expected = value, actual = actual, shape = actual.shape, device = "cpu" }
   local is_open = expected.bound:isinf()
-  local figures, details = core.compare(value, vn.where(is_open, value, actual),
-    tolerance.resolve(terms.policy, actual.dtype, context))
+  local figures, details, passed = core.compare(value, vn.where(is_open, value, actual),
+    tolerance.resolve(terms.policy, actual.dtype, context), each)
   figures.unconstrained = math.max(figures.unconstrained, is_open:sum():item())
-  return figures, details
+  return figures, details, passed
 end
 
 ---@param figures table
@@ -115,7 +118,9 @@ function judge.values(terms, expectations, bytes)
       local text = ("%s is %s, expected %s%s"):format(faults.element(output.name, shape, at), show(actual, at),
         show(expected.value, at), figures.ok and ": the sign of zero is wrong" or describe_error(figures, details))
       local is_nan = actual:reshape { actual.size }[at + 1]:isnan():item()
-      return { kind = "wrong value", text = text, output = i, at = at, is_nan = is_nan }, tally
+      local verdicts = not figures.ok
+        and function() return (select(3, compare(terms, expected, actual, true))) end or nil
+      return { kind = "wrong value", text = text, output = i, at = at, is_nan = is_nan, verdicts = verdicts }, tally
     end
     tally.judged[i] = figures.size - figures.unconstrained
     tally.unconstrained = tally.unconstrained + figures.unconstrained

@@ -164,7 +164,7 @@ local KINDS = { line = line, heat = heat, mismatches = mismatches }
 return function(figure, screen)
   local lines = { paint(terminal.wrap(text.plain(figure.title), screen.width), "1", screen.has_color) }
   for _, note in ipairs(figure.notes) do
-    lines[#lines + 1] = figure.kind == "text" and "  " .. text.plain(note) or terminal.wrap(note, screen.width, "  ")
+    lines[#lines + 1] = "  " .. text.plain(note) -- whole, since it may be a replay string
   end
   if figure.kind == "text" then return table.concat(lines, "\n") .. "\n" end
   local picture, margin = KINDS[figure.kind](figure, screen), 0

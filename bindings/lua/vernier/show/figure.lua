@@ -58,7 +58,7 @@ local function extent(wrong)
   return ("the mismatches lie within %s to %s"):format(first, last)
 end
 
----Only a comparison of values knows places. Any other report is its text.
+---A report that holds no verdicts is just its text.
 ---@param outcome vernier.Report
 ---@return vernier.show.Figure
 local function of_report(outcome)
@@ -70,7 +70,10 @@ local function of_report(outcome)
   local passed = report.verdicts(outcome)
   if not passed then return result --[[@as any]] end
   local wrong = passed:logical_not()
-  result.kind, notes[#notes + 1] = "mismatches", wrong.ndim > 0 and extent(wrong) or nil
+  result.kind = "mismatches"
+  if wrong.ndim > 0 then -- a kernel's own message counts as C does
+    notes[#notes + 1] = extent(wrong) .. (rawget(outcome, "mismatches") and "" or ", counting from 1")
+  end
   return lay_out(result, wrong)
 end
 

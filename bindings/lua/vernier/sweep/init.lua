@@ -106,6 +106,7 @@ end
 ---@param failure vernier.Outcome
 ---@param origin vernier.Origin?
 ---@return string[] lines
+---@return vernier.Tensor? passed each element's verdict, if `check` returned a comparison
 local function settle(sweep, fields, failure, origin)
   local finished, note = true, nil
   if not sweep.replay then
@@ -120,7 +121,7 @@ local function settle(sweep, fields, failure, origin)
     case = fields.case, found = sweep.replay and "by the replay string", counterexample = text,
     message = fields.message, replay = fields.replay, spec = fields.spec,
     note = note or not finished and summary.CUT_SHORT or nil,
-  }
+  }, failure.comparison and report.verdicts(failure.comparison)
 end
 
 ---@param given vernier.Sweep
@@ -146,10 +147,11 @@ return function(given)
     failure = search(sweep, fields, earlier)
   end
   fields.message = not failure and summary.objection(fields.cases, fields.discards) or nil
-  local lines = failure and settle(sweep, fields, failure, origin) or { fields.message and "  " .. fields.message }
+  local lines, passed = { fields.message and "  " .. fields.message }, nil
+  if failure then lines, passed = settle(sweep, fields, failure, origin) end
   fields.ok = fields.message == nil
   table.move(details, 1, #details, #lines + 1, lines)
   local text = summary.text(fields, fields.ok and "passed" or "failed", lines)
   if not fields.ok and not sweep.quiet and not report.watched.test then io.stderr:write(text, "\n") end
-  return report.watch(report.new(fields, function() return text end))
+  return report.watch(report.new(fields, function() return text end, passed))
 end
