@@ -127,9 +127,22 @@ describe("the screen", function()
     return stepped(y, vn.maximum((x:bitcast "int32" * 0x2545f491 >> 24 & 7) - 4, 0))
   end
 
-  local function assert_same_findings(subject, options)
-    local screened = survey(subject, options)
-    local settled = survey(subject, tablex.union(options, { screen = false }))
+  -- All inputs of one sign share a column, as in a full survey. A group that spans two is never skimmed.
+  local EDGES = tablex.imap(function(i) return i == 1 and 0 or math.huge end, tablex.range(1, oracle.COLUMNS - 1))
+
+  ---The bytes of `count` magnitudes from that of `from` on, each with either sign.
+  local function window(from, count)
+    local first = vn.tensor(from, "float32"):bitcast "int32":item()
+    return oracle.enumerate("float32", first, count, math.mininteger, math.maxinteger)
+  end
+
+  local function assert_same_findings(subject, x, limit)
+    local function tally(is_screened)
+      local counter = oracle.survey(subject.op, "float32", limit or 2, subject.op == "lgamma", is_screened, EDGES)
+      counter:add(subject.run(x), x)
+      return counter:tally()
+    end
+    local screened, settled = tally(true), tally(false)
     assert.same({ settled.inputs, settled.rounded, counts(settled) },
       { screened.inputs, screened.rounded, counts(screened) })
     for i, failure in ipairs(settled.failures) do
@@ -141,46 +154,56 @@ describe("the screen", function()
     return screened, settled
   end
 
-  local function window(from, count)
-    local first = vn.tensor(from, "float32")
-    local last = stepped(first, count):item()
-    return { ranges = { { math.min(first:item(), last), math.max(first:item(), last) } } }
-  end
-
   for _, row in ipairs(oracle.functions) do
     if row.arity == 1 then
       it("finds what MPFR alone finds for " .. row.name, function()
-        local subject = planted(row.name, "float32", noisy)
-        assert_same_findings(subject, { ranges = { { -2e-43, 2e-43 } } })
-        for _, from in ipairs { 1e-12, 0.999995, -2.45701, 88.7224, -103.9716, 1e30, -1e30 } do
-          assert_same_findings(subject, window(from, row.name == "lgamma" and 20 or 140))
+        for _, from in ipairs { 0, 1e-12, 0.999997, 2.45702, 88.7226, 103.9718, 1e30, 3.402818e38 } do
+          assert_same_findings(planted(row.name, "float32", noisy), window(from, row.name == "lgamma" and 30 or 64))
         end
       end)
     end
   end
 
-  it("gives the very same worst input, through its vector loop", function()
-    for op, from in pairs { exp = 3.3, sin = -3.14, log = 0.9995, erf = 0.1, rsqrt = 1e-40 } do
-      local screened, settled = assert_same_findings(subjects.op(op, "float32", "cpu"), window(from, 20000))
+  it("gives the very same worst input, with few calls of MPFR", function()
+    for op, from in pairs { exp = 3.3, sin = 3.141, log = 0.9997, erf = 0.1, rsqrt = 1e-40 } do
+      local screened, settled = assert_same_findings(subjects.op(op, "float32", "cpu"), window(from, 6000))
       assert.same(settled.worst, screened.worst)
       assert.is_true(screened.settled < 100)
     end
   end)
 
-  it("sees one result a step off and within the limit, for either sign and at any place in a group", function()
-    local options = { ranges = { { -4e-42, 4e-42 } } }
-    for _, steps in ipairs { 1024, 1025, 1087, -1024, -1087 } do
-      local screened = assert_same_findings(off_at("sin", "float32", steps * 0x1p-149, 1), options)
-      assert.same({ { steps * 0x1p-149 }, screened.inputs - 1 }, { screened.worst.input, screened.rounded })
+  it("sees one result of any wrong kind, for either sign and at either end of a group", function()
+    for _, place in ipairs { 128, 191, -128, -191 } do
+      local bad, x = place * 0x1p-149, window(0, 256)
+      local screened = assert_same_findings(off_at("sin", "float32", bad, 1), x)
+      assert.same({ { bad }, screened.inputs - 1, {} }, { screened.worst.input, screened.rounded, screened.failures })
+      assert.same({ limit = 1 }, counts(assert_same_findings(off_at("sin", "float32", bad, 3), x)))
+      for kind, value in pairs { nan = 0 / 0, infinity = math.huge, zero_sign = -0.0 } do
+        local subject = planted("square", "float32", function(y, input) return vn.where(input:eq(bad), value, y) end)
+        assert.same({ [kind] = 1 }, counts(assert_same_findings(subject, x)))
+      end
     end
   end)
 
-  it("needs little of MPFR where a function is level, though every result is off", function()
-    for op, from in pairs { tanh = 50, cos = 1e-20, exp = -1e-20, sigmoid = 90, erfc = -9, expm1 = -90 } do
-      local subject = planted(op, "float32", function(y) return stepped(y, -1) end)
-      local screened = assert_same_findings(subject, window(from, 3000))
-      assert.near(1, screened.worst.ulps, 1e-6)
-      assert.is_true(screened.settled < 10)
+  it("sees every result that is over the limit, and not only the worst of a group", function()
+    local subject = planted("sqrt", "float32", function(y, x) return vn.where(x:gt(1), stepped(y, 3), y) end)
+    assert.same({ limit = 255 }, counts(assert_same_findings(subject, window(1, 256))))
+  end)
+
+  it("sees one result that is not correctly rounded, where that is the limit", function()
+    local subject = off_at("sqrt", "float32", 1 + 200 * 0x1p-23, -1)
+    assert.same({ limit = 1 }, counts(assert_same_findings(subject, window(1, 256), 0.5)))
+    local tie = off_at("square", "float32", 1 + 0x1p-12, 1)
+    assert.same({ limit = 1 }, counts(assert_same_findings(tie, window(1 + 0x1p-12 - 0x1p-16, 256), 0.5)))
+  end)
+
+  it("knows the binade where a function is level, and needs little of MPFR though every result is off", function()
+    for _, case in ipairs {
+      { "tanh", 50 }, { "erf", 50 }, { "cos", 1e-20 }, { "cosh", 1e-20 }, { "exp", 1e-20 }, { "exp2", 1e-20 },
+      { "expm1", 90 }, { "erfc", 1e-20 }, { "erfc", 9 }, { "sigmoid", 1e-20 }, { "sigmoid", 90 },
+    } do
+      local subject = planted(case[1], "float32", function(y) return stepped(y, -1) end)
+      assert.is_true(assert_same_findings(subject, window(case[2], 256), 0.75).settled < 10, case[1])
     end
   end)
 end)

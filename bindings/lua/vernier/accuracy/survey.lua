@@ -23,7 +23,6 @@ local oracle = require "vernier.oracle"
 ---@field ranges? number[][] one for every operand, or one for each
 ---@field ulps? number
 ---@field exhaustive? boolean
----@field screen? boolean false has MPFR judge every float32
 ---@field watch? fun(share: number) called between batches
 
 ---@class vernier.AccuracyResult: vernier.AccuracyTally
@@ -132,7 +131,7 @@ return function(subject, options)
     spans[operand] = format:span(ranges[operand] or ranges[1])
     if not spans[operand] then return nil end
   end
-  local is_screened = subject.arity == 1 and dtype == "float32" and options.screen ~= false
+  local is_screened = subject.arity == 1 and dtype == "float32"
   local pace, along = is_screened and SCREENED or SETTLED, axis.of(format, spans[1])
   local samples, count = options.samples or pace.samples, Format.count(spans[1])
   local limit = options.ulps or limits.ulps(op, dtype, subject.device)
