@@ -5,7 +5,9 @@
 
 #include "cpu/cpu.h"
 #include "cpu/loops/folds.h"
+#include "cpu/loops/fourier.h"
 #include "cpu/loops/orders.h"
+#include "cpu/loops/products.h"
 
 #define DECLARE(isa)                                                                               \
     extern vn_map_loops vn_maps_##isa;                                                             \
@@ -13,10 +15,12 @@
     extern const vn_move_loops vn_moves_##isa;                                                     \
     extern const vn_order_loops vn_orders_##isa;                                                   \
     extern const vn_fold_loops vn_folds_##isa;                                                     \
+    extern const vn_fourier_loops vn_fouriers_##isa;                                               \
+    extern const vn_product_loops vn_products_##isa;                                               \
     extern const vn_compare_loops vn_screens_##isa
 #define OFFER(isa)                                                                                 \
     offer((vn_loops){#isa, vn_maps_##isa, vn_casts_##isa, &vn_moves_##isa, &vn_screens_##isa,      \
-                     &vn_orders_##isa, &vn_folds_##isa})
+                     &vn_orders_##isa, &vn_folds_##isa, &vn_fouriers_##isa, &vn_products_##isa})
 
 DECLARE(portable);
 #ifdef __x86_64__

@@ -1,11 +1,19 @@
-/* Matrix products: OpenBLAS for floats, and a loop in wrapping 64-bit arithmetic for integers. */
+/* Matrix products: OpenBLAS for floats, unless the matrices are small, and a loop in wrapping
+ * 64-bit arithmetic for integers. */
 #include <cblas.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "cpu/loops/products.h"
 #include "tensor/transfer.h"
+
+/* In multiplications for one matrix. */
+enum {
+    MOST_FOR_OWN_LOOP = 64 * 64 * 64,
+    MOST_FOR_ONE_THREAD = 256 * 256 * 256, /* of a batch: above it BLAS shares out each product */
+};
 
 /* An operand as BLAS can read it. */
 typedef struct matrices {
@@ -68,6 +76,33 @@ static void multiply_floats(const job *j, int64_t index) {
     }
 }
 
+static bool is_small(const job *j) {
+    return !vn_dtype_is_complex(j->c->dtype) && j->b.order == CblasNoTrans && j->k <= 128 &&
+           (j->m >= 3 || j->n <= 32) && j->m * j->n <= MOST_FOR_OWN_LOOP / j->k;
+}
+
+static void multiply_matrices(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    const bool by_rows = j->a.order == CblasNoTrans, small = is_small(j);
+    vn_product p = {.m = j->m,
+                    .k = j->k,
+                    .n = j->n,
+                    .b_down = j->b.leading,
+                    .a_down = by_rows ? j->a.leading : 1,
+                    .a_across = by_rows ? 1 : j->a.leading};
+    const int64_t size = (int64_t)vn_dtype_size(j->c->dtype);
+    for (int64_t index = begin; index < end; index++) {
+        if (!small) {
+            multiply_floats(j, index);
+            continue;
+        }
+        p.a = matrix_at(&j->a, index), p.b = matrix_at(&j->b, index);
+        p.c = j->c->data + index * j->m * j->n * size;
+        vn_cpu_loops.product->multiply[size == 8](&p);
+    }
+}
+
 static void multiply_integer_rows(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const job *j = context;
@@ -87,7 +122,12 @@ static void multiply_integer_rows(const void *context, int64_t begin, int64_t en
 static void multiply(const job *j) {
     const int64_t rows = j->c->size / j->n;
     if (vn_dtype_is_floating(j->c->dtype)) {
-        for (int64_t index = 0; index < rows / j->m; index++) multiply_floats(j, index);
+        /* Inside a parallel region, only the OpenMP build of BLAS keeps to one thread. */
+        const int64_t count = rows / j->m;
+        const bool shares = is_small(j) || (openblas_get_parallel() == OPENBLAS_OPENMP &&
+                                            j->m * j->n <= MOST_FOR_ONE_THREAD / j->k);
+        const int workers = shares ? vn_cpu_workers(count, j->c->size * (8 + j->k / 4)) : 1;
+        vn_cpu_parallel(workers, count, multiply_matrices, j);
     } else {
         const int workers = vn_cpu_workers(rows, j->c->size * vn_min(j->k, 1024) * 8);
         vn_cpu_parallel(workers, rows, multiply_integer_rows, j);

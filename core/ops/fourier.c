@@ -11,6 +11,7 @@ static vn_dtype spectrum_dtype(vn_dtype dtype) {
 
 static vn_status infer_transform(vn_call *call, vn_error *err) {
     call->dtype = spectrum_dtype(call->dtype);
+    call->task.halves = false;
     call->task.inverse = vn_call_flag(call, 2);
     call->task.divisor = call->arguments[3].scalar.re;
     return vn_call_axes(call, 1, call->shape.rank, &call->task.axes, err);
@@ -32,6 +33,44 @@ const vn_op vn_op_transform = {
     .infer = infer_transform,
     .kernel = VN_KERNEL_FFT,
     .vjp = transform_vjp,
+};
+
+static vn_status infer_real_transform(vn_call *call, vn_error *err) {
+    VN_TRY(infer_transform(call, err));
+    const int64_t length = call->arguments[5].integer;
+    call->task.halves = true;
+    call->task.halved_axis = (int)call->arguments[4].integer;
+    call->shape.sides[call->task.halved_axis] = call->task.inverse ? length : length / 2 + 1;
+    if (call->task.inverse) call->dtype = vn_dtypes[call->dtype].part;
+    return VN_OK;
+}
+
+/* In a half spectrum, every point but the ends stands for its mirror image too. */
+static vn_tensor *real_transform_vjp(vn_scope *s, const vn_task *task, vn_tensor *g,
+                                     int64_t input) {
+    const int axis = task->halved_axis;
+    const int64_t length = (task->inverse ? task->output : task->inputs[0])->shape.sides[axis];
+    if (!task->inverse)
+        return OP(real, transform_vjp(s, task, vn_scope_resize(s, g, axis, length), input));
+    vn_tensor *whole = transform_vjp(s, task, g, input);
+    const int64_t inner = (length - 1) / 2;
+    vn_tensor *middle = vn_scope_part(s, whole, axis, 1, inner);
+    vn_tensor *parts[] = {vn_scope_part(s, whole, axis, 0, 1), OP(add, middle, middle),
+                          vn_scope_part(s, whole, axis, 1 + inner, length / 2 - inner)};
+    return CALL(concat, TENSORS(parts, 3), INTEGER(axis));
+}
+
+/* For the CPU. `length` is the signal's side along `axis`, where the spectrum is halved. */
+const vn_op vn_op_real_transform = {
+    {"real_transform", .parameters = {{"x", VN_TYPE_TENSOR},
+                                      {"axes", VN_TYPE_INTEGERS},
+                                      {"inverse", VN_TYPE_BOOLEAN},
+                                      {"divisor", VN_TYPE_SCALAR},
+                                      {"axis", VN_TYPE_INTEGER},
+                                      {"length", VN_TYPE_INTEGER}}},
+    .infer = infer_real_transform,
+    .kernel = VN_KERNEL_FFT,
+    .vjp = real_transform_vjp,
 };
 
 static vn_tensor *rewrite_matrix_transform(vn_call *call, vn_scope *s) {
@@ -149,6 +188,16 @@ static vn_tensor *mirror(vn_scope *s, vn_tensor *half, const request *r) {
     return CALL(concat, TENSORS(halves, 2), INTEGER(axis));
 }
 
+/* At an odd length with a large factor, a complex transform is the faster. */
+static bool has_real_kernel(const vn_tensor *x, int64_t length) {
+    if (!x || x->size == 0 || vn_tensor_home(x) != &vn_cpu_device) return false;
+    if (length % 2 == 0) return true;
+    for (int64_t factor = 3; factor <= 13; factor += 2) {
+        while (length % factor == 0) length /= factor;
+    }
+    return length == 1;
+}
+
 static vn_tensor *transform(vn_call *call, vn_scope *s, int usual, bool inverse, bool real) {
     request r = {.inverse = inverse, .real = real};
     if (!vn_scope_check(s, infer_request(call, usual, &r, s->err)) || call->has_placeholder)
@@ -161,6 +210,11 @@ static vn_tensor *transform(vn_call *call, vn_scope *s, int usual, bool inverse,
         x = vn_scope_resize(s, x, r.axes[i], halved ? r.lengths[i] / 2 + 1 : r.lengths[i]);
         axes[i] = r.axes[i];
         points *= (double)r.lengths[i];
+    }
+    if (real && has_real_kernel(x, r.lengths[r.count - 1])) {
+        return CALL(real_transform, TENSOR(x), INTEGERS(axes, r.count), BOOLEAN(inverse),
+                    REAL(pow(points, r.power)), INTEGER(axes[r.count - 1]),
+                    INTEGER(r.lengths[r.count - 1]));
     }
     if (real && inverse) x = mirror(s, x, &r);
     x = CALL(transform, TENSOR(x), INTEGERS(axes, r.count), BOOLEAN(inverse),

@@ -18,7 +18,8 @@
  *            an output's position or on the number of threads.
  * MATMUL     [..., m, k] by [..., k, n] gives [..., m, n], the leading axes broadcast; k > 0.
  * FFT        the complex transform of inputs[0] over `axes`, with the exponent's sign positive if
- *            `inverse` is set, divided by `divisor`.
+ *            `inverse` is set, divided by `divisor`. Only the CPU is given `halves`: then the
+ *            signal is real, and its spectrum has side / 2 + 1 points along `halved_axis`.
  * SCAN       the running sum or product (`map`) of inputs[0], converted to `operand_dtype` (a
  * widest dtype), along the one axis of `axes`. Floats follow formulas/double.h for a sum and
  *            formulas/product.h for a product. Where the output's side is 1 it gets the last value.
@@ -65,6 +66,10 @@ struct vn_task {
     union {
         int permutation[VN_MAX_RANK];
         int64_t shifts[VN_MAX_RANK];
+        struct {
+            bool halves;
+            int halved_axis;
+        };
         struct { /* for views along one axis, which need no kernel */
             int axis;
             int64_t start, step;

@@ -67,3 +67,9 @@ end
 local large = vn.arange(1031 * 2039):reshape { 1031, 2039 }
 show("streamed", large:transpose():sum(1), (large + 1):sum(1), large:roll(3, 2):sum(1))
 show("random", vn.random(1):normal { 1003 }, vn.random(1):uniform { 1003 }, vn.linspace(0.1, 0.7, 1003))
+for _, dtype in ipairs(support.COMPLEXES) do
+  local x = support.data({ 67, 1155 }, dtype)
+  local real = x:real():slice(2, 1, 27)
+  show("transforms " .. dtype, x:fft2d(), vn.fft.ifft2(x:slice(2, 1, 208)), vn.fft.ifft(x:reshape { -1 }, 36864))
+  show("small products " .. dtype, vn.matmul(real:permute_dims { 2, 1 }, real), vn.matmul(real, real[1]))
+end

@@ -114,6 +114,4 @@ void vnw_run(vnw_call *call) {
     }
 }
 
-void vnw_repeat(vnw_call *call, int64_t times) {
-    launch(&call->request, times);
-}
+void vnw_repeat(vnw_call *call, int64_t times) { launch(&call->request, times); }

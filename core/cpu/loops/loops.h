@@ -62,8 +62,10 @@ typedef struct vn_loops {
     const vn_cast_loop *const *cast;
     const vn_move_loops *move;
     const vn_compare_loops *compare;
-    const struct vn_order_loops *order; /* orders.h */
-    const struct vn_fold_loops *fold;   /* folds.h */
+    const struct vn_order_loops *order;     /* orders.h */
+    const struct vn_fold_loops *fold;       /* folds.h */
+    const struct vn_fourier_loops *fourier; /* fourier.h */
+    const struct vn_product_loops *product; /* products.h */
 } vn_loops;
 
 /* The ones chosen when the library was loaded. */
