@@ -20,6 +20,10 @@ static vn_status check_text(const char *text, const char *what, vn_error *err) {
 
 static vn_status check_request(vn_file_format format, const vn_file_contents *contents,
                                vn_error *err) {
+    for (size_t i = 0; i < sizeof contents->reserved / sizeof *contents->reserved; i++) {
+        if (contents->reserved[i] == 0) continue;
+        return VN_FAIL(err, VN_ERROR_VALUE, "a reserved field of the contents is not zero");
+    }
     if (contents->count < 0 || contents->metadata_count < 0) {
         return VN_FAIL(err, VN_ERROR_VALUE, "a count is negative");
     }

@@ -205,6 +205,7 @@ static void refuse_bad_contents(void) {
     CHECK(vn_save("x.npy", &(vn_file_contents){2, twins}, &err) == VN_ERROR_VALUE);
     CHECK(vn_save("x.npz", &(vn_file_contents){1, &unnamed}, &err) == VN_ERROR_VALUE);
     CHECK(vn_save("x.npz", &(vn_file_contents){-1}, &err) == VN_ERROR_VALUE);
+    CHECK(vn_save("x.npz", &(vn_file_contents){.reserved = {1}}, &err) == VN_ERROR_VALUE);
     CHECK(vn_save(NULL, &(vn_file_contents){0}, &err) == VN_ERROR_VALUE);
     CHECK(count_entries(".") == 2);
 }
