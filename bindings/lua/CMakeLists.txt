@@ -16,6 +16,7 @@ endfunction()
 
 add_lua_module(core glue vernier m ${CMAKE_DL_LIBS})
 add_lua_module(editor editor PkgConfig::EDIT)
+target_link_options(lua_editor PRIVATE LINKER:-z,nodelete) # it holds signal handlers
 add_lua_module(oracle oracle vernier PkgConfig::MPFR OpenMP::OpenMP_C m)
 add_subdirectory(worker)
 

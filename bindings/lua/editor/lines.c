@@ -13,9 +13,7 @@
 
 #include "editor.h"
 
-static const char EDITOR[] = "vernier.Editor";
-
-enum { CALLBACKS = 2, HISTORY_SIZE = 10000, END_OF_FILE = 'D' & 0x1f, REPLACEMENT = 0xfffd };
+enum { CALLBACKS = 1, HISTORY_SIZE = 10000, END_OF_FILE = 'D' & 0x1f, REPLACEMENT = 0xfffd };
 
 typedef struct editor {
     EditLine *line;
@@ -31,17 +29,17 @@ typedef struct editor {
     struct termios raw;
 } editor;
 
+/* There is one terminal, and its editor lasts as long as the process. */
+static editor the_editor;
+
 static volatile sig_atomic_t was_resized, was_continued;
 
 static void note_signal(int number) { *(number == SIGWINCH ? &was_resized : &was_continued) = 1; }
 
-static editor *editor_of(EditLine *line) {
-    void *self = NULL;
-    el_get(line, EL_CLIENTDATA, &self);
-    return self;
+static const char *give_prompt(EditLine *line) {
+    (void)line;
+    return the_editor.prompt;
 }
-
-static const char *give_prompt(EditLine *line) { return editor_of(line)->prompt; }
 
 static void bracket_pastes(const editor *e, bool on) {
     if (e->has_escapes) fputs(on ? "\033[?2004h" : "\033[?2004l", e->out);
@@ -83,10 +81,11 @@ static int read_byte(editor *e, char *byte) {
 }
 
 static int read_character(EditLine *line, wchar_t *character) {
+    (void)line;
     mbstate_t state = {0};
     for (;;) {
         char byte = 0;
-        const int status = read_byte(editor_of(line), &byte);
+        const int status = read_byte(&the_editor, &byte);
         if (status != 1) return status;
         const size_t used = mbrtowc(character, &byte, 1, &state);
         if (used == (size_t)-1) *character = REPLACEMENT;
@@ -129,8 +128,7 @@ static unsigned char edit_by(editor *e, const char *name, const char *text, size
 static unsigned char complete(EditLine *line, int key) {
     (void)key;
     const LineInfo *info = el_line(line);
-    return edit_by(editor_of(line), "complete", info->buffer,
-                   (size_t)(info->cursor - info->buffer));
+    return edit_by(&the_editor, "complete", info->buffer, (size_t)(info->cursor - info->buffer));
 }
 
 /* The terminal has marked the start of a paste. Up to the closing mark, keys have no meaning. */
@@ -150,7 +148,7 @@ static unsigned char paste(EditLine *line, int key) {
     }
     const bool is_whole = fclose(stream) == 0 && !failed && text && matched == end_length;
     const unsigned char action =
-        is_whole ? edit_by(editor_of(line), "paste", text, length - end_length) : CC_ERROR;
+        is_whole ? edit_by(&the_editor, "paste", text, length - end_length) : CC_ERROR;
     free(text);
     return action;
 }
@@ -166,7 +164,6 @@ static void configure(editor *e) {
     HistEvent event;
     history(e->history, &event, H_SETSIZE, HISTORY_SIZE);
     history(e->history, &event, H_SETUNIQUE, 1);
-    el_set(e->line, EL_CLIENTDATA, e);
     el_set(e->line, EL_EDITOR, "emacs");
     el_set(e->line, EL_PROMPT, give_prompt);
     el_set(e->line, EL_GETCFN, read_character);
@@ -182,9 +179,9 @@ static void configure(editor *e) {
 /* open(file, has_escapes) reads standard input, and draws on the file. */
 static int open_editor(lua_State *L) {
     const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
-    editor *e = lua_newuserdatauv(L, sizeof *e, 0);
+    editor *e = &the_editor;
+    if (e->locale) return luaL_error(L, "the editor is open already");
     *e = (editor){.out = stream->f, .has_escapes = lua_toboolean(L, 2)};
-    luaL_setmetatable(L, EDITOR);
     e->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     if (!e->locale) return luaL_error(L, "cannot edit lines: there is no C.UTF-8 locale");
     const locale_t outer = uselocale(e->locale);
@@ -196,21 +193,20 @@ static int open_editor(lua_State *L) {
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGWINCH, &action, NULL);
     sigaction(SIGCONT, &action, NULL);
-    return 1;
+    return 0;
 }
 
 static editor *check_editor(lua_State *L) {
-    editor *e = luaL_checkudata(L, 1, EDITOR);
-    luaL_argcheck(L, e->line && e->history, 1, "the editor is closed");
-    return e;
+    if (!the_editor.line || !the_editor.history) luaL_error(L, "the editor is not open");
+    return &the_editor;
 }
 
-/* editor:read(callbacks, prompt, keys?) gives a line, or nil and whether Ctrl-C ended it. */
+/* read(callbacks, prompt, keys?) gives a line, or nil and whether Ctrl-C ended it. */
 static int read_line(lua_State *L) {
     editor *e = check_editor(L);
     luaL_checktype(L, CALLBACKS, LUA_TTABLE);
-    e->prompt = luaL_checkstring(L, 3);
-    const char *keys = luaL_optstring(L, 4, NULL);
+    e->prompt = luaL_checkstring(L, 2);
+    const char *keys = luaL_optstring(L, 3, NULL);
     e->L = L;
     e->has_begun = e->was_interrupted = false;
     was_resized = was_continued = 0;
@@ -230,26 +226,12 @@ static int read_line(lua_State *L) {
 
 static int remember(lua_State *L) {
     HistEvent event;
-    history(check_editor(L)->history, &event, H_ENTER, luaL_checkstring(L, 2));
-    return 0;
-}
-
-static int close_editor(lua_State *L) {
-    editor *e = luaL_checkudata(L, 1, EDITOR);
-    if (e->line) el_end(e->line);
-    if (e->history) history_end(e->history);
-    if (e->locale) freelocale(e->locale);
-    *e = (editor){0};
+    history(check_editor(L)->history, &event, H_ENTER, luaL_checkstring(L, 1));
     return 0;
 }
 
 void vne_open_lines(lua_State *L) {
-    static const luaL_Reg methods[] = {
-        {"read", read_line}, {"remember", remember}, {"__gc", close_editor}, {0}};
-    luaL_newmetatable(L, EDITOR);
-    luaL_setfuncs(L, methods, 0);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, -2, "__index");
-    lua_pop(L, 1);
-    luaL_setfuncs(L, (luaL_Reg[]){{"open", open_editor}, {0}}, 0);
+    static const luaL_Reg functions[] = {
+        {"open", open_editor}, {"read", read_line}, {"remember", remember}, {0}};
+    luaL_setfuncs(L, functions, 0);
 }

@@ -4,24 +4,21 @@
 ---Gives what to insert, what to list below the line, and whether the line is finished. Nothing rings the bell.
 ---@alias vernier.EditorCallback fun(text: string): string?, string?, boolean?
 
----@class vernier.Editor
-local Editor = {}
+local editor = {}
 
 ---@param callbacks {complete: vernier.EditorCallback, paste: vernier.EditorCallback} given the text before the cursor, and the pasted text
 ---@param prompt string
 ---@param keys? string as if typed first
 ---@return string? line nil for Ctrl-C and at the end of input
 ---@return boolean interrupted
-function Editor:read(callbacks, prompt, keys) end
+function editor.read(callbacks, prompt, keys) end
 
 ---@param entry string
-function Editor:remember(entry) end
+function editor.remember(entry) end
 
-local editor = {}
-
+---Once, before `read` and `remember`.
 ---@param output file*
 ---@param has_escapes boolean the terminal understands escape sequences
----@return vernier.Editor
 function editor.open(output, has_escapes) end
 
 ---@param file file*

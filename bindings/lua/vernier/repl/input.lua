@@ -32,10 +32,10 @@ end
 function input.typed(scope)
   local history = require "vernier.repl.history"
   local output = terminal.describe(io.stdout).is_terminal and io.stdout or io.stderr
-  local lines = editor.open(output, terminal.describe(output).has_escapes)
+  editor.open(output, terminal.describe(output).has_escapes)
   local pasted, at, latest = "", 1, nil
   for _, entry in ipairs(history.load()) do
-    lines:remember(entry)
+    editor.remember(entry)
   end
 
   local callbacks = {}
@@ -55,7 +55,7 @@ function input.typed(scope)
   function typed.remember(entry)
     if entry == latest or not entry:find "%S" then return end
     latest = entry
-    lines:remember(entry)
+    editor.remember(entry)
     history.append(entry)
   end
   function typed.read(prompt)
@@ -66,7 +66,7 @@ function input.typed(scope)
       return line
     end
     typed.discard()
-    local entered, interrupted = lines:read(callbacks, prompt, line ~= "" and "\27[200~" .. line .. "\27[201~" or nil)
+    local entered, interrupted = editor.read(callbacks, prompt, line ~= "" and "\27[200~" .. line .. "\27[201~" or nil)
     if not entered then output:write(interrupted and "^C\n" or "\n"):flush() end
     return entered and (entered:gsub("[\r\n]$", "")), interrupted
   end
