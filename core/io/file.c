@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tensor/pool.h"
+
 static const vn_file_reader *const readers[] = {
     [VN_FILE_NPY] = &vn_npy_reader,
     [VN_FILE_NPZ] = &vn_npz_reader,
@@ -180,12 +182,20 @@ static vn_status fill_entry(void *context, void *elements, vn_error *err) {
     return readers[r->file->format]->fill(r->file, r->entry, elements, err);
 }
 
+/* A file's tensors differ in size, so reading one at a time would fill the pool with blocks that
+ * none of the others fits. */
+static void trim_pool(int64_t bytes) {
+    enum { LARGE = 1 << 20, MOST_KEPT = 64 << 20 };
+    if (bytes >= LARGE && vn_pool_free_bytes() > MOST_KEPT) vn_pool_drain();
+}
+
 vn_status vn_file_read(vn_file *file, const char *name, const char *device, vn_tensor **out,
                        vn_error *err) {
     *out = NULL;
     vn_entry *entry = NULL;
     VN_TRY(find_entry(file, name, &entry, err));
     const vn_stored *stored = &entry->stored;
+    trim_pool(stored->bytes);
     const vn_status status = vn_tensor_from_filler(stored->dtype, &stored->shape, fill_entry,
                                                    &(reading){file, entry}, device, out, err);
     if (status != VN_OK) return blame_entry(status, file, entry, err);

@@ -61,7 +61,7 @@ static void *reuse(size_t capacity) {
     return data;
 }
 
-static void drain(void) {
+void vn_pool_drain(void) {
     pthread_mutex_lock(&lock);
     while (free_count > 0) unmap(remove_block(free_count - 1));
     pthread_mutex_unlock(&lock);
@@ -87,7 +87,7 @@ static void *allocate_large(size_t bytes) {
     void *data = reuse(capacity);
     if (!data) data = map(bytes, capacity);
     if (!data) {
-        drain();
+        vn_pool_drain();
         data = map(bytes, capacity);
     }
     if (!data) return NULL;

@@ -16,6 +16,9 @@ void vn_pool_release(void *block, size_t bytes);
 
 size_t vn_pool_free_bytes(void);
 
+/* Gives every free block back to the system. */
+void vn_pool_drain(void);
+
 /* The same two, in the form that a backend offers. */
 VN_CHECKED vn_status vn_pool_allocate_for(const vn_device *device, size_t bytes, void **out,
                                           vn_error *err);

@@ -186,7 +186,7 @@ describe("vn.save", function()
   end
 end)
 
-describe("a tensor of 96 MB #large", function()
+describe("the peak of memory #large", function()
   ---How far the peak of memory rises while `code` runs, in MB.
   local function growth(before, code)
     local run = support.vernier({ "-e", ([[
@@ -198,8 +198,19 @@ describe("a tensor of 96 MB #large", function()
     return assert(tonumber(run.stdout), run.stderr)
   end
 
+  it("in comparing five pairs is that of the largest, 96 MB, and at most 64 MB in the pool", function()
+    local tensors = {}
+    for i = 1, 5 do
+      tensors["t" .. i] = vn.ones { 1 }:broadcast_to { (7 + i) << 19 }
+    end
+    vn.save(at "x.safetensors", tensors)
+    local compare = [[local print = print; _G.print = function() end
+      assert(require "vernier.cli.compare" { "x.safetensors", "x.safetensors" } == 0)]]
+    assert.is_true(growth("", compare) < 96 + 64)
+  end)
+
   for _, form in ipairs(FORMS) do
-    it(("is saved to %s with no copy, and loaded with one"):format(form[1]), function()
+    it(("for 96 MB in %s has no copy on saving, and one on loading"):format(form[1]), function()
       local name = "x." .. form[1]
       local save = ("vn.save(%q, %s, { compress = %s })"):format(
         name, form[1] == "npy" and "x" or "{ x = x }", form.compress)
