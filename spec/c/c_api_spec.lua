@@ -78,7 +78,7 @@ describe("the C API", function()
     for name, size in pairs {
       vn_error = 1540, vn_scalar = 32, vn_shape = 136, vn_tensor_list = 16, vn_argument = 48, vn_parameter = 16,
       vn_tolerance = 104, vn_comparison = 712, vn_random = 16, vn_random_request = 184, vn_pattern = 120,
-      vn_window = 184, vn_runtime_info = 112, vn_memory_usage = 64,
+      vn_window = 184, vn_runtime_info = 112, vn_memory_usage = 64, vn_file_contents = 72,
     } do
       lines[#lines + 1] = ('_Static_assert(sizeof(%s) == %d, "%s");'):format(name, size, name)
     end

@@ -35,10 +35,11 @@ typedef enum heap { NEITHER, C_HEAP, LUA_HEAP } heap;
 static _Thread_local heap starved;
 static lua_Integer to_grant, to_refuse, refused;
 
-/* These libraries end the process when an allocation fails. */
+/* These libraries end the process when an allocation fails, except libzip, which leaks then.
+ * spec/files/faults.c fails its allocations and tells its leak from ours. */
 static int is_spared(struct dl_phdr_info *library, size_t size, void *caller) {
-    static const char *const names[] = {"libfftw", "libgomp", "libomp",  "libopenblas",
-                                        "libgmp",  "libmpfr", "ld-linux"};
+    static const char *const names[] = {"libfftw", "libgomp", "libomp",   "libopenblas",
+                                        "libgmp",  "libmpfr", "ld-linux", "libzip"};
     (void)size;
     for (int i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *part = &library->dlpi_phdr[i];

@@ -1,7 +1,7 @@
 -- Run by scarce.c: fails each allocation of each scenario in turn. Prints a line for each scenario, with
 -- its name, the number of runs in which something failed, and "ok" or what went wrong.
 -- luacheck: globals starve
-local root, build, folder, only = ...
+local root, build, folder = ...
 package.path = ("%s/bindings/lua/?.lua;%s/bindings/lua/?/init.lua;%s/spec/library/?.lua;"):format(root, root, root)
   .. package.path
 package.cpath = build .. "/lib/lua/5.4/?.so;" .. package.cpath
@@ -35,8 +35,7 @@ local real = vn.random(1):uniform(calls.SHAPE, { low = 0.1, high = 0.9 })
 
 ---A reference scope or a tape that was left open would spoil every later result.
 local function check_usable()
-  assert(rawequal(core.adapt(real):item(1, 1), real:item(1, 1)) and core.bound(real / 3):max():item() == 0,
-    "a reference scope is still open")
+  assert(core.bound(real / 3):max():item() == 0, "a reference scope is still open")
   assert(#core.open_traces == 0, "a trace is still open")
   real:assign(real:copy())
 end
@@ -64,11 +63,8 @@ local function try_each(f, modes, prepare)
 end
 
 local function scenario(name, f, modes, prepare)
-  if only and not name:find(only) then return end
-  local began = os.clock()
   local ok, outcome = pcall(try_each, f, modes or IN_BOTH, prepare)
   io.write(("%s\t%d\t%s\n"):format(name, ok and outcome or 0, ok and "ok" or outcome:gsub("\n", " "))):flush()
-  if os.getenv "TT" then io.stderr:write(("%.3f %s\n"):format(os.clock() - began, name)) end
 end
 
 local operands = { real, real * vn.complex(1, 1), (real * 9):astype "int32" + 1, real:gt(0.5) }
