@@ -9,6 +9,6 @@ set_target_properties(vernier_cuda PROPERTIES OUTPUT_NAME vernier-cuda)
 target_compile_definitions(vernier_cuda PRIVATE VN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vernier_cuda PRIVATE
                       catalogue CUDA::cudart CUDA::cufft CUDA::cublas Threads::Threads)
-target_link_options(vernier_cuda PRIVATE LINKER:-z,nodelete
-                    -Xlinker --version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# The catalogue has copies of some of the core's public functions, which must not be exported again.
+target_link_options(vernier_cuda PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 install(TARGETS vernier_cuda DESTINATION lib COMPONENT cuda)

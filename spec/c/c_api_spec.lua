@@ -58,6 +58,7 @@ describe("the C API", function()
     assert.is_true(#declared() > 50)
     assert.same(declared(), exported "libvernier.so")
     assert.same({ "luaopen_vernier_core" }, exported "lua/5.4/vernier/core.so")
+    if require "vernier".is_built_with_cuda() then assert.same({ "vn_plugin_open" }, exported "libvernier-cuda.so") end
   end)
 
   it("has headers that each compile alone, as strict C", function()

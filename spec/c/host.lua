@@ -14,7 +14,7 @@ host.is_sanitized = utils.readfile(host.build .. "/CMakeCache.txt"):find "VERNIE
 function host.run(words, more)
   local pipe = assert(io.popen(("%s %s 2>&1"):format(utils.quote_arg(words), more or "")))
   local output = pipe:read "a"
-  if not pipe:close() then error(("%s failed:\n%s"):format(words[1], output:sub(-6000)), 2) end
+  if not pipe:close() then error(("%s failed:\n%s"):format(words[1], output:sub(-3000)), 2) end
   return output
 end
 

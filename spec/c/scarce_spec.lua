@@ -7,8 +7,9 @@ describe("when each allocation fails in turn", function()
   local outcomes = {}
   setup(function()
     local folder <close> = support.folder()
+    -- With -O2 our malloc ends in a jump, so ASan sees the true caller and can forgive the loader's blocks.
     local program = host.compile(host.root .. "/spec/c/scarce.c", folder,
-      "-O1 -rdynamic $(pkg-config --cflags --libs lua5.4)")
+      "-O2 -rdynamic $(pkg-config --cflags --libs lua5.4)")
     local output = host.run { program, host.root .. "/spec/c/scarce.lua", host.root, host.build, folder.path }
     for name, runs, verdict in output:gmatch "([^\t\n]+)\t(%d+)\t([^\n]+)" do
       outcomes[name] = { runs = tonumber(runs), verdict = verdict }

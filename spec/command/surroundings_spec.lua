@@ -99,7 +99,7 @@ end)
 describe("a path with spaces, quotes and accents", function()
   it("serves as the working folder, HOME, TMPDIR and the name of each file", function()
     local folder <close> = support.folder()
-    local odd = [[-l'été "à" $x `y` \z 100%s;?*]]
+    local odd = [[-l'été "à", $x `y` \z 100%s;?*]]
     local at = folder.path .. "/" .. odd
     for name, text in pairs(FILES) do
       folder:write(odd .. "/" .. name, text)

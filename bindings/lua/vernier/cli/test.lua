@@ -41,6 +41,16 @@ local function search_beside_specs(busted)
   end)
 end
 
+---busted splits its arguments at commas, even the path of a spec.
+local function keep_paths_whole()
+  local utils = require "busted.utils"
+  local split = utils.split
+  utils.split = function(text, separator, ...)
+    if separator == "," and require("pl.path").exists(text) then return { text } end
+    return split(text, separator, ...)
+  end
+end
+
 ---@param tally vernier.TestTally
 local function listen(tally)
   local busted = package.loaded.busted -- the runner has set it up by now
@@ -78,6 +88,7 @@ return function(words)
     error(why, 2)
   end)
 
+  keep_paths_whole()
   -- Only busted's own parser knows whether "-l" is a flag or the value of one.
   local parsed, complaint = require "busted.modules.cli" { standalone = false }:parse { table.unpack(words) }
   if words[1] == "-h" or words[1] == "--help" then
