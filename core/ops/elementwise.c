@@ -32,6 +32,13 @@ vn_dtype vn_map_result_dtype(vn_map_id map, vn_dtype operand_dtype) {
     }
 }
 
+/* It holds each integer operand, though not always their common type: int8 and uint8 give float16.
+ */
+static vn_dtype smallest_float(const vn_task *task) {
+    const vn_dtype first = vn_dtype_promote(VN_FLOAT16, task->inputs[0]->dtype);
+    return vn_dtype_promote(first, task->inputs[task->input_count - 1]->dtype);
+}
+
 static vn_dtype operand_dtype(const vn_task *task) {
     const vn_dtype dtype = vn_result_type(task->inputs, task->input_count);
     const bool floating = vn_dtype_is_floating(dtype);
@@ -39,7 +46,7 @@ static vn_dtype operand_dtype(const vn_task *task) {
     case VN_OPERANDS_NUMERIC:
     case VN_OPERANDS_POWER: return dtype == VN_BOOL ? VN_INT8 : dtype;
     case VN_OPERANDS_STEPPED:
-    case VN_OPERANDS_FLOATING: return floating ? dtype : vn_dtype_promote(dtype, VN_FLOAT16);
+    case VN_OPERANDS_FLOATING: return floating ? dtype : smallest_float(task);
     case VN_OPERANDS_FLOAT16: return VN_FLOAT16;
     case VN_OPERANDS_BFLOAT16: return VN_BFLOAT16;
     case VN_OPERANDS_QUOTIENT: return floating ? dtype : VN_FLOAT64;

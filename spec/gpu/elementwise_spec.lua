@@ -1,4 +1,5 @@
 local gpu = require "gpu"
+local limits = require "vernier.accuracy.limits"
 local model = require "library.model"
 local support = require "support"
 local vn = require "vernier"
@@ -8,22 +9,16 @@ local data = support.data
 -- The first is too ragged for packs, and the second is whole packs of any dtype.
 local NARROW, WIDE = { 37 }, { 64 }
 
--- In ULP. CUDA's manual allows a few functions more than the 2 of the CPU. All that are not listed, and not
--- elementary, are exact or correctly rounded.
-local ALLOWED = {
-  pow = 4, tan = 4, erfc = 5, lgamma = 6, angle = 3, atan2 = 3, sinh = 3, asinh = 3, acosh = 4, atanh = 3, hypot = 3,
-  cbrt = 2, rsqrt = 2, logaddexp = 4, sigmoid = 4,
-}
-local NEAR_ZEROS = { lgamma = true } -- where the error is absolute
-
-local function policy(op, dtype, result)
+---The CPU's result, unlike the reference's, is not always the correctly rounded one.
+local function policy(op, dtype, result, against_cpu)
   if not result.dtype:find "float" and not result.dtype:find "complex" then return gpu.EXACT end
   local info = vn.finfo(result.dtype)
   if dtype:find "complex" then
     return { rtol = (op.name == "pow" and 32 or 4) * info.eps, atol = 2 * info.tiny * info.eps }
   end
-  local ulps = ALLOWED[op.name] or op.family == "elementary" and 2 or 0
-  return { ulps = ulps, atol = NEAR_ZEROS[op.name] and ulps * info.eps or 0, signed_zero = true }
+  local ulps = limits.cuda_steps(op.name, dtype) or 0
+  if against_cpu and ulps > 0 then ulps = math.max(ulps, 2) end
+  return { ulps = ulps, atol = limits.ABSOLUTE_NEAR_ZEROS[op.name] and ulps * info.eps or 0, signed_zero = true }
 end
 
 gpu.describe("on the GPU,", function()
@@ -44,7 +39,7 @@ gpu.describe("on the GPU,", function()
           local inputs = operands(model.special_pairs(dtype))
           local expected = f(table.unpack(inputs))
           local actual = f(inputs[1]:to "cuda", inputs[2] and inputs[2]:to "cuda")
-          gpu.assert_matches(expected, actual, policy(op, dtype, expected), "special " .. dtype)
+          gpu.assert_matches(expected, actual, policy(op, dtype, expected, true), "special " .. dtype)
         end
       end
     end)

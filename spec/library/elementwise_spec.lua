@@ -59,6 +59,44 @@ describe("against the reference,", function()
   end
 end)
 
+describe("the reference's bound", function()
+  -- Arguments with an error of their own, beside the zeros, poles and branch points of every function.
+  local PLACES = { 0, 1, -1, 2, -3, 1.4616321449683623, -2.457024738220801, math.pi / 2, math.pi, -math.log(2) }
+
+  local function arguments(dtype)
+    local rng, places = vn.random(3), vn.tensor(PLACES)
+    if model.PART[dtype] then places = vn.concat { places, places * z(0, 1) } end
+    local spread = vn.exp(rng:uniform({ 30, 1 }, { low = -16, high = 0 }))
+    return (places + spread * rng:normal({ 30, #places }, { dtype = places.dtype })):astype(dtype)
+  end
+
+  for _, op in ipairs(model.elementwise_ops()) do
+    if op.family == "elementary" or op.name == "rsqrt" or op.name == "logaddexp" or op.name == "nextafter" then
+      it("holds " .. op.name .. " of a computed argument, and mostly constrains it", function()
+        for _, dtype in ipairs { "float32", "float64", "complex64", "complex128" } do
+          if model.accepts(op.name, dtype, op.arity) then
+            local function f(x) return vn[op.name]((x + 5) - 5, op.arity == 2 and x or nil) end
+            local x = arguments(dtype)
+            local expected, bound = vn.reference(f, x)
+            local report = vn.compare(expected, f(x), { atol = bound })
+            assert.passes(report)
+            assert.is_true(report.unconstrained < x.size / 4)
+            assert.is_false(vn.allclose(expected, f(x) * (1 + 200 * vn.finfo(dtype).eps), { atol = bound }))
+          end
+        end
+      end)
+    end
+  end
+
+  it("admits the usual logaddexp, which cancels", function()
+    local p = vn.random(4):uniform({ 500 }, { dtype = "float32" })
+    local x, y = p:log(), (-p):log1p()
+    local expected, bound = vn.reference(vn.logaddexp, x, y)
+    assert.all_close(expected, vn.maximum(x, y) + (-(x - y):abs()):exp():log1p(), { atol = bound })
+    assert.is_true(bound:max():item() < 1e-6)
+  end)
+end)
+
 describe("a result", function()
   for _, op in ipairs(model.elementwise_ops()) do
     it("of " .. op.name .. " does not depend on position, layout or a scalar operand", function()

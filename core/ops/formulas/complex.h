@@ -61,7 +61,7 @@ VN_FORMULA double real_infinite_sign(double x) {
 
 /* A quotient with a zero divisor or a part that is not finite. As in C99 Annex G, a finite number
  * over an infinite one is zero. */
-VN_FORMULA vn_complex complex_divide_special(vn_complex x, vn_complex y) {
+VN_ROUTINE vn_complex complex_divide_special(vn_complex x, vn_complex y) {
     if (complex_is_zero(y)) return complex_of(x.re / fabs(y.re), x.im / fabs(y.re));
     if (y.re != y.re || y.im != y.im) return complex_of(y.re + y.im, y.re + y.im);
     if (complex_is_finite(y)) {
@@ -74,18 +74,44 @@ VN_FORMULA vn_complex complex_divide_special(vn_complex x, vn_complex y) {
     return complex_of(product.re * 0, product.im * 0);
 }
 
+/* (a * b + c * d) / 2^exponent, for finite factors of any size. */
+VN_ROUTINE double real_scaled_dot(double a, double b, double c, double d, int *exponent) {
+    int ea = 0, eb = 0, ec = 0, ed = 0;
+    a = frexp(a, &ea), b = frexp(b, &eb), c = frexp(c, &ec), d = frexp(d, &ed);
+    const int first = ea + eb, second = ec + ed;
+    *exponent = c * d == 0 || (a * b != 0 && first > second) ? first : second;
+    if (a * b != 0) a = ldexp(a, first - *exponent);
+    if (c * d != 0) c = ldexp(c, second - *exponent);
+    const double sum = fma(a, b, c * d), lost = fma(c, d, -(c * d));
+    return lost == 0 ? sum : sum + lost;
+}
+
+/* Each product has an exponent of its own, so a small part survives beside a huge one. */
+VN_ROUTINE vn_complex complex_divide_extreme(vn_complex x, vn_complex y) {
+    int of_re = 0, of_im = 0, of_norm = 0;
+    const double norm = real_scaled_dot(y.re, y.re, y.im, y.im, &of_norm);
+    const double re = real_scaled_dot(x.re, y.re, x.im, y.im, &of_re) / norm;
+    const double im = real_scaled_dot(x.im, y.re, -x.re, y.im, &of_im) / norm;
+    return complex_of(ldexp(re, of_re - of_norm), ldexp(im, of_im - of_norm));
+}
+
+VN_FORMULA int real_is_moderate(double x) {
+    return ((fabs(x) > 0x1p-400) | (x == 0)) & (fabs(x) < 0x1p400);
+}
+
 VN_FORMULA vn_complex complex_divide(vn_complex x, vn_complex y) {
     if (!complex_is_finite(x) || !complex_is_finite(y) || complex_is_zero(y)) {
         return complex_divide_special(x, y);
     }
     if (y.im == 0) return complex_of(x.re / y.re, x.im / y.re);
-    const int x_excess = complex_excess(x), y_excess = complex_excess(y);
-    const vn_complex a = complex_scale(x, -x_excess), b = complex_scale(y, -y_excess);
-    const double norm = fma(b.re, b.re, b.im * b.im);
-    const double cross = a.re * b.im; /* with its error put back, z / z has no imaginary part */
-    const double im = fma(a.im, b.re, -cross) - fma(a.re, b.im, -cross);
-    const vn_complex quotient = complex_of(fma(a.re, b.re, a.im * b.im) / norm, im / norm);
-    return complex_scale(quotient, x_excess - y_excess);
+    if (!(real_is_moderate(x.re) & real_is_moderate(x.im) & real_is_moderate(y.re) &
+          real_is_moderate(y.im))) {
+        return complex_divide_extreme(x, y);
+    }
+    const double norm = fma(y.re, y.re, y.im * y.im);
+    const double cross = x.re * y.im; /* with its error put back, z / z has no imaginary part */
+    const double im = fma(x.im, y.re, -cross) - fma(x.re, y.im, -cross);
+    return complex_of(fma(x.re, y.re, x.im * y.im) / norm, im / norm);
 }
 
 VN_FORMULA vn_complex complex_direction(vn_complex z) {
