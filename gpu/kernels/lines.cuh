@@ -1,6 +1,9 @@
 /* Kernels along one axis. Running sums and products and a scatter go in the order of the line, as
  * on the CPU, so one thread takes a whole line. In a sum the parts of a complex line count as two
  * lines. An output with a step of 0 keeps the last value. */
+#ifndef VN_GPU_KERNELS_LINES_CUH
+#define VN_GPU_KERNELS_LINES_CUH
+
 #include "kernels/base.cuh"
 #include "ops/formulas/product.h"
 
@@ -95,3 +98,5 @@ template <int SIZE> struct gather {
 };
 
 } // namespace
+
+#endif
