@@ -25,7 +25,7 @@ local contest = {}
 ---@field take_turn fun(budget: number): number[]?, string? samples, or why there are none
 ---@field expression? string
 
----@class vernier.Entry what a row is ready to time
+---@class vernier.BenchEntry what a row is ready to time
 ---@field contestants vernier.Contestant[] vernier first
 ---@field operands string
 ---@field bytes number
@@ -95,7 +95,7 @@ local function write_inputs(inputs, folder)
 end
 
 ---Gives the peers the same inputs, and enters those whose result agrees.
----@param entry vernier.Entry
+---@param entry vernier.BenchEntry
 ---@param row vernier.BenchRow
 ---@param inputs any[]
 ---@param result any
@@ -146,7 +146,7 @@ end
 ---@param row vernier.BenchRow
 ---@param run vernier.BenchRun
 ---@param slot string
----@return vernier.Entry
+---@return vernier.BenchEntry
 function contest.prepare(row, run, slot)
   local made, inputs = row.inputs and { row.inputs(vn.random(1)) } or {}, {}
   local is_kernel = type(row.run) == "table" and getmetatable(row.run).__name == "vernier.Kernel"

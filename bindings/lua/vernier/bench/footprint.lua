@@ -117,7 +117,7 @@ function footprint.print_peak(index, scale)
   local op = OPS[index]
   op.run(table.unpack(inputs_of(op, vn.ones({ 64, 64 }, op.dtype or "float32")))) -- pages the code in
   local inputs = inputs_of(op, square(scale, op.dtype))
-  local before, held = resident "VmRSS", vn.memory().host
+  local before, held = resident "VmRSS", #inputs * inputs[1].size * dtypes.by_name[inputs[1].dtype].size
   local result = op.run(table.unpack(inputs))
   local made = vn.is_tensor(result) and result.size * dtypes.by_name[result.dtype].size or 0
   print(held + made, math.max(0, resident "VmHWM" - before - made))

@@ -106,8 +106,8 @@ local function extras(results)
   end
   if results.scaling then
     local widths = { -14, 19, 17, 6 }
-    local part = head({ "scaling", text.counted(results.scaling[1].elements, "element"), "ten times as many", "factor" },
-      widths)
+    local elements = text.counted(results.scaling[1].elements, "element")
+    local part = head({ "scaling", elements, "ten times as many", "factor" }, widths)
     for _, op in ipairs(results.scaling) do
       part = part .. line({ op.name, markdown.duration(op.small), markdown.duration(op.large),
         markdown.figure(op.factor) }, widths)

@@ -43,7 +43,10 @@ return function(path)
   for i, row in ipairs(rows) do
     problem = fault_of(row) or seen[row.name] and ("its name, '%s', is taken"):format(row.name)
     if problem then return nil, ("%s: row %d: %s"):format(path, i, problem) end
-    seen[row.name], row.group = true, "own"
+    seen[row.name] = true
+  end
+  for _, row in ipairs(rows) do
+    row.group = "own"
   end
   return rows
 end

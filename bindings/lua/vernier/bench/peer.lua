@@ -51,7 +51,10 @@ end
 ---@return string? problem
 function Peer.start(key, settings)
   local child = process.start { settings.python, SCRIPT, key, settings.device, tostring(settings.threads) }
-  if not child then return nil, ("%s cannot be started"):format(settings.python) end
+  if not child then
+    require("luv").run "nowait" -- luv crashes at exit unless it has closed the handle of a failed spawn
+    return nil, ("%s cannot be started"):format(settings.python)
+  end
   local self = setmetatable({ key = key, name = Peer.NAMES[key], child = child }, Peer)
   local greeting, problem = self:ask()
   if not greeting then

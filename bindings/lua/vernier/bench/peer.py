@@ -12,8 +12,9 @@ import sys
 import time
 import timeit
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeAlias
 
+Array: TypeAlias = Any  # of whichever library was imported
 Message = dict[str, Any]
 SHORTEST_SAMPLE = 1e-3
 
@@ -29,17 +30,17 @@ class Arrays:
         if not self.on_host:
             self.module.cuda.Device(int(device.partition(":")[2] or 0)).use()
 
-    def load(self, path: str, dtype: str, shape: list[int]) -> Any:
+    def load(self, path: str, dtype: str, shape: list[int]) -> Array:
         return self.module.fromfile(path, dtype).reshape(shape)
 
     def synchronize(self) -> None:
         if not self.on_host:
             self.module.cuda.runtime.deviceSynchronize()
 
-    def is_dense(self, x: Any) -> bool:
+    def is_dense(self, x: Array) -> bool:
         return x.flags.c_contiguous
 
-    def copy_into(self, to: Any, source: Any) -> Any:
+    def copy_into(self, to: Array, source: Array) -> Array:
         """On the host, one memcpy in each thread."""
         if self.on_host:
             parts = (self.module.array_split(x, self.threads) for x in (to, source))
@@ -60,17 +61,15 @@ class Tensors:
         torch.set_grad_enabled(False)
         torch.empty(1, device=device)
 
-    def load(self, path: str, dtype: str, shape: list[int]) -> Any:
-        mapped = self.module.from_file(
-            path, size=math.prod(shape), dtype=getattr(self.module, dtype)
-        )
+    def load(self, path: str, dtype: str, shape: list[int]) -> Array:
+        mapped = self.module.from_file(path, size=math.prod(shape), dtype=getattr(self.module, dtype))
         return mapped.reshape(shape).to(self.device, copy=True)
 
     def synchronize(self) -> None:
         if self.device != "cpu":
             self.module.cuda.synchronize(self.device)
 
-    def is_dense(self, x: Any) -> bool:
+    def is_dense(self, x: Array) -> bool:
         return x.is_contiguous()
 
 
@@ -80,7 +79,7 @@ Library = Arrays | Tensors
 class Work:
     """An expression over x, y and z. It is compiled into the loop, so that no call is added."""
 
-    def __init__(self, library: Library, expression: str, inputs: list[Any]) -> None:
+    def __init__(self, library: Library, expression: str, inputs: list[Array]) -> None:
         self.library, self.expression, self.calls = library, expression, 1
         self.names = library.names | {"inputs": inputs} | dict(zip("xyz", inputs, strict=False))
         local = "; ".join(f"{name} = inputs[{i}]" for i, name in enumerate("xyz"[: len(inputs)]))

@@ -9,7 +9,7 @@ local SHORTEST_SAMPLE = 1e-3
 ---Smaller results are left to the collector, which is cheaper than a call to free each.
 local SMALLEST_FREED = 1024
 
----@alias vernier.Batch fun(calls: integer): number makes so many calls, and gives the seconds that they took
+---@alias vernier.BenchBatch fun(calls: integer): number makes so many calls, and gives the seconds that they took
 
 ---@class vernier.Timing
 ---@field median number seconds for one call, as are the next four
@@ -23,7 +23,7 @@ local SMALLEST_FREED = 1024
 ---Calls of `run`, with the making and dropping of the result included.
 ---@param run function
 ---@param inputs any[]
----@return vernier.Batch
+---@return vernier.BenchBatch
 function timer.batch(run, inputs)
   local first, second = run(table.unpack(inputs)), run(table.unpack(inputs))
   local frees = vn.is_tensor(first) and not rawequal(first, second) and first.size >= SMALLEST_FREED
@@ -64,7 +64,7 @@ function timer.settle()
   return false
 end
 
----@param batch vernier.Batch
+---@param batch vernier.BenchBatch
 ---@return fun(budget: number): number[] take_turn samples for so many seconds, and at least twice
 function timer.calibrate(batch)
   local calls, seconds = 1, batch(1)

@@ -82,7 +82,8 @@ end
 ---OpenMP pins the main thread when it is told to bind, and every child would inherit that one core.
 local function unpin()
   if not os.getenv "OMP_PROC_BIND" and not os.getenv "OMP_PLACES" and not os.getenv "GOMP_CPU_AFFINITY" then return end
-  local cores = (utils.readfile(("/proc/%d/status"):format(uv.os_getppid())) or ""):match "Cpus_allowed_list:%s*([%d,-]+)"
+  local parent = utils.readfile(("/proc/%d/status"):format(uv.os_getppid())) or ""
+  local cores = parent:match "Cpus_allowed_list:%s*([%d,-]+)"
   if not cores or not os.execute(("taskset -cp %s %d >/dev/null"):format(cores, uv.os_getpid())) then
     os.exit(usage.refuse "OpenMP's binding would leave the peers one core: unset OMP_PROC_BIND and OMP_PLACES", true)
   end
