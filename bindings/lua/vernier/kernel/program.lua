@@ -13,7 +13,7 @@ local programs = {}
 ---@field is_cuda boolean
 ---@field files table[] temporary files, which go when the program does
 
-local NO_SYMBOL = 3 -- an exit status of the CUDA worker
+local NO_SYMBOL, NOT_STARTED = 3, 127 -- exit statuses of the CUDA worker, and of the loader
 
 local Temporary = {}
 function Temporary:__gc() os.remove(self.path) end
@@ -101,6 +101,7 @@ local function compile_cuda(program, source, name, flags)
     worker, "compile", source, name, program.binary, "--include-path=" .. path.dirname(path.abspath(source)),
     table.unpack(flags),
   })
+  if status == NOT_STARTED then arguments.raise("device", "the CUDA toolkit cannot be loaded: %s", output) end
   if status == NO_SYMBOL then
     local _, listing = run("c++filt --no-params " .. utils.quote_arg(utils.split(output)))
     refuse_name(program, name, utils.split(listing, "\n"))
