@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
+if("${CMAKE_SOURCE_DIR} ${CMAKE_BINARY_DIR}" MATCHES "[\"[;]")
+  message(FATAL_ERROR "CMake cannot build where a path has \", [ or ; in it. Use another folder, "
+                      "and install or move the result afterwards.")
+endif()
 project(vernier VERSION 0.1.0 DESCRIPTION "A test bench for numerical code in C and CUDA" LANGUAGES C)
 
 option(VERNIER_WERROR "Treat compiler warnings as errors" OFF)
