@@ -29,7 +29,8 @@ static int64_t network_limit(int64_t key_size) {
 
 int64_t vn_key_room(int64_t length, int64_t key_size) {
     if (length > network_limit(key_size)) return sizeof(room);
-    return vn_min(VN_NETWORK_BYTES, (vn_min(length, 256) + length / 16 + 8) * 256);
+    /* A short line takes a row of at most 32 bytes for each key, and rows come in eights. */
+    return vn_min(VN_NETWORK_BYTES, vn_pieces(length, 8) * 8 * 32);
 }
 
 static room *room_of(const vn_key_sorter *sorter, int worker) {
@@ -121,8 +122,7 @@ static inline void deal(const job *j, int64_t begin, int64_t end, int64_t *next,
     for (int64_t i = begin; i < end; i++) {
         const uint64_t bin = ((uint64_t)vn_key_at(keys, size, i) - least) >> shift;
         char *to = spare + next[buckets[bin]]++ * size;
-        __builtin_prefetch((const void *)((uintptr_t)to + 64),
-                           1); // NOLINT(performance-no-int-to-ptr)
+        __builtin_prefetch(to + 64, 1);
         memcpy(to, keys + i * size, (size_t)size);
     }
 }

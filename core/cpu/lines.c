@@ -68,15 +68,20 @@ static inline void run_sums(carry *restrict c, vn_dtype lane, const void *terms,
     }
 }
 
+/* Floating results before `first_kept` are not worked out. */
 static inline void run_products(carry *restrict c, vn_dtype lane, const void *factors,
-                                int64_t begin, int64_t end, void *restrict out) {
+                                int64_t begin, int64_t end, int64_t first_kept,
+                                void *restrict out) {
     if (lane == VN_FLOAT64) {
-        for (int64_t i = begin; i < end; i++)
-            ((double *)out)[i] = real_running_product(&c->product, ((const double *)factors)[i]);
+        for (int64_t i = begin; i < end; i++) {
+            real_take_factor(&c->product, ((const double *)factors)[i]);
+            if (i >= first_kept) ((double *)out)[i] = real_product(&c->product);
+        }
     } else if (lane == VN_COMPLEX128) {
-        for (int64_t i = begin; i < end; i++)
-            ((vn_complex *)out)[i] =
-                complex_running_product(&c->product, ((const vn_complex *)factors)[i]);
+        for (int64_t i = begin; i < end; i++) {
+            complex_take_factor(&c->product, ((const vn_complex *)factors)[i]);
+            if (i >= first_kept) ((vn_complex *)out)[i] = complex_product(&c->product);
+        }
     } else {
         for (int64_t i = begin; i < end; i++)
             ((uint64_t *)out)[i] = c->whole *= ((const uint64_t *)factors)[i];
@@ -104,7 +109,7 @@ static void scan_lines(const void *context, int64_t begin, int64_t end, int work
             const void *terms =
                 vn_reader_read(&reader, line_at(&j->in, line) - x->data, at, count, buffer);
             if (j->task->map == VN_MAP_multiply) {
-                run_products(&c, lane, terms, 0, count, results);
+                run_products(&c, lane, terms, 0, count, skipped - at, results);
             } else {
                 run_sums(&c, lane, terms, 0, count, results);
             }
@@ -137,7 +142,8 @@ static void scan_abreast(const void *context, int64_t begin, int64_t end, int wo
             const void *terms = vn_reader_read(&reader, at * j->in.step, first, count, buffer);
             if (j->task->map == VN_MAP_multiply) {
                 for (int64_t i = 0; i < count; i++)
-                    run_products(&carries[i], lane, terms, i, i + 1, results);
+                    run_products(&carries[i], lane, terms, i, i + 1, at < skipped ? count : 0,
+                                 results);
             } else {
                 for (int64_t i = 0; i < count; i++)
                     run_sums(&carries[i], lane, terms, i, i + 1, results);

@@ -38,9 +38,10 @@ static vn_tensor *rewrite_tile(vn_call *call, vn_scope *s) {
     vn_tensor *given = call->task.inputs[0], *x = given;
     if (vn_shape_size(&call->shape) == 0)
         return CALL(zeros, SHAPE(call->shape), DTYPE(x->dtype), TEXT(vn_tensor_device(x)));
-    int64_t outer = x->size, inner = 1;
+    int64_t inner = 1;
     for (int axis = sides.rank - 1; axis >= 0; inner *= repeats[axis--]) {
-        outer /= sides.sides[axis];
+        sides.rank = axis;
+        const int64_t outer = vn_shape_size(&sides);
         inner *= sides.sides[axis];
         if (repeats[axis] == 1) continue;
         const int64_t once[] = {outer, 1, inner}, repeated[] = {outer, repeats[axis], inner};

@@ -51,12 +51,16 @@ struct scan_float64 {
     }
 };
 
+VN_FORMULA bool is_kept(const line &l, int64_t i) {
+    return l.a.steps[VN_LINE_OUT] != 0 || i == l.a.length - 1;
+}
+
 struct multiply_uint64 {
     VN_FORMULA void apply(const line &l) {
         uint64_t product = 1;
         for (int64_t i = 0; i < l.a.length; i++) {
             product *= l.at<uint64_t>(VN_LINE_IN, i);
-            l.at<uint64_t>(VN_LINE_OUT, i) = product;
+            if (is_kept(l, i)) l.at<uint64_t>(VN_LINE_OUT, i) = product;
         }
     }
 };
@@ -64,9 +68,10 @@ struct multiply_uint64 {
 struct multiply_float64 {
     VN_FORMULA void apply(const line &l) {
         vn_scaled product = empty_product();
-        for (int64_t i = 0; i < l.a.length; i++)
-            l.at<double>(VN_LINE_OUT, i) =
-                real_running_product(&product, l.at<double>(VN_LINE_IN, i));
+        for (int64_t i = 0; i < l.a.length; i++) {
+            real_take_factor(&product, l.at<double>(VN_LINE_IN, i));
+            if (is_kept(l, i)) l.at<double>(VN_LINE_OUT, i) = real_product(&product);
+        }
     }
 };
 
@@ -74,8 +79,8 @@ struct multiply_complex128 {
     VN_FORMULA void apply(const line &l) {
         vn_scaled product = empty_product();
         for (int64_t i = 0; i < l.a.length; i++) {
-            const vn_complex factor = l.at<vn_complex>(VN_LINE_IN, i);
-            l.at<vn_complex>(VN_LINE_OUT, i) = complex_running_product(&product, factor);
+            complex_take_factor(&product, l.at<vn_complex>(VN_LINE_IN, i));
+            if (is_kept(l, i)) l.at<vn_complex>(VN_LINE_OUT, i) = complex_product(&product);
         }
     }
 };

@@ -23,9 +23,9 @@ static bool FN(encode)(void *keys, const void *elements, int64_t count, vn_order
     const KEY nan = order.nan_first ? -MAGNITUDE : MAGNITUDE;
     KEY lost = 0;
     VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {
-        const KEY bits = in[i], size = bits & MAGNITUDE, sign = -(KEY)(bits < 0) ^ turned;
+        const KEY size = in[i] & MAGNITUDE, sign = -(KEY)(in[i] < 0) ^ turned;
+        lost |= -(KEY)(size > infinity) | -(KEY)(in[i] == ~MAGNITUDE);
         out[i] = size > infinity ? nan : (size ^ sign) - sign;
-        lost |= -(KEY)(size > infinity) | -(KEY)(bits == ~MAGNITUDE);
     }
     return lost != 0;
 }

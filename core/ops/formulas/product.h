@@ -42,24 +42,29 @@ VN_FORMULA vn_complex complex_scaled_down(vn_complex z, int64_t *exponent) {
     return complex_scale(z, -excess);
 }
 
-/* Each takes in one factor, and gives the product so far. */
+/* Each of these two takes in one factor. */
 
-VN_FORMULA double real_running_product(vn_scaled *p, double factor) {
+VN_FORMULA void real_take_factor(vn_scaled *p, double factor) {
     p->value.re = real_scaled_down(p->value.re, &p->exponent);
     p->value.re *= real_scaled_down(factor, &p->exponent);
-    return real_unscaled(p->value.re, p->exponent);
 }
 
 /* The first factor is taken as it is: 1 + 0i times an infinity would hold a NaN. */
-VN_FORMULA vn_complex complex_running_product(vn_scaled *p, vn_complex factor) {
-    if (!p->started) {
-        p->started = 1;
-        return p->value = factor;
+VN_FORMULA void complex_take_factor(vn_scaled *p, vn_complex factor) {
+    if (p->started) {
+        const vn_complex so_far = complex_scaled_down(p->value, &p->exponent);
+        factor = complex_multiply(so_far, complex_scaled_down(factor, &p->exponent));
     }
-    const vn_complex so_far = complex_scaled_down(p->value, &p->exponent);
-    p->value = complex_multiply(so_far, complex_scaled_down(factor, &p->exponent));
-    return complex_of(real_unscaled(p->value.re, p->exponent),
-                      real_unscaled(p->value.im, p->exponent));
+    p->value = factor;
+    p->started = 1;
+}
+
+VN_FORMULA double real_product(const vn_scaled *p) {
+    return real_unscaled(p->value.re, p->exponent);
+}
+
+VN_FORMULA vn_complex complex_product(const vn_scaled *p) {
+    return complex_of(real_product(p), real_unscaled(p->value.im, p->exponent));
 }
 
 #endif
