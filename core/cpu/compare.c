@@ -7,7 +7,9 @@
 #include "compare/task.h"
 #include "cpu/reader.h"
 
-enum { CHUNK = 512, MAX_SEGMENTS = 64, SHORTEST_SEGMENT = 128 * CHUNK };
+enum { CHUNK = 512, FIRST_CHUNK = 16, MAX_SEGMENTS = 64, SHORTEST_SEGMENT = 128 * CHUNK };
+
+static const double ones[CHUNK] = {[0 ... CHUNK - 1] = 1};
 
 typedef struct segments {
     int64_t size, length, count;
@@ -34,20 +36,23 @@ typedef struct job {
 static vn_screen screen_for(const vn_limits *limits, const vn_tally *tally) {
     const double slack = 1 + 0x1p-50;
     const double share = fmin(tally->max_share * slack, 1);
-    const double excused = share == 1 ? limits->ulps : tally->max_share * limits->ulps * slack;
+    const double excused = share == 0 ? 0 : fmin(share * limits->ulps, 0x1p53);
     return (vn_screen){
         .abs = fmin(tally->max_abs, DBL_MAX),
         .rel = fmin(tally->max_rel * slack, DBL_MAX),
-        .atol = share * limits->atol,
+        .share = share,
+        .atol = limits->atol,
         .rtol = share * limits->rtol,
         .ulps = tally->max_ulps < 0x1p53 ? (uint64_t)tally->max_ulps : UINT64_C(1) << 53,
-        .excused_ulps = (uint64_t)fmin(fmin(excused, limits->ulps), 0x1p53),
+        .clear_ulps = (uint64_t)ceil(excused * (1 - 0x1p-48)),
+        .tied_ulps = (uint64_t)excused,
+        .tied_abs = tally->mismatches > 0 ? DBL_MAX : tally->worst_abs,
         .signed_zero = limits->signed_zero,
     };
 }
 
 static bool screen_chunk(const job *j, const vn_tally *tally, const void *const *bits,
-                         int64_t count, uint8_t *flags) {
+                         const double *atols, int64_t count, uint8_t *flags) {
     if (j->skips_identical &&
         memcmp(bits[0], bits[1], (size_t)(count * j->operands[0].size)) == 0) {
         return false;
@@ -62,7 +67,10 @@ static bool screen_chunk(const job *j, const vn_tally *tally, const void *const 
         vn_host_cast(widened[i], VN_FLOAT32, bits[i], j->dtypes[i], count);
         values[i] = widened[i];
     }
-    const vn_screen screen = screen_for(&j->task->limits, tally);
+    vn_screen screen = screen_for(&j->task->limits, tally);
+    screen.has_one_atol = !atols;
+    screen.atols = atols ? atols : ones;
+    if (atols) screen.atol = j->task->atol_scale;
     return j->screen(&screen, bits, values, count, flags);
 }
 
@@ -74,11 +82,11 @@ static void compare_chunk(const job *j, vn_tally *tally, int64_t start, int64_t 
     uint8_t *passed = task->passed ? (uint8_t *)task->passed->data + start : NULL;
     if (passed) memset(passed, 1, (size_t)count);
     uint8_t flags[CHUNK];
-    if (!screen_chunk(j, tally, bits, count, flags)) return;
-
     double atol_buffer[CHUNK];
     const double *atols =
         task->atol ? vn_reader_read(&j->atol, 0, start, count, atol_buffer) : NULL;
+    if (!screen_chunk(j, tally, bits, atols, count, flags)) return;
+
     vn_limits limits = task->limits;
     for (const uint8_t *flag = flags; (flag = memchr(flag, 1, (size_t)(flags + count - flag)));
          flag++) {
@@ -98,8 +106,11 @@ static void compare_segments(const void *context, int64_t begin, int64_t end, in
     for (int64_t segment = begin; segment < end; segment++) {
         vn_tally tally = tally_new();
         const int64_t stop = vn_min(j->segments.size, (segment + 1) * j->segments.length);
-        for (int64_t start = segment * j->segments.length; start < stop; start += CHUNK) {
-            compare_chunk(j, &tally, start, vn_min(CHUNK, stop - start));
+        /* An empty tally screens nothing out, so the chunks start short and double. */
+        for (int64_t first = segment * j->segments.length, at = first, count = 0; at < stop;
+             at += count) {
+            count = vn_min(vn_min(vn_max(at - first, FIRST_CHUNK), CHUNK), stop - at);
+            compare_chunk(j, &tally, at, count);
         }
         j->tallies[segment] = tally;
     }
@@ -114,9 +125,10 @@ vn_status vn_cpu_compare(vn_compare_task *task, vn_error *err) {
     vn_reader_open(&j.operands[0], expected, shape, VN_ALL_AXES, expected->dtype);
     vn_reader_open(&j.operands[1], actual, shape, VN_ALL_AXES, actual->dtype);
     if (task->atol) vn_reader_open(&j.atol, task->atol, shape, VN_ALL_AXES, VN_FLOAT64);
-    if (expected->dtype == actual->dtype && !task->atol && task->limits.atol < INFINITY) {
+    if (expected->dtype == actual->dtype && task->limits.atol < INFINITY) {
         j.screen = vn_cpu_loops.compare->screen[actual->dtype];
-        j.skips_identical = task->limits.nan_equal || !vn_dtype_is_floating(actual->dtype);
+        j.skips_identical =
+            !task->atol && (task->limits.nan_equal || !vn_dtype_is_floating(actual->dtype));
     }
     j.segments = cut(expected->size);
     const int workers = vn_cpu_workers(j.segments.count, expected->size * 8);

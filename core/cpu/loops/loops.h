@@ -21,9 +21,13 @@ typedef void (*vn_block_loop)(const vn_block *block);
 
 /* What an element must stay under to be of no interest to a comparison. */
 typedef struct vn_screen {
-    double abs, rel, atol, rtol;
-    uint64_t ulps, excused_ulps; /* at most `excused_ulps` apart needs no atol or rtol */
-    bool signed_zero;
+    double abs, rel, rtol;
+    double share, atol; /* element i is allowed share * (atols[i] * atol) */
+    const double *atols;
+    uint64_t ulps;
+    uint64_t clear_ulps, tied_ulps; /* under the one, or at the other, needs no atol or rtol */
+    double tied_abs; /* a share that ties with the record is of interest if its error is larger */
+    bool signed_zero, has_one_atol; /* then `atols` are all 1 */
 } vn_screen;
 
 /* Sets a flag for each element that may be of interest, and returns whether there is one. `bits`
@@ -49,7 +53,7 @@ typedef struct vn_move_loops {
 } vn_move_loops;
 
 typedef struct vn_compare_loops {
-    vn_screen_loop screen[VN_DTYPE_COUNT]; /* for the real floating dtypes */
+    vn_screen_loop screen[VN_DTYPE_COUNT]; /* for the floating dtypes */
     vn_magnitude_loop magnitude;
 } vn_compare_loops;
 
