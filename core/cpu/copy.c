@@ -1,12 +1,12 @@
-/* Copies between any two layouts, which is also how tensors are transposed. Two axes are cut into
- * tiles: the destination's innermost, and the one along which the source lies closest together. */
+/* Copies between any two layouts. Two axes are cut into tiles: the destination's innermost, and the
+ * one along which the source lies closest together. Transposes go on to transpose.c. */
 #include <stdlib.h>
 
-#include "cpu/cpu.h"
+#include "cpu/transpose.h"
 
 enum {
     TILE_BYTES = 32 << 10,
-    TILE_ROW_BYTES = 512, /* of the destination, when both sides of a transpose are long */
+    TILE_ROW_BYTES = 512, /* of the destination, when the source is read across */
     SHORTEST_STREAMED = 256,
 };
 
@@ -86,15 +86,20 @@ static void take_axis(job *j, int axis, int64_t *side, int64_t *to_step, int64_t
     vn_layout_remove_axis(&j->from_batch, axis);
 }
 
+/* A short run that stays together moves as one element. */
+static void widen_element(job *j) {
+    const int last = j->to_batch.rank - 1;
+    const int64_t run = j->to_batch.sides[last] * j->size;
+    if (j->to_batch.strides[last] != j->size || j->from_batch.strides[last] != j->size) return;
+    if (last == 0 || run > 16 || run & (run - 1)) return;
+    j->size = run;
+    j->to_batch.rank = j->from_batch.rank = last;
+}
+
 /* Returns whether the source is read across the columns rather than along them. */
 static bool choose_axes(job *j) {
     vn_block *b = &j->whole;
     take_axis(j, j->to_batch.rank - 1, &b->columns, &b->to_column, &b->from_column);
-    const int64_t run = b->columns * j->size;
-    if (b->to_column == j->size && b->from_column == j->size && run <= 16 && !(run & (run - 1))) {
-        j->size = run; /* a short run that stays together moves as one element */
-        take_axis(j, j->to_batch.rank - 1, &b->columns, &b->to_column, &b->from_column);
-    }
     int rows_axis = j->to_batch.rank - 1;
     int64_t closest = llabs(b->from_column);
     for (int axis = 0; axis < j->from_batch.rank; axis++) {
@@ -115,6 +120,8 @@ void vn_cpu_copy(const vn_tensor *to, const vn_tensor *from) {
     j.size = (int64_t)vn_dtype_size(to->dtype);
     const int64_t bytes = to->size * j.size;
     vn_layout_pair(to, from, &j.to_batch, &j.from_batch);
+    widen_element(&j);
+    if (vn_cpu_try_transpose(to, &j.to_batch, from->data, &j.from_batch, j.size)) return;
     const bool across = choose_axes(&j);
 
     const int size_class = vn_size_class(j.size);
@@ -125,8 +132,7 @@ void vn_cpu_copy(const vn_tensor *to, const vn_tensor *from) {
     j.tiles_down = vn_pieces(b->rows, j.tile_rows);
     j.tiles_across = vn_pieces(b->columns, j.tile_columns);
 
-    const bool transposes = across && b->to_column == j.size && b->from_row == j.size;
-    j.loop = (transposes ? vn_cpu_loops.move->transpose : vn_cpu_loops.move->copy)[size_class];
+    j.loop = vn_cpu_loops.move->copy[size_class];
     const int64_t row_bytes = j.tile_columns * j.size;
     const int64_t run = b->to_row == row_bytes ? row_bytes * j.tile_rows : row_bytes;
     const bool small_tiles = row_bytes * j.tile_rows < VN_CHUNK_BYTES;

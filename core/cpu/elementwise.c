@@ -2,9 +2,20 @@
  */
 #include "ops/elementwise.h"
 
-#include "cpu/reader.h"
+#include <stdlib.h>
 
-enum { MAX_OPERANDS = 3 };
+#include "cpu/reader.h"
+#include "cpu/transpose.h"
+
+enum { MAX_OPERANDS = 3, TILE_WIDTH = 256, TILE_DEPTH = 256 /* bytes */, SHORTEST_TILED = 16 };
+
+/* The output as matrices whose columns are its last axis. */
+typedef struct tiling {
+    int64_t rows, columns, row_step; /* in elements */
+    int64_t height, width;           /* of a full tile */
+    int64_t down, strips;            /* how many tiles cover a matrix */
+    bool gathers[MAX_OPERANDS];
+} tiling;
 
 typedef struct job {
     int operands;
@@ -14,38 +25,136 @@ typedef struct job {
     const vn_tensor *out;
     int64_t chunk; /* in elements */
     bool streams;
+    tiling tiling;
 } job;
+
+/* A worker's room for one chunk. */
+typedef struct workspace {
+    _Alignas(64) char buffers[MAX_OPERANDS][VN_CHUNK_BYTES];
+    char wide[VN_CHUNK_BYTES], staged[VN_CHUNK_BYTES];
+    const void *in[MAX_OPERANDS];
+    bool has_constants; /* read for an earlier chunk, at full length */
+} workspace;
+
+/* `gathered` is NULL, or holds for some operands the chunk's elements as they are stored. */
+static inline void run_chunk(const job *j, workspace *w, int64_t start, int64_t count,
+                             const char *const *gathered) {
+    const int64_t size = (int64_t)vn_dtype_size(j->out->dtype);
+    char *place = j->out->data + start * size, *to = j->streams ? w->staged : place;
+    for (int i = 0; i < j->operands; i++) {
+        const vn_reader *reader = &j->readers[i];
+        char *buffer = j->loop ? w->buffers[i] : to;
+        if (gathered && gathered[i]) {
+            if (reader->cast) reader->cast(buffer, gathered[i], count);
+            w->in[i] = reader->cast ? buffer : gathered[i];
+        } else if (!w->has_constants || !vn_reader_is_constant(reader)) {
+            w->in[i] = vn_reader_read(reader, 0, start, count, buffer);
+        }
+    }
+    if (j->loop) j->loop(j->narrow ? w->wide : to, w->in, count);
+    if (j->narrow) j->narrow(to, w->wide, count);
+    if (j->streams) vn_cpu_loops.move->stream(place, w->staged, count * size);
+}
 
 static void run_chunks(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const job *j = context;
-    _Alignas(64) char buffers[MAX_OPERANDS][VN_CHUNK_BYTES], wide[VN_CHUNK_BYTES],
-        staged[VN_CHUNK_BYTES];
-    const int64_t size = (int64_t)vn_dtype_size(j->out->dtype);
-    const void *in[MAX_OPERANDS] = {0};
+    workspace w;
     for (int64_t chunk = begin; chunk < end; chunk++) {
-        const int64_t start = chunk * j->chunk, count = vn_min(j->chunk, j->out->size - start);
-        char *place = j->out->data + start * size, *to = j->streams ? staged : place;
-        for (int i = 0; i < j->operands; i++) {
-            if (chunk > begin && j->loop && vn_reader_is_constant(&j->readers[i])) continue;
-            in[i] = vn_reader_read(&j->readers[i], 0, start, count, j->loop ? buffers[i] : to);
-        }
-        if (j->loop) j->loop(j->narrow ? wide : to, in, count);
-        if (j->narrow) j->narrow(to, wide, count);
-        if (j->streams) vn_cpu_loops.move->stream(place, staged, count * size);
+        const int64_t start = chunk * j->chunk;
+        w.has_constants = chunk > begin && j->loop;
+        run_chunk(j, &w, start, vn_min(j->chunk, j->out->size - start), NULL);
     }
     if (j->streams) vn_cpu_loops.move->end_stream();
 }
 
-/* Whether reading x in row-major order would take one element from each cache line. */
-static bool reads_across(const vn_reader *reader) {
-    const vn_layout *layout = &reader->layout;
-    const int64_t step = layout->strides[layout->rank - 1];
-    if (step > -64 && step < 64) return false;
-    for (int axis = 0; axis < layout->rank - 1; axis++) {
-        if (layout->strides[axis] == reader->stored_size) return true;
+/* An operand that lies across is transposed into the cache, and each row of the tile is then a
+ * chunk. `start` is the position of its first element. */
+static void run_tile(const job *j, workspace *w, int64_t start, int64_t height, int64_t width) {
+    const tiling *t = &j->tiling;
+    _Alignas(64) char room[MAX_OPERANDS][TILE_WIDTH * TILE_DEPTH];
+    int64_t columns[MAX_OPERANDS][TILE_WIDTH];
+    vn_tile tiles[MAX_OPERANDS];
+    for (int i = 0; i < j->operands; i++) {
+        if (!t->gathers[i]) continue;
+        const vn_reader *r = &j->readers[i];
+        const int64_t step = r->layout.strides[r->layout.rank - 1];
+        for (int64_t k = 0; k < width; k++) columns[i][k] = k * step;
+        const char *from = r->data + vn_layout_offset(&r->layout, start);
+        tiles[i] = (vn_tile){room[i], from, columns[i], width * r->stored_size, height, width};
+        vn_cpu_loops.move->tile[vn_size_class(r->stored_size)](&tiles[i]);
     }
-    return false;
+    for (int64_t row = 0; row < height; row++, start += t->row_step) {
+        const char *gathered[MAX_OPERANDS] = {0};
+        for (int i = 0; i < j->operands; i++) {
+            const vn_reader *r = &j->readers[i];
+            if (t->gathers[i]) {
+                gathered[i] = room[i] + row * tiles[i].to_row;
+                vn_tile_prefetch(&tiles[i], r->stored_size, row, height * r->stored_size);
+            } else if (r->layout.rank == 1 && r->layout.strides[0] == r->stored_size) {
+                vn_prefetch(r->data, (start + 2 * t->row_step) * r->stored_size,
+                            width * r->stored_size);
+            }
+        }
+        run_chunk(j, w, start, width, gathered);
+    }
+}
+
+/* Goes down one strip of columns after another. */
+static void run_tiles(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    const tiling *t = &j->tiling;
+    const int64_t abreast = t->row_step / t->columns; /* matrices whose rows interleave */
+    workspace w;
+    w.has_constants = false;
+    for (int64_t item = begin; item < end; item++) {
+        const int64_t strip = item / t->down, matrix = strip / t->strips;
+        const int64_t row = item % t->down * t->height, column = strip % t->strips * t->width;
+        const int64_t corner =
+            matrix / abreast * t->rows * t->row_step + matrix % abreast * t->columns;
+        run_tile(j, &w, corner + row * t->row_step + column, vn_min(t->height, t->rows - row),
+                 vn_min(t->width, t->columns - column));
+    }
+    if (j->streams) vn_cpu_loops.move->end_stream();
+}
+
+/* The axis of its layout along which an operand is consecutive, if reading it in row-major order
+ * would take one element from each cache line. Otherwise -1. */
+static int across_axis(const vn_reader *reader) {
+    const vn_layout *layout = &reader->layout;
+    if (llabs(layout->strides[layout->rank - 1]) < VN_CACHE_LINE) return -1;
+    for (int axis = 0; axis < layout->rank - 1; axis++) {
+        if (layout->strides[axis] == reader->stored_size) return axis;
+    }
+    return -1;
+}
+
+/* The tiles suit the first operand that lies across, and serve the others that lie as it does. */
+static bool choose_tiles(job *j) {
+    tiling *t = &j->tiling;
+    *t = (tiling){.height = TILE_DEPTH};
+    for (int i = 0; i < j->operands; i++) {
+        const vn_layout *layout = &j->readers[i].layout;
+        const int axis = across_axis(&j->readers[i]);
+        const int64_t columns = layout->sides[layout->rank - 1];
+        if (axis < 0 || columns < SHORTEST_TILED) continue;
+        int64_t step = 1;
+        for (int after = axis + 1; after < layout->rank; after++) step *= layout->sides[after];
+        if (t->rows &&
+            (t->rows != layout->sides[axis] || t->columns != columns || t->row_step != step))
+            continue;
+        t->rows = layout->sides[axis];
+        t->columns = columns;
+        t->row_step = step;
+        t->height = vn_min(t->height, TILE_DEPTH / j->readers[i].stored_size);
+        t->gathers[i] = true;
+    }
+    if (!t->rows) return false;
+    t->width = vn_min(TILE_WIDTH, j->chunk);
+    t->down = vn_pieces(t->rows, t->height);
+    t->strips = vn_pieces(t->columns, t->width);
+    return true;
 }
 
 /* `dtypes` are those that the operands are read in, and `widest` the largest size on the way. */
@@ -55,19 +164,17 @@ static void run(job *j, const vn_task *task, const vn_dtype *dtypes, size_t wide
     j->operands = (int)task->input_count;
     j->chunk = VN_CHUNK_BYTES >> vn_size_class((int64_t)widest);
     j->streams = vn_cpu_streams(out);
-    bool output_is_free = out->size > j->chunk;
     for (int i = 0; i < j->operands; i++) {
-        const vn_tensor *x = task->inputs[i];
-        vn_reader_open(&j->readers[i], x, &out->shape, VN_ALL_AXES, dtypes[i]);
-        if (output_is_free && x->dtype == out->dtype && reads_across(&j->readers[i])) {
-            /* A tiled copy into the output, then the op in place, needs no temporary. */
-            vn_cpu_copy(out, x);
-            vn_reader_open(&j->readers[i], out, &out->shape, VN_ALL_AXES, dtypes[i]);
-            output_is_free = j->streams = false;
-        }
+        vn_reader_open(&j->readers[i], task->inputs[i], &out->shape, VN_ALL_AXES, dtypes[i]);
+    }
+    const int64_t bytes = out->size * (int64_t)widest * (j->operands > 1 ? 2 : 1);
+    if (out->size > j->chunk && choose_tiles(j)) {
+        const tiling *t = &j->tiling;
+        const int64_t tiles = out->size / (t->rows * t->columns) * t->down * t->strips;
+        vn_cpu_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, j);
+        return;
     }
     const int64_t chunks = vn_pieces(out->size, j->chunk);
-    const int64_t bytes = out->size * (int64_t)widest * (j->operands > 1 ? 2 : 1);
     vn_cpu_parallel(vn_cpu_workers(chunks, bytes), chunks, run_chunks, j);
 }
 

@@ -84,6 +84,9 @@ describe("moves", function()
         { STREAMED_BYTES + 20000 }):bitcast(dtype)
       local x <close> = whole:slice(1, 2, 1 + (count // rows + 1) * rows):reshape { rows, -1 }
       local tall <close> = whole:slice(1, 1, (count // 3 + 1) * 3):reshape { -1, 3 }
+      local slabs = count // 93 + 1
+      local deep <close> = whole:slice(1, 1, slabs * 93):reshape { slabs, 31, 3 }
+      local flat <close> = deep:reshape { 3, 31, slabs }
       -- Each entry is a result, its source, and the same op for a quarter of that, which is too small to stream.
       for name, pair in pairs {
         copy = { x:copy(), x },
@@ -92,6 +95,9 @@ describe("moves", function()
         flip = { x:flip():copy(), x:flip() },
         transpose = { x:transpose(), x:permute_dims { 2, 1 } },
         narrow = { tall:transpose(), tall:permute_dims { 2, 1 } },
+        swapped = { deep:transpose { 1, 3, 2 }, deep:permute_dims { 1, 3, 2 } },
+        joined_rows = { deep:transpose(), deep:permute_dims { 3, 2, 1 } },
+        joined_columns = { flat:transpose(), flat:permute_dims { 3, 2, 1 } },
         roll = { x:roll(77, 2), x, function(part) return part:roll(77, 2) end },
         add = { x + x[1], x, function(part) return part + x[1] end },
         across = { -x:permute_dims { 2, 1 }, x:permute_dims { 2, 1 }, vn.negative },

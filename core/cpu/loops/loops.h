@@ -19,6 +19,30 @@ typedef struct vn_block {
 
 typedef void (*vn_block_loop)(const vn_block *block);
 
+enum { VN_CACHE_LINE = 64 };
+
+/* The address may lie past the operand, so it is formed as a number. */
+static inline __attribute__((always_inline)) void vn_prefetch(const char *from, int64_t ahead,
+                                                              int64_t bytes) {
+    for (int64_t at = ahead; at < ahead + bytes; at += VN_CACHE_LINE) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)at), 0, 2);
+    }
+}
+
+/* A rectangle to transpose. A column of it is consecutive elements at `from + columns[i]`, and a
+ * row is consecutive elements at `to + i * to_row`. */
+typedef struct vn_tile {
+    char *to;
+    const char *from;
+    const int64_t *columns;
+    int64_t to_row, height, width;
+    int64_t ahead;  /* how far down each column to prefetch, in bytes; 0 for not at all */
+    bool is_packed; /* a promise that each column starts where the last one ends */
+} vn_tile;
+
+typedef void (*vn_tile_loop)(const vn_tile *tile);
+
 /* What an element must stay under to be of no interest to a comparison. */
 typedef struct vn_screen {
     double abs, rel, rtol;
@@ -48,6 +72,7 @@ typedef struct vn_move_loops {
     vn_map_loop where[VN_SIZE_CLASSES];
     vn_block_loop copy[VN_SIZE_CLASSES];
     vn_block_loop transpose[VN_SIZE_CLASSES]; /* to_column and from_row are the element size */
+    vn_tile_loop tile[VN_SIZE_CLASSES];
     void (*stream)(char *to, const char *from, int64_t bytes); /* a copy that bypasses the cache */
     void (*end_stream)(void); /* before another thread may read what was streamed */
 } vn_move_loops;

@@ -8,25 +8,47 @@
 #endif
 
 #define FN(name) VN_JOIN(name, SIZE)
+#define INLINE static inline __attribute__((always_inline))
+
+static void transpose_block(const vn_block *b, int64_t size, vn_tile_loop loop) {
+    enum { WIDTH = 128, AHEAD = 8 };
+    int64_t columns[WIDTH];
+    for (int64_t i = 0; i < vn_min(WIDTH, b->columns); i++) columns[i] = i * b->from_column;
+    for (int64_t first = 0; first < b->columns; first += WIDTH) {
+        loop(&(vn_tile){
+            .to = b->to + first * size,
+            .from = b->from + first * b->from_column,
+            .columns = columns,
+            .to_row = b->to_row,
+            .height = b->rows,
+            .width = vn_min(WIDTH, b->columns - first),
+            .ahead = b->columns > AHEAD ? AHEAD * b->from_column : 0,
+        });
+    }
+}
 
 /* LOW and HIGH interleave the lower and the upper halves of two 16-byte vectors. */
 /* clang-format off */
 #define SIZE 1
+#define UNPACK(half) _mm256_unpack##half##_epi8
 #define T uint8_t
 #define LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
 #include "cpu/loops/moves.inc"
 #define SIZE 2
+#define UNPACK(half) _mm256_unpack##half##_epi16
 #define T uint16_t
 #define LOW 0, 8, 1, 9, 2, 10, 3, 11
 #define HIGH 4, 12, 5, 13, 6, 14, 7, 15
 #include "cpu/loops/moves.inc"
 #define SIZE 4
+#define UNPACK(half) _mm256_unpack##half##_epi32
 #define T uint32_t
 #define LOW 0, 4, 1, 5
 #define HIGH 2, 6, 3, 7
 #include "cpu/loops/moves.inc"
 #define SIZE 8
+#define UNPACK(half) _mm256_unpack##half##_epi64
 #define T uint64_t
 #define LOW 0, 2
 #define HIGH 1, 3
@@ -74,7 +96,8 @@ static void end_stream(void) {}
 const vn_move_loops VN_FOR_ISA(vn_moves) = {
     .where = {where_1, where_2, where_4, where_8, where_16},
     .copy = {copy_1, copy_2, copy_4, copy_8, copy_16},
-    .transpose = {transpose_1, transpose_2, transpose_4, transpose_8, copy_16},
+    .transpose = {transpose_1, transpose_2, transpose_4, transpose_8, transpose_16},
+    .tile = {tile_1, tile_2, tile_4, tile_8, tile_16},
     .stream = stream,
     .end_stream = end_stream,
 };

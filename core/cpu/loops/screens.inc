@@ -21,8 +21,8 @@ static inline T FN(at_most)(double x) { return (T)x == x ? (T)x : FN(under)(x); 
 
 /* Whether no element is of interest, judged in T and on the safe side. It is sure only of elements
  * that are NEAR, and takes a third of the time of the full screen. */
-static bool FN(is_quiet)(const vn_screen *s, const void *const *bits, const void *const *values,
-                         int64_t count) {
+INLINE bool FN(is_quiet)(bool by_ulps, const vn_screen *s, const void *const *bits,
+                         const void *const *values, int64_t count) {
     const T rel = FN(under)(s->rel), rtol = FN(under)(s->rtol),
             atol = FN(under)(s->share * s->atol);
     const T abs = FN(at_most)(s->abs), tied_abs = FN(at_most)(s->tied_abs);
@@ -31,17 +31,19 @@ static bool FN(is_quiet)(const vn_screen *s, const void *const *bits, const void
     const SIGNED tied = (SIGNED)FN(capped)(s->tied_ulps, NEAR);
     const FN(bits) *e_bits = bits[0], *a_bits = bits[1];
     const T *e = values[0], *a = values[1];
-    SIGNED quiet = -1;
+    const BITS sign = (BITS)1 << (WIDTH - 1);
+    SIGNED loud = 0;
     for (int64_t i = 0; i < count; i++) {
-        const SIGNED gap = (SIGNED)(e_bits[i] - a_bits[i]); /* huge where the signs differ */
-        const SIGNED steps = (SIGNED)(gap < 0 ? 0 - (BITS)gap : (BITS)gap);
+        const BITS gap = (BITS)(e_bits[i] - a_bits[i]); /* huge where the signs differ */
+        const SIGNED steps = (SIGNED)(gap & sign ? 0 - gap : gap);
         const T size = MAGNITUDE(e[i]), error = MAGNITUDE(a[i] - e[i]);
-        const int within = (error < atol + rtol * size) | (steps < clear) |
-                           ((steps == tied) & (error <= tied_abs));
-        const int no_record = (steps >= 0) & (steps <= ulps) & (error < rel * size);
-        quiet &= (SIGNED) - ((error <= abs) & ((no_record & within) | (gap == 0)));
+        const T record = rel * size, allowed = atol + rtol * size;
+        const int excused = by_ulps & ((steps < clear) | ((steps == tied) & (error <= tied_abs)));
+        const T limit = excused ? record : allowed < record ? allowed : record;
+        loud |= (SIGNED)(steps | (SIGNED)((BITS)ulps - (BITS)steps));
+        loud |= (SIGNED) - !((error <= abs) & ((error < limit) | (error == 0)));
     }
-    return quiet;
+    return loud >= 0;
 }
 
 static inline BITS FN(opposed)(BITS x, BITS y) { return (x ^ y) >> (WIDTH - 1); }
@@ -84,7 +86,11 @@ INLINE bool FN(screen)(int parts, const vn_screen *screen, const void *const *bi
 
 static bool FN(screen_real)(const vn_screen *screen, const void *const *bits,
                             const void *const *values, int64_t count, uint8_t *flags) {
-    if (screen->has_one_atol && FN(is_quiet)(screen, bits, values, count)) return false;
+    if (screen->has_one_atol &&
+        (screen->clear_ulps ? FN(is_quiet)(true, screen, bits, values, count)
+                            : FN(is_quiet)(false, screen, bits, values, count))) {
+        return false;
+    }
     return FN(screen)(1, screen, bits, values, count, flags);
 }
 
