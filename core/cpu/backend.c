@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "cpu/loops/draws.h"
 #include "tensor/pool.h"
 
 static size_t element_size(vn_dtype dtype) { return vn_dtype_size(dtype); }
@@ -61,6 +62,12 @@ vn_status vn_host_describe(vn_runtime_info *info, vn_error *err) {
 void vn_host_cast(void *to, vn_dtype to_dtype, const void *from, vn_dtype from_dtype,
                   int64_t count) {
     vn_cpu_loops.cast[from_dtype][to_dtype](to, from, count);
+}
+
+void vn_host_draw(bool normal, vn_random random, int64_t start, int64_t count, int parts,
+                  double *values) {
+    (normal ? vn_cpu_loops.draw->normal : vn_cpu_loops.draw->uniform)(random, start, count, parts,
+                                                                      values);
 }
 
 typedef struct generation {

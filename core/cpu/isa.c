@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "cpu/loops/draws.h"
 #include "cpu/loops/folds.h"
 #include "cpu/loops/fourier.h"
 #include "cpu/loops/orders.h"
@@ -17,10 +18,12 @@
     extern const vn_fold_loops vn_folds_##isa;                                                     \
     extern const vn_fourier_loops vn_fouriers_##isa;                                               \
     extern const vn_product_loops vn_products_##isa;                                               \
+    extern const vn_draw_loops vn_draws_##isa;                                                     \
     extern const vn_compare_loops vn_screens_##isa
 #define OFFER(isa)                                                                                 \
     offer((vn_loops){#isa, vn_maps_##isa, vn_casts_##isa, &vn_moves_##isa, &vn_screens_##isa,      \
-                     &vn_orders_##isa, &vn_folds_##isa, &vn_fouriers_##isa, &vn_products_##isa})
+                     &vn_orders_##isa, &vn_folds_##isa, &vn_fouriers_##isa, &vn_products_##isa,    \
+                     &vn_draws_##isa})
 
 DECLARE(portable);
 #ifdef __x86_64__

@@ -29,3 +29,24 @@ double vn_accurate_asinh(double x) {
 double vn_accurate_acosh(double x) { return x > 0x1p500 ? acosh(x) : Sleef_acosh_u10(x); }
 
 double vn_accurate_erfc(double x) { return x > 26 ? (double)erfcl(x) : Sleef_erfc_u15(x); }
+
+/* glibc 2.36 reduces a large argument to about 1e-28, which is thousands of ULP beside a multiple
+ * of pi / 2. Its reduction for long double is exact. */
+static int is_doubtful(double x, double result) {
+    return fabs(x) > 0x1p19 && (fabs(result) < 0x1p-20 || fabs(result) > 0x1p20);
+}
+
+double vn_accurate_sin(double x) {
+    const double result = sin(x);
+    return is_doubtful(x, result) ? (double)sinl(x) : result;
+}
+
+double vn_accurate_cos(double x) {
+    const double result = cos(x);
+    return is_doubtful(x, result) ? (double)cosl(x) : result;
+}
+
+double vn_accurate_tan(double x) {
+    const double result = tan(x);
+    return is_doubtful(x, result) ? (double)tanl(x) : result;
+}

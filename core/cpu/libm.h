@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* clang-format off */
-#define VN_REPLACED(X) X(cbrt) X(log10) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erfc)
+#define VN_REPLACED(X) X(cbrt) X(log10) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erfc) X(sin) X(cos) X(tan)
 #define VN_DECLARE(name)                                                                           \
     double vn_accurate_##name(double x);                                                           \
     static inline float vn_accurate_##name##f(float x) { return (float)name((double)x); }
@@ -32,7 +32,10 @@ VN_REPLACED(VN_DECLARE)
 #define atanhf(x) vn_accurate_atanhf(x)
 #define erfc(x) vn_accurate_erfc(x)
 #define erfcf(x) vn_accurate_erfcf(x)
-#define tanf(x) ((float)tan((double)(x)))
+#define sin(x) vn_accurate_sin(x)
+#define cos(x) vn_accurate_cos(x)
+#define tan(x) vn_accurate_tan(x)
+#define tanf(x) vn_accurate_tanf(x)
 #endif
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef VN_TENSOR_BACKEND_H
 #define VN_TENSOR_BACKEND_H
 
+#include "vernier/random.h"
 #include "vernier/runtime.h"
 #include "vernier/tensor.h"
 
@@ -91,6 +92,10 @@ typedef void (*vn_generator)(const void *context, int64_t start, int64_t count, 
 /* Fills a dense CPU tensor with values that `generate` gives in `value_dtype`. */
 void vn_host_generate(const vn_tensor *x, vn_dtype value_dtype, vn_generator generate,
                       const void *context);
+
+/* Standard normal values, or uniform ones in [0, 1): `parts` for each position from `start`. */
+void vn_host_draw(bool normal, vn_random random, int64_t start, int64_t count, int parts,
+                  double *values);
 
 /* Fills in the instruction sets, the libraries and the threads. */
 VN_CHECKED vn_status vn_host_describe(vn_runtime_info *info, vn_error *err);

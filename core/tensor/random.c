@@ -15,55 +15,22 @@ typedef struct draw {
     uint64_t low, span;     /* integers: span is high - low */
 } draw;
 
-/* libm's log, sin and cos differ between machines in the last bit. These series use only the
- * correctly rounded operations, which do not. */
-static double repeatable_log(double x) {
-    int exponent = 0;
-    double mantissa = frexp(x, &exponent);
-    const int below = mantissa < M_SQRT1_2;
-    mantissa *= 1 + below;
-    const double z = (mantissa - 1) / (mantissa + 1);
-    double series = 0;
-#pragma GCC unroll 11
-    for (int k = 21; k >= 1; k -= 2) series = series * (z * z) + 1.0 / k;
-    return 2 * z * series + (exponent - below) * M_LN2;
-}
-
-/* For |x| <= pi/2. */
-static double repeatable_sin(double x) {
-    double series = 1;
-#pragma GCC unroll 10
-    for (int k = 20; k >= 2; k -= 2) series = 1 - series * (x * x * (1.0 / (k * (k + 1))));
-    return x * series;
-}
-
 static void generate_uniform(const void *context, int64_t start, int64_t count, void *values) {
-    const draw *d = context;
+    const draw d = *(const draw *)context;
     double *out = values;
-    for (int64_t i = 0; i < count; i++) {
-        const bits source = bits_at(d->random, start + i);
-        for (int part = 0; part < d->parts; part++) {
-            const double u = fraction(source.word[part]);
-            const double value = d->first * (1 - u) + d->second * u; /* high - low may overflow */
-            *out++ = value < d->lowest ? d->lowest : value > d->highest ? d->highest : value;
-        }
+    vn_host_draw(false, d.random, start, count, d.parts, out);
+    for (int64_t i = 0; i < count * d.parts; i++) {
+        const double u = out[i],
+                     value = d.first * (1 - u) + d.second * u; /* high - low may overflow */
+        out[i] = value < d.lowest ? d.lowest : value > d.highest ? d.highest : value;
     }
 }
 
-/* Box and Muller's transform. The angle lies in one quadrant, and two spare bits give the signs. */
 static void generate_normal(const void *context, int64_t start, int64_t count, void *values) {
-    const draw *d = context;
+    const draw d = *(const draw *)context;
     double *out = values;
-    for (int64_t i = 0; i < count; i++) {
-        const bits source = bits_at(d->random, start + i);
-        const double radius = sqrt(-2 * repeatable_log(1 - fraction(source.word[0])));
-        const double turn = fraction(source.word[1]);
-        for (int part = 0; part < d->parts; part++) {
-            const double sign = 1 - 2 * (double)(source.word[1] >> part & 1);
-            const double leg = repeatable_sin(M_PI_2 * (part ? 1 - turn : turn));
-            *out++ = d->first + d->second * (sign * radius * leg);
-        }
-    }
+    vn_host_draw(true, d.random, start, count, d.parts, out);
+    for (int64_t i = 0; i < count * d.parts; i++) out[i] = d.first + d.second * out[i];
 }
 
 static void generate_integers(const void *context, int64_t start, int64_t count, void *values) {

@@ -95,6 +95,7 @@ typedef struct vn_loops {
     const struct vn_fold_loops *fold;       /* folds.h */
     const struct vn_fourier_loops *fourier; /* fourier.h */
     const struct vn_product_loops *product; /* products.h */
+    const struct vn_draw_loops *draw;       /* draws.h */
 } vn_loops;
 
 /* The ones chosen when the library was loaded. */
