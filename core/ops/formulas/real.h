@@ -45,12 +45,12 @@ VN_FORMULA uint16_t half_step(uint16_t bits, float x, float y) {
 
 VN_FORMULA float float16_after(float x, float y) {
     const float next = float_of_float16(half_step(float16_of_float(x), x, y));
-    return x == y ? y : (x < y) | (x > y) ? next : x + y;
+    return x == y ? y : (x < y || x > y) ? next : x + y;
 }
 
 VN_FORMULA float bfloat16_after(float x, float y) {
     const float next = float_of_bfloat16(half_step(bfloat16_of_float(x), x, y));
-    return x == y ? y : (x < y) | (x > y) ? next : x + y;
+    return x == y ? y : (x < y || x > y) ? next : x + y;
 }
 
 #endif

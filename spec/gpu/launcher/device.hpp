@@ -16,6 +16,12 @@ extern "C" {
 #define __shared__ static /* blocks run one after another */
 #define __syncthreads() launcher_barrier(__LINE__)
 
+/* CUDA's are within 1 ULP, and glibc's in double are not. */
+#define cbrt(x) ((double)cbrtl(x))
+#define cosh(x) ((double)coshl(x))
+#define log10(x) ((double)log10l(x))
+#define tanh(x) ((double)tanhl(x))
+
 #define threadIdx launcher_thread
 #define blockIdx launcher_block
 #define gridDim launcher_grid
