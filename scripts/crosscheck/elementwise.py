@@ -77,6 +77,8 @@ def allowance(d: Draw, dtype: np.dtype, seen: list[np.ndarray]) -> tuple[np.ndar
 def evaluate(op: str, dtype: np.dtype, seen: list[np.ndarray]) -> np.ndarray:
     if op == "nextafter":
         return np.nextafter(*(x.astype(np.float64).astype(dtype) for x in seen))
+    if op == "pow" and dtype.kind == "i" and np.any(seen[1] < 0):
+        raise ValueError("a negative power, which NumPy lets pass if the result is empty")
     if op == "round" and not is_floating(dtype):
         return seen[0]
     if dtype in (np.float64, np.complex128) and op in ("add", "subtract"):
