@@ -10,15 +10,11 @@ typedef struct bits {
     uint64_t word[2];
 } bits;
 
-static inline philox4x32_ctr_t words_at(vn_random random, int64_t position) {
+static inline bits bits_at(vn_random random, int64_t position) {
     const philox4x32_ctr_t counter = {{(uint32_t)position, (uint32_t)(position >> 32),
                                        (uint32_t)random.draws, (uint32_t)(random.draws >> 32)}};
     const philox4x32_key_t key = {{(uint32_t)random.seed, (uint32_t)(random.seed >> 32)}};
-    return philox4x32(counter, key);
-}
-
-static inline bits bits_at(vn_random random, int64_t position) {
-    const philox4x32_ctr_t block = words_at(random, position);
+    const philox4x32_ctr_t block = philox4x32(counter, key);
     return (bits){
         {block.v[0] | (uint64_t)block.v[1] << 32, block.v[2] | (uint64_t)block.v[3] << 32}};
 }

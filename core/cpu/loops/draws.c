@@ -2,8 +2,13 @@
 #include "cpu/loops/draws.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "tensor/philox.h"
+
+#ifdef VN_USE_INTRINSICS
+#include <immintrin.h>
+#endif
 
 enum { BLOCK = 128 };
 
@@ -16,22 +21,77 @@ typedef union double_bits {
 
 typedef struct block {
     double fractions[2][BLOCK]; /* of the two words of each position */
-    uint32_t spare[BLOCK];      /* the lowest bits of the second, which its fraction leaves out */
+    double signs[2][BLOCK]; /* from the lowest bits of the second, which its fraction leaves out */
 } block;
 
-/* `fraction` of a word in two halves, by conversions that every vector unit has. */
-INLINE double fraction_of_halves(uint32_t low, uint32_t high) {
-    return (int32_t)(high >> 1) * 0x1p-31 + (int32_t)((high & 1) << 21 | low >> 11) * 0x1p-53;
+#ifdef VN_USE_INTRINSICS
+
+/* Each lane holds one 32-bit word of Philox in its lower half. The upper half is ignored. */
+#ifdef __AVX2__
+typedef uint64_t lanes __attribute__((vector_size(32)));
+typedef double reals __attribute__((vector_size(32)));
+#define PRODUCT(x, m) (lanes) _mm256_mul_epu32((__m256i)(x), _mm256_set1_epi64x(m))
+#else
+typedef uint64_t lanes __attribute__((vector_size(16)));
+typedef double reals __attribute__((vector_size(16)));
+#define PRODUCT(x, m) (lanes) _mm_mul_epu32((__m128i)(x), _mm_set1_epi64x(m))
+#endif
+
+enum { LANES = sizeof(lanes) / 8, ABREAST = 2, ROUNDS = 10 };
+
+/* `fraction` of a word. Each half is made the mantissa of a power of two, which is then taken off.
+ */
+INLINE reals fractions_of(lanes low, lanes high) {
+    const reals top = (reals)((high & UINT32_MAX) | (double_bits){0x1p20}.bits) - 0x1p20;
+    return top + ((reals)((low & UINT32_MAX) >> 11 | (double_bits){0.5}.bits) - 0.5);
 }
+
+/* The rounds of bits_at, on several positions at once. It may fill a few places past `count`. */
+static void fill(block *b, vn_random random, int64_t start, int count) {
+    for (int first = 0; first < count; first += ABREAST * LANES) {
+        lanes v[ABREAST][4];
+        for (int k = 0; k < ABREAST; k++) {
+            for (int i = 0; i < LANES; i++) v[k][0][i] = (uint64_t)(k * LANES + i);
+            v[k][0] += (uint64_t)(start + first);
+            v[k][1] = v[k][0] >> 32;
+            v[k][2] = (lanes){0} + random.draws;
+            v[k][3] = v[k][2] >> 32;
+        }
+#pragma GCC unroll 10
+        for (uint64_t round = 0; round < ROUNDS; round++) {
+            for (int k = 0; k < ABREAST; k++) {
+                const lanes p = PRODUCT(v[k][0], PHILOX_M4x32_0),
+                            q = PRODUCT(v[k][2], PHILOX_M4x32_1);
+                v[k][0] = q >> 32 ^ (v[k][1] ^ (random.seed + round * PHILOX_W32_0));
+                v[k][2] = p >> 32 ^ (v[k][3] ^ ((random.seed >> 32) + round * PHILOX_W32_1));
+                v[k][1] = q;
+                v[k][3] = p;
+            }
+        }
+        for (int k = 0; k < ABREAST; k++) {
+            for (int64_t part = 0; part < 2; part++) {
+                const reals fractions = fractions_of(v[k][2 * part], v[k][2 * part + 1]);
+                const lanes signs = v[k][2] >> part << 63 | (double_bits){1}.bits;
+                memcpy(&b->fractions[part][first + k * LANES], &fractions, sizeof fractions);
+                memcpy(&b->signs[part][first + k * LANES], &signs, sizeof signs);
+            }
+        }
+    }
+}
+
+#else
 
 static void fill(block *b, vn_random random, int64_t start, int count) {
     for (int i = 0; i < count; i++) {
-        const philox4x32_ctr_t words = words_at(random, start + i);
-        b->fractions[0][i] = fraction_of_halves(words.v[0], words.v[1]);
-        b->fractions[1][i] = fraction_of_halves(words.v[2], words.v[3]);
-        b->spare[i] = words.v[2];
+        const bits source = bits_at(random, start + i);
+        for (int part = 0; part < 2; part++) {
+            b->fractions[part][i] = fraction(source.word[part]);
+            b->signs[part][i] = 1 - 2 * (double)(source.word[1] >> part & 1);
+        }
     }
 }
+
+#endif
 
 /* libm's log and sin differ between machines in the last bit. These series use only the correctly
  * rounded operations, which do not. This one is for a normal x > 0. */
@@ -66,9 +126,8 @@ static void make_normal(block *b, int count, int parts) {
     }
     for (int part = 0; part < parts; part++) {
         for (int i = 0; i < count; i++) {
-            const double sign = 1 - 2 * (double)(int32_t)(b->spare[i] >> part & 1);
             const double leg = repeatable_sin(M_PI_2 * (part ? 1 - turns[i] : turns[i]));
-            b->fractions[part][i] = sign * radii[i] * leg;
+            b->fractions[part][i] = b->signs[part][i] * radii[i] * leg;
         }
     }
 }
