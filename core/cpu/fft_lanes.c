@@ -132,7 +132,7 @@ static void combine(const pairing *p) {
     vn_cpu_parallel(vn_cpu_workers(pairs, 2 * p->half * p->size), pairs, combine_pairs, p);
 }
 
-/* `spare` holds one line. */
+/* `spare` holds one line, for a pass that is in place or gives a real signal. */
 static vn_status run_long_line(const vn_fft_pass *pass, int64_t index, const vn_fft_twists *twists,
                                char *spare, vn_error *err) {
     const int64_t size = (int64_t)vn_dtype_size(pass->dtype);
@@ -144,7 +144,7 @@ static vn_status run_long_line(const vn_fft_pass *pass, int64_t index, const vn_
     if (pass->real && pass->inverse) {
         combine(&(pairing){line.from, spare, size, points, true, twists});
         line.from = spare;
-    } else if (line.from == line.to) {
+    } else if (spare) {
         line.from = memcpy(spare, line.from, (size_t)(points * size));
     }
     VN_TRY(run_matrix(line, twists, err));

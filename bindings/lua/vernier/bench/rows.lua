@@ -43,7 +43,8 @@ List.__index = List
 ---@param name string
 ---@param op string
 ---@param kind vernier.BenchKind
----@param shape integer[] a matrix is scaled along both axes and anything else along the first, unless it is small
+---@param shape integer[] unless it is small, a matrix is scaled along both axes, and anything else along its first
+---and then its long ones
 ---@param dtype? vernier.Dtype
 ---@return vernier.BenchRow
 function List:add(name, op, kind, shape, dtype)
@@ -51,8 +52,12 @@ function List:add(name, op, kind, shape, dtype)
   for _, side in ipairs(shape) do
     count = count * side
   end
-  for axis = 1, count < 1 << 15 and 0 or #shape == 2 and 2 or 1 do
-    sides[axis] = math.max(1, math.floor(sides[axis] * self.scale ^ (#shape == 2 and 0.5 or 1) + 0.5))
+  local left = count < 1 << 15 and 1 or self.scale
+  for axis, side in ipairs(shape) do
+    if axis == 1 or #shape == 2 or side >= 1000 and left < 0.5 then
+      sides[axis] = math.max(1, math.floor(side * (#shape == 2 and left ^ 0.5 or left) + 0.5))
+      if #shape ~= 2 then left = left * side / sides[axis] end
+    end
   end
   local row = row_of(name, op, sides, dtype)
   row.group, row.streams, row.target = self.group, kind.streams or false, kind.target
