@@ -18,7 +18,7 @@ local pages = tablex.imap(markdown.read, files, root)
 local PARSE_ONLY = [[
 local usage = require "vernier.cli.usage"
 local parse = usage.parse
-function usage.parse(...) parse(...) os.exit(0) end
+function usage.parse(...) parse(...) os.exit(0, true) end
 require "vernier.cli".main(arg[-1], { ... })
 error "the command read no options"
 ]]
@@ -63,7 +63,12 @@ end
 
 local RUN = {}
 
-function RUN.file(_, example, folder)
+function RUN.file(page, example, folder)
+  local stem = path.splitext(example.name)
+  local is_used = tablex.find_if(page.examples, function(other)
+    return other.name ~= example.name and other.text:find(stem .. "[.\"]")
+  end)
+  assert(is_used, ("%s:%d: no example uses %s"):format(page.name, example.line, example.name))
   folder:write(example.name, example.text)
 end
 
@@ -166,6 +171,14 @@ describe("the manual", function()
     end
     assert.is_true(#lines > 50)
     run_page({ examples = {} }, { { kind = "snippet", line = 1, text = table.concat(lines, "\n") .. "\n" } })
+  end)
+
+  it("shows sweep results that vernier report reads", function()
+    local results = utils.readfile(root .. "/docs/sweep-results.md"):match "```json\n(.-)```"
+    local folder <close> = support.folder { ["shard-1-of-2.jsonl"] = results }
+    local printed, status = shell(folder, "vernier report .")
+    assert.equal(1, status, printed)
+    assert.matches("float32 [65, 33]", printed, 1, true)
   end)
 
   it("has a tour that runs", function()

@@ -39,7 +39,7 @@ exceptions.blocks = {
   ["docs/c-api.md cmake"] = { why = "it needs an installation, which scripts/install-test makes" },
   ["docs/gpu.md text"] = { why = "it is the usage of a script that needs a GPU" },
   ["docs/install.md json"] = { why = "it configures an editor" },
-  ["docs/sweep-results.md json"] = { why = "it is data" },
+  ["docs/sweep-results.md json"] = { why = "it is data, which another case gives to vernier report" },
 }
 
 function exceptions.for_command(text)
