@@ -13,10 +13,11 @@ target_link_libraries(vernier PRIVATE
                       OpenMP::OpenMP_C Threads::Threads PkgConfig::FFTW PkgConfig::SLEEF ${OPENBLAS_LIBRARY} m
                       PkgConfig::MPFR PkgConfig::ZIP PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 
-# The reference takes a quarter less time with its small functions inlined across files.
+# The reference and small ops take a quarter less time with functions inlined across files.
 if(NOT VERNIER_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  file(GLOB reference_sources reference/*.c)
-  set_source_files_properties(${reference_sources} PROPERTIES COMPILE_OPTIONS -flto)
+  file(GLOB inlined_sources reference/*.c tensor/*.c ops/call.c ops/elementwise.c ops/scope.c ops/weak.c
+       autograd/tape.c cpu/elementwise.c cpu/reader.c)
+  set_source_files_properties(${inlined_sources} PROPERTIES COMPILE_OPTIONS -flto)
   target_link_options(vernier PRIVATE -flto=auto)
 endif()
 

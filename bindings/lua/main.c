@@ -36,6 +36,7 @@ static int run(lua_State *L) {
     const ssize_t length = readlink("/proc/self/exe", command, sizeof command);
     if (length < 0) return luaL_error(L, "cannot find where this command lies");
     luaL_openlibs(L);
+    lua_gc(L, LUA_GCGEN, 0, 0); /* as lua5.4 does; small tensors then die while they are in cache */
     if (luaL_loadbufferx(L, start, strlen(start), "=vernier", "t") != LUA_OK) return lua_error(L);
     luaL_checkstack(L, count + 1, "too many arguments");
     lua_pushlstring(L, command, (size_t)length);

@@ -178,12 +178,27 @@ static void run(job *j, const vn_task *task, const vn_dtype *dtypes, size_t wide
     vn_cpu_parallel(vn_cpu_workers(chunks, bytes), chunks, run_chunks, j);
 }
 
+/* One chunk of operands that the loop can take as they lie. Setting up readers would cost more. */
+static bool run_plainly(const vn_task *task, vn_map_loop loop, vn_dtype lane) {
+    const vn_tensor *out = task->output;
+    if (out->size > VN_CHUNK_BYTES) return false;
+    const void *in[MAX_OPERANDS];
+    for (int64_t i = 0; i < task->input_count; i++) {
+        const vn_tensor *x = task->inputs[i];
+        if (x->dtype != lane || x->size != out->size || !vn_tensor_is_dense(x)) return false;
+        in[i] = x->data;
+    }
+    loop(out->data, in, out->size);
+    return true;
+}
+
 vn_status vn_cpu_map(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_dtype lane = vn_dtype_arithmetic(task->operand_dtype);
     const vn_dtype result = vn_map_result_dtype(task->map, lane), stored = task->output->dtype;
     job j;
     j.loop = vn_cpu_loops.map[lane][task->map];
+    if (result == stored && run_plainly(task, j.loop, lane)) return VN_OK;
     j.narrow = result == stored ? NULL : vn_cpu_loops.cast[result][stored];
     const size_t lane_size = vn_dtype_size(lane), result_size = vn_dtype_size(result);
     run(&j, task, (vn_dtype[MAX_OPERANDS]){lane, lane, lane},

@@ -1,7 +1,9 @@
 /* The path of every op call. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "autograd/tape.h"
+#include "ops/elementwise.h"
 #include "ops/scope.h"
 
 enum { FEW_INPUTS = 4 };
@@ -43,7 +45,12 @@ static vn_status take_arguments(frame *f, const vn_argument *arguments, int coun
     int i = 0;
     for (; parameters[i].name; i++) {
         vn_argument *argument = &f->arguments[i];
-        *argument = i < count ? arguments[i] : (vn_argument){.type = VN_TYPE_NONE};
+        if (i < count && arguments[i].type == VN_TYPE_TENSOR) {
+            /* Copying the whole of what the caller has just stored in parts would stall. */
+            *argument = (vn_argument){VN_TYPE_TENSOR, .tensor = arguments[i].tensor};
+        } else {
+            *argument = i < count ? arguments[i] : (vn_argument){.type = VN_TYPE_NONE};
+        }
         if (accepts(&parameters[i], argument->type) && is_well_formed(argument)) continue;
         return VN_FAIL(err, VN_ERROR_TYPE, "argument '%s' is %s", parameters[i].name,
                        argument->type == VN_TYPE_NONE ? "missing" : "of the wrong type");
@@ -125,6 +132,14 @@ static vn_status adapt_inputs(frame *f, vn_error *err) {
     return VN_OK;
 }
 
+/* In one piece gcc would use `rep stos`, whose start-up is a tenth of a small op. */
+static void clear_task(vn_task *task) {
+#pragma GCC unroll 8
+    for (size_t at = 0; at < sizeof *task; at += 64) {
+        memset((char *)task + at, 0, sizeof *task - at < 64 ? sizeof *task - at : 64);
+    }
+}
+
 static vn_status frame_open(frame *f, const vn_op *op, bool as_list, const vn_argument *arguments,
                             int count, int origin, vn_error *err) {
     f->inputs = f->few_inputs;
@@ -141,7 +156,8 @@ static vn_status frame_open(frame *f, const vn_op *op, bool as_list, const vn_ar
     f->call.arguments = f->arguments;
     f->call.origin = origin;
     f->call.has_placeholder = false;
-    f->call.task = (vn_task){.map = op->map};
+    clear_task(&f->call.task);
+    f->call.task.map = op->map;
     VN_TRY(take_arguments(f, arguments, count, err));
     VN_TRY(gather_inputs(f, err));
     return adapt_inputs(f, err);
@@ -177,9 +193,48 @@ static vn_status execute(vn_call *call, vn_tensor **out, vn_error *err) {
     return vn_tape_record(op, &call->task, err);
 }
 
+/* Whether this is an elementwise op on like operands, with nothing to adapt, rewrite or record. */
+static bool is_plain(const vn_op *op, const vn_argument *arguments, int count) {
+    if (op->kernel != VN_KERNEL_MAP || count != vn_maps[op->map].arity) return false;
+    for (int i = 0; i < count; i++) {
+        if (arguments[i].type != VN_TYPE_TENSOR) return false;
+        const vn_tensor *x = arguments[i].tensor, *first = arguments[0].tensor;
+        if (!x || !x->storage || x->weak || x->trace) return false;
+        if (x->dtype != first->dtype || vn_tensor_home(x) != vn_tensor_home(first)) return false;
+        if (vn_tensor_home(x) == &vn_reference_device || x->size == 0) return false;
+        if (!vn_shape_equal(&x->shape, &first->shape)) return false;
+    }
+    return vn_map_keeps_dtype(op->map, arguments[0].tensor->dtype) && !vn_reference_is_active();
+}
+
+/* The other steps would take as long again as a small op does. */
+static vn_status run_plain(const vn_op *op, const vn_argument *arguments, int count,
+                           vn_tensor **out, vn_error *err) {
+    vn_tensor *inputs[] = {arguments[0].tensor, arguments[count - 1].tensor}, *x = inputs[0];
+    const vn_device *device = vn_tensor_home(x);
+    vn_task task;
+    clear_task(&task);
+    task.inputs = inputs;
+    task.input_count = count;
+    task.map = op->map;
+    task.operand_dtype = x->dtype;
+    VN_TRY(vn_tensor_new(device, vn_map_result_dtype(op->map, x->dtype), &x->shape, &task.output,
+                         err));
+    const vn_status status = device->backend->kernels[VN_KERNEL_MAP](&task, err);
+    if (status == VN_OK) {
+        *out = task.output;
+    } else {
+        vn_tensor_release(task.output);
+    }
+    return status;
+}
+
 vn_status vn_op_call(const vn_op *op, const vn_argument *arguments, int count, int origin,
                      vn_tensor **out, vn_error *err) {
     *out = NULL;
+    if (op && (origin == 0 || origin == 1) && is_plain(op, arguments, count)) {
+        return run_plain(op, arguments, count, out, err);
+    }
     frame f;
     vn_tensor *result = NULL;
     vn_status status = frame_open(&f, op, false, arguments, count, origin, err);

@@ -56,6 +56,14 @@ static vn_dtype operand_dtype(const vn_task *task) {
     }
 }
 
+bool vn_map_keeps_dtype(vn_map_id map, vn_dtype dtype) {
+    if (!has_formula[map][VN_KIND_REAL] || vn_dtype_kind(dtype) != VN_KIND_REAL) return false;
+    const vn_operand_rule rule = vn_maps[map].operands;
+    return rule == VN_OPERANDS_PROMOTED || rule == VN_OPERANDS_NUMERIC ||
+           rule == VN_OPERANDS_FLOATING || rule == VN_OPERANDS_QUOTIENT ||
+           rule == VN_OPERANDS_COMPARED;
+}
+
 static vn_status infer(vn_call *call, vn_error *err) {
     vn_task *task = &call->task;
     task->operand_dtype = operand_dtype(task);

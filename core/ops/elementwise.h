@@ -41,6 +41,9 @@ VN_CHECKED vn_status vn_map_check_dtype(vn_map_id map, vn_dtype dtype, vn_error 
 
 vn_dtype vn_map_result_dtype(vn_map_id map, vn_dtype operand_dtype);
 
+/* True only if the op's kernel takes operands of this one dtype as they are, with no rewrite. */
+bool vn_map_keeps_dtype(vn_map_id map, vn_dtype dtype);
+
 vn_tensor *vn_map_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input);
 
 #endif

@@ -2,7 +2,8 @@
  *
  *   adapt the operands -> rewrite -> infer -> run -> record
  *
- * A rewrite that gives a result ends the call, and so does a placeholder after `infer`. */
+ * A rewrite that gives a result ends the call, and so does a placeholder after `infer`. An
+ * elementwise op on like, untraced operands goes straight to its kernel. */
 #ifndef VN_OPS_OP_H
 #define VN_OPS_OP_H
 

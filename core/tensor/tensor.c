@@ -5,8 +5,11 @@
 #include <stdlib.h>
 
 #include "tensor/pool.h"
+#include "tensor/spares.h"
 
-enum { MAX_INLINE_BYTES = 960 };
+enum { MAX_INLINE_BYTES = 960, SPARE_BYTES = VN_MAX_SPARES ? 128 : 0 };
+
+static vn_spares spare_headers, spare_storages; /* a storage of these has room for SPARE_BYTES */
 
 static atomic_int_fast64_t host_bytes, device_bytes, tensor_count;
 
@@ -30,7 +33,10 @@ static vn_status storage_new(const vn_device *device, size_t bytes, vn_storage *
                              vn_error *err) {
     const vn_backend *backend = device->backend;
     const bool is_inline = bytes == 0 || (backend->in_host_memory && bytes <= MAX_INLINE_BYTES);
-    vn_storage *storage = malloc(sizeof *storage + (is_inline ? bytes : 0));
+    const size_t room = is_inline ? bytes : 0;
+    vn_storage *storage = room <= SPARE_BYTES
+                              ? vn_spares_take(&spare_storages, sizeof *storage + SPARE_BYTES)
+                              : malloc(sizeof *storage + room);
     if (!storage) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for a tensor");
     atomic_init(&storage->references, 1);
     atomic_init(&storage->holds, 0);
@@ -48,17 +54,26 @@ static vn_status storage_new(const vn_device *device, size_t bytes, vn_storage *
     return VN_OK;
 }
 
+/* A sole owner has nobody to race with, and skips the locked instruction. */
+static bool drops_last(atomic_long *references) {
+    return atomic_load(references) == 1 || atomic_fetch_sub(references, 1) == 1;
+}
+
 static void storage_release(vn_storage *storage) {
-    if (!storage || atomic_fetch_sub(&storage->references, 1) != 1) return;
+    if (!storage || !drops_last(&storage->references)) return;
     const vn_device *device = storage->device;
     if (storage->block) device->backend->release(device, storage->block, storage->bytes);
     account(device, -(int64_t)storage->bytes);
-    free(storage);
+    if (storage->block || storage->bytes <= SPARE_BYTES) {
+        vn_spares_give(&spare_storages, storage);
+    } else {
+        free(storage);
+    }
 }
 
 /* A header with no storage, for a checked shape. */
 static vn_status header_new(vn_dtype dtype, const vn_shape *shape, vn_tensor **out, vn_error *err) {
-    vn_tensor *x = malloc(sizeof *x);
+    vn_tensor *x = vn_spares_take(&spare_headers, sizeof *x);
     *out = x;
     if (!x) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for a tensor");
     atomic_init(&x->references, 1);
@@ -122,10 +137,10 @@ vn_tensor *vn_tensor_retain(vn_tensor *x) {
 }
 
 void vn_tensor_release(vn_tensor *x) {
-    if (!x || atomic_fetch_sub(&x->references, 1) != 1) return;
+    if (!x || !drops_last(&x->references)) return;
     storage_release(x->storage);
     atomic_fetch_sub_explicit(&tensor_count, 1, memory_order_relaxed);
-    free(x);
+    vn_spares_give(&spare_headers, x);
 }
 
 vn_status vn_tensor_list_new(int64_t count, vn_tensor_list *out, vn_error *err) {

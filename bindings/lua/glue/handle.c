@@ -4,29 +4,32 @@
 #define LEAST_SLACK (INT64_C(32) << 20)
 #define MOST_SLACK (INT64_C(256) << 20)
 
+enum { LEAST_SPARE_TENSORS = 2048, HEAP_BYTES_PER_TENSOR = 128 };
+
 static const char metatable_key = 0;
 
 /* What tensors held after the last collection, or less if some have gone since. */
-static _Thread_local int64_t settled_bytes;
+static _Thread_local struct { int64_t bytes, tensors; } settled;
 
-static void push_metatable(lua_State *L) { lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key); }
+/* A tag is quicker to check than a metatable. */
+typedef struct tagged {
+    vn_tensor *tensor;
+    const void *tag;
+} tagged;
 
 vn_tensor **vnl_push_handle(lua_State *L) {
     luaL_checkstack(L, 4, NULL);
-    vn_tensor **handle = lua_newuserdatauv(L, sizeof(vn_tensor *), 0);
-    *handle = NULL;
-    push_metatable(L);
+    tagged *handle = lua_newuserdatauv(L, sizeof *handle, 0);
+    *handle = (tagged){NULL, &metatable_key};
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key);
     lua_setmetatable(L, -2);
-    return handle;
+    return &handle->tensor;
 }
 
 vn_tensor **vnl_test_handle(lua_State *L, int index) {
-    vn_tensor **handle = lua_touserdata(L, index);
-    if (!handle || !lua_getmetatable(L, index)) return NULL;
-    push_metatable(L);
-    const bool is_handle = lua_rawequal(L, -1, -2);
-    lua_pop(L, 2);
-    return is_handle ? handle : NULL;
+    tagged *handle = lua_touserdata(L, index);
+    const bool fits = handle && lua_rawlen(L, index) == sizeof *handle;
+    return fits && handle->tag == &metatable_key ? &handle->tensor : NULL;
 }
 
 static vn_tensor **check_handle(lua_State *L, int index) {
@@ -80,25 +83,33 @@ void vnl_unpack_list(lua_State *L, vn_tensor_list *list) {
     }
 }
 
-static int64_t held_bytes(void) {
-    const vn_memory_usage usage = vn_memory();
-    return usage.host + usage.device;
-}
-
 static void collect(lua_State *L) {
     lua_gc(L, LUA_GCCOLLECT);
-    settled_bytes = held_bytes();
+    /* Lua 5.4.4 would wait until all that was freed has been allocated again. */
+    if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCRESTART);
+    const vn_memory_usage usage = vn_memory();
+    settled.bytes = usage.host + usage.device;
+    settled.tensors = usage.tensors;
+}
+
+/* How far `now` is past one and a half times the least that it has been. */
+static int64_t excess(int64_t now, int64_t *least) {
+    if (now < *least) *least = now;
+    return now - *least - *least / 2;
 }
 
 /* A full collection costs time in proportion to Lua's own heap, so a larger heap earns more slack.
- * Stepping the collector instead never frees old tensors in generational mode. */
+ * Stepping the collector instead never frees old tensors in generational mode. Tensors are counted
+ * as well as weighed: Lua takes garbage that waits for a finalizer to be live, and would put off
+ * each cycle longer, until small tensors die out of cache. */
 void vnl_collect_if_heavy(lua_State *L) {
-    const int64_t held = held_bytes();
-    if (held < settled_bytes) settled_bytes = held;
-    const int64_t excess = held - settled_bytes - settled_bytes / 2;
-    if (excess < LEAST_SLACK) return;
+    const vn_memory_usage usage = vn_memory();
+    const int64_t bytes = excess(usage.host + usage.device, &settled.bytes);
+    const int64_t tensors = excess(usage.tensors, &settled.tensors);
+    if (bytes < LEAST_SLACK && tensors < LEAST_SPARE_TENSORS) return;
     const int64_t heap_bytes = lua_gc(L, LUA_GCCOUNT) * INT64_C(1024);
-    if (excess >= MOST_SLACK || excess >= 64 * heap_bytes) collect(L);
+    const bool is_heavy = bytes >= MOST_SLACK || (bytes >= LEAST_SLACK && bytes >= 64 * heap_bytes);
+    if (is_heavy || tensors >= LEAST_SPARE_TENSORS + heap_bytes / HEAP_BYTES_PER_TENSOR) collect(L);
 }
 
 bool vnl_should_retry(lua_State *L, vn_status status, int *tries) {

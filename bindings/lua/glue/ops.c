@@ -21,9 +21,24 @@ static int finish_call(lua_State *L, const vn_op *op, const vn_argument *argumen
     return 1;
 }
 
+/* The commonest call gives a tensor for every parameter, and needs no parsing. 0 for any other. */
+static int take_tensors(lua_State *L, const vn_parameter *parameters, vn_argument *arguments) {
+    const int count = lua_gettop(L);
+    for (int i = 0; i < count; i++) {
+        vn_tensor **handle =
+            parameters[i].type == VN_TYPE_TENSOR ? vnl_test_handle(L, i + 1) : NULL;
+        if (!handle || !*handle || parameters[i].flags & VN_NAMED) return 0;
+        arguments[i].type = VN_TYPE_TENSOR;
+        arguments[i].tensor = *handle;
+    }
+    return parameters[count].name ? 0 : count;
+}
+
 int vnl_call_op(lua_State *L, const vn_op *op) {
+    const vn_parameter *parameters = vn_op_describe(op)->parameters;
     vn_argument arguments[VN_MAX_PARAMETERS];
-    const int count = vnl_parse(L, 1, vn_op_describe(op)->parameters, arguments);
+    int count = take_tensors(L, parameters, arguments);
+    if (count == 0) count = vnl_parse(L, 1, parameters, arguments);
     return finish_call(L, op, arguments, count);
 }
 
