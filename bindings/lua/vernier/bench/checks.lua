@@ -14,7 +14,9 @@ local SAMPLED_ELEMENTS = 1 << 16
 local function some_indices(x, axis)
   local side = x.shape[axis]
   local count = math.max(2, math.min(side, SAMPLED_ELEMENTS * side // x.size))
-  return vn.concat { vn.tensor { 1, side }, vn.random(side):integers({ count }, { low = 1, high = side }) }
+  local indices = vn.random(side):integers({ count + 2 }, { low = 1, high = side })
+  indices:slice(1, 1, 2):assign(vn.tensor { 1, side })
+  return indices
 end
 
 ---@param actual vernier.Tensor

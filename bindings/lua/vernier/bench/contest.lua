@@ -3,6 +3,7 @@ local Report = require "vernier.report"
 local arguments = require "vernier.arguments"
 local dtypes = require "vernier.dtypes"
 local timer = require "vernier.bench.timer"
+local uv = require "luv"
 local vn = require "vernier"
 
 local contest = {}
@@ -80,18 +81,24 @@ local function difference(theirs, ours)
 end
 
 ---@param inputs any[]
----@param folder string
----@return {path: string, dtype: string, shape: integer[]}[]
-local function write_inputs(inputs, folder)
-  local files = {}
+---@param files {path: string, dtype: string, shape: integer[]}[] gains one for each
+local function write_inputs(inputs, files)
   for i, input in ipairs(inputs) do
     local x = vn.is_tensor(input) and input or vn.tensor(input)
-    files[i] = { path = ("%s/%d"):format(folder, i), dtype = x.dtype, shape = x.shape }
-    local file = assert(io.open(files[i].path, "wb"))
+    local descriptor, path = assert(uv.fs_mkstemp(uv.os_tmpdir() .. "/vernier-XXXXXX"))
+    uv.fs_close(descriptor)
+    files[i] = { path = path, dtype = x.dtype, shape = x.shape }
+    local file = assert(io.open(path, "wb"))
     assert(file:write(x:tobytes()))
     assert(file:close())
   end
-  return files
+end
+
+---@param files {path: string}[]
+local function remove_files(files)
+  for _, file in ipairs(files) do
+    os.remove(file.path)
+  end
 end
 
 ---Gives the peers the same inputs, and enters those whose result agrees.
@@ -102,11 +109,11 @@ end
 ---@param run vernier.BenchRun
 ---@param slot string a peer holds one row under each such name
 local function enter_peers(entry, row, inputs, result, run, slot)
-  local files
+  local files <close> = setmetatable({}, { __close = remove_files })
   for _, peer in ipairs(run.peers) do
     local idioms = row[peer.key]
     if idioms then
-      files = files or write_inputs(inputs, run.folder)
+      if #files == 0 then write_inputs(inputs, files) end
       local reply, problem = peer:ask {
         slot = slot, inputs = files, expressions = type(idioms) == "table" and idioms or { idioms },
         fractions = FRACTIONS,
@@ -124,9 +131,6 @@ local function enter_peers(entry, row, inputs, result, run, slot)
         table.insert(entry.notes, ("%s is left out of %s: %s."):format(peer.name, row.name, problem))
       end
     end
-  end
-  for _, file in ipairs(files or {}) do
-    os.remove(file.path)
   end
 end
 

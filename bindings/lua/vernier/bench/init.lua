@@ -24,7 +24,6 @@ local bench = {}
 ---@class vernier.BenchRun
 ---@field settings vernier.BenchSettings
 ---@field peers vernier.Peer[]
----@field folder string for inputs on their way to the peers
 ---@field notes string[]
 ---@field copy? {contestant: vernier.Contestant, bytes: number, name: string} the fastest way to copy
 ---@field was_restless? boolean vernier's threads still spun after its turn
@@ -169,7 +168,6 @@ end
 ---@return vernier.BenchRun run to be closed
 local function open(settings, wanted)
   local run = { settings = settings, peers = {}, notes = {} }
-  run.folder = assert(uv.fs_mkdtemp(uv.os_tmpdir() .. "/vernier-XXXXXX"))
   for _, key in ipairs(settings.peers) do
     if wanted[key] then
       local peer, problem = Peer.start(key, settings)
@@ -182,7 +180,6 @@ local function open(settings, wanted)
       for _, peer in ipairs(run.peers) do
         peer:stop()
       end
-      require("pl.dir").rmtree(run.folder)
     end,
   })
 end

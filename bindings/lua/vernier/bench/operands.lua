@@ -26,7 +26,7 @@ end
 ---@param count integer
 ---@param shape integer[]
 ---@param dtype? vernier.Dtype
----@return fun(): vernier.Tensor ... inputs for a row
+---@return function inputs for a row
 function operands.several(count, shape, dtype)
   return function()
     local list = {}

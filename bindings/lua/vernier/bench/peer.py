@@ -8,6 +8,7 @@ import importlib
 import json
 import math
 import os
+import signal
 import sys
 import time
 import timeit
@@ -167,4 +168,5 @@ def main(name: str, device: str, threads: str) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # ends quietly when vernier is interrupted
     main(*sys.argv[1:])

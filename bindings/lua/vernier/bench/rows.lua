@@ -139,7 +139,7 @@ local function add_gpu(list)
   local square, half = { 8192, 8192 }, { 4096, 4096 }
   local function add(policy, ...)
     local row = list:add(...)
-    row.check = checks.on_cpu(row.run, policy)
+    row.check = checks.on_cpu(row.run --[[@as function]], policy)
   end
   list.group = "headline"
   add("exact", "add", "add", GPU.memory, square)

@@ -46,8 +46,10 @@ end
 ---@return string? problem
 local function settings_of(options)
   local device = options.device or "cpu"
-  local ok, problem = pcall(vn.zeros, { 1 }, nil, device)
-  if ok and options.threads then ok, problem = pcall(vn.set_threads, options.threads) end
+  local ok, problem = pcall(function()
+    vn.zeros({ 1 }, nil, device)
+    if options.threads then vn.set_threads(options.threads) end
+  end)
   if not ok then return nil, (tostring(problem):gsub("^.-: %a+ error: ", "")) end
   local usable = device == "cpu" and "numpy,torch" or "torch,cupy"
   local peers, seen = {}, {}
