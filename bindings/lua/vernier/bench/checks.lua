@@ -15,7 +15,7 @@ local function some_indices(x, axis)
   local side = x.shape[axis]
   local count = math.max(2, math.min(side, SAMPLED_ELEMENTS * side // x.size))
   local indices = vn.random(side):integers({ count + 2 }, { low = 1, high = side })
-  indices:slice(1, 1, 2):assign(vn.tensor { 1, side })
+  indices[1], indices[2] = 1, side
   return indices
 end
 
