@@ -7,7 +7,13 @@
 #include "cpu/reader.h"
 #include "cpu/transpose.h"
 
-enum { MAX_OPERANDS = 3, TILE_WIDTH = 256, TILE_DEPTH = 256 /* bytes */, SHORTEST_TILED = 16 };
+enum {
+    MAX_OPERANDS = 3,
+    LARGE_BYTES = 16 << 20,
+    TILE_WIDTH = 256,
+    TILE_DEPTH = 256 /* bytes */,
+    SHORTEST_TILED = 16
+};
 
 /* The output as matrices whose columns are its last axis. */
 typedef struct tiling {
@@ -24,7 +30,7 @@ typedef struct job {
     vn_cast_loop narrow; /* from the loop's result to the output, or NULL */
     const vn_tensor *out;
     int64_t chunk; /* in elements */
-    bool streams;
+    bool streams, is_large;
     tiling tiling;
 } job;
 
@@ -63,6 +69,8 @@ static void run_chunks(const void *context, int64_t begin, int64_t end, int work
     for (int64_t chunk = begin; chunk < end; chunk++) {
         const int64_t start = chunk * j->chunk;
         w.has_constants = chunk > begin && j->loop;
+        for (int i = 0; j->is_large && i < j->operands; i++)
+            vn_reader_prefetch(&j->readers[i], start, j->chunk);
         run_chunk(j, &w, start, vn_min(j->chunk, j->out->size - start), NULL);
     }
     if (j->streams) vn_cpu_loops.move->end_stream();
@@ -174,6 +182,9 @@ static void run(job *j, const vn_task *task, const vn_dtype *dtypes, size_t wide
         vn_cpu_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, j);
         return;
     }
+    /* Out of cache, short chunks keep reads and writes in flight together. */
+    j->is_large = bytes >= LARGE_BYTES;
+    if (j->is_large) j->chunk /= 4;
     const int64_t chunks = vn_pieces(out->size, j->chunk);
     vn_cpu_parallel(vn_cpu_workers(chunks, bytes), chunks, run_chunks, j);
 }
@@ -194,7 +205,9 @@ static bool run_plainly(const vn_task *task, vn_map_loop loop, vn_dtype lane) {
 
 vn_status vn_cpu_map(const vn_task *task, vn_error *err) {
     (void)err;
-    const vn_dtype lane = vn_dtype_arithmetic(task->operand_dtype);
+    const vn_map_loop *own = vn_cpu_loops.map[task->operand_dtype];
+    const vn_dtype lane =
+        own && own[task->map] ? task->operand_dtype : vn_dtype_arithmetic(task->operand_dtype);
     const vn_dtype result = vn_map_result_dtype(task->map, lane), stored = task->output->dtype;
     job j;
     j.loop = vn_cpu_loops.map[lane][task->map];

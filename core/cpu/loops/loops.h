@@ -82,7 +82,8 @@ typedef struct vn_compare_loops {
     vn_magnitude_loop magnitude;
 } vn_compare_loops;
 
-typedef const vn_map_loop *const vn_map_loops[VN_DTYPE_COUNT];   /* [arithmetic dtype][map] */
+typedef const vn_map_loop
+    *const vn_map_loops[VN_DTYPE_COUNT]; /* [dtype][map]; may be NULL for half types */
 typedef const vn_cast_loop *const vn_cast_loops[VN_DTYPE_COUNT]; /* [from][to] */
 
 typedef struct vn_loops {

@@ -83,12 +83,18 @@ enum {
 #include "cpu/loops/maps.inc"
 /* clang-format on */
 
+#ifdef __F16C__
+#include "cpu/loops/float16.inc"
+#else
+#define loops_float16 NULL
+#endif
+
 vn_map_loops VN_FOR_ISA(vn_maps) = {
-    [VN_BOOL] = loops_boolean,          [VN_INT8] = loops_int8,
-    [VN_INT16] = loops_int16,           [VN_INT32] = loops_int32,
-    [VN_INT64] = loops_int64,           [VN_UINT8] = loops_uint8,
-    [VN_UINT16] = loops_uint16,         [VN_UINT32] = loops_uint32,
-    [VN_UINT64] = loops_uint64,         [VN_FLOAT32] = loops_float32,
-    [VN_FLOAT64] = loops_float64,       [VN_COMPLEX64] = loops_complex64,
-    [VN_COMPLEX128] = loops_complex128,
+    [VN_FLOAT16] = loops_float16,     [VN_BOOL] = loops_boolean,
+    [VN_INT8] = loops_int8,           [VN_INT16] = loops_int16,
+    [VN_INT32] = loops_int32,         [VN_INT64] = loops_int64,
+    [VN_UINT8] = loops_uint8,         [VN_UINT16] = loops_uint16,
+    [VN_UINT32] = loops_uint32,       [VN_UINT64] = loops_uint64,
+    [VN_FLOAT32] = loops_float32,     [VN_FLOAT64] = loops_float64,
+    [VN_COMPLEX64] = loops_complex64, [VN_COMPLEX128] = loops_complex128,
 };

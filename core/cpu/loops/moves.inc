@@ -30,6 +30,8 @@ static void FN(copy)(const vn_block *block) {
             memcpy(to, from, (size_t)b.columns * SIZE);
         } else if (b.from_column == 0) {
             FN(copy_row)(to, SIZE, from, 0, b.columns);
+        } else if (b.from_column == 2 * (int64_t)SIZE) {
+            FN(copy_row)(to, SIZE, from, 2 * (int64_t)SIZE, b.columns);
         } else if (b.from_column == -SIZE) {
             FN(copy_row)(to, SIZE, from, -SIZE, b.columns);
         } else {
