@@ -15,6 +15,9 @@ enum {
     MOST_FOR_ONE_THREAD = 256 * 256 * 256, /* of a batch: above it BLAS shares out each product */
 };
 
+/* With this many rows each, threads that never wait for one another beat BLAS's own by a tenth. */
+enum { LEAST_ROWS_TO_CUT = 256 };
+
 /* An operand as BLAS can read it. */
 typedef struct matrices {
     vn_tensor *x;
@@ -59,10 +62,13 @@ static const void *matrix_at(const matrices *operand, int64_t index) {
     return operand->x->data + vn_layout_offset(&operand->batch, index);
 }
 
-static void multiply_floats(const job *j, int64_t index) {
-    const void *a = matrix_at(&j->a, index), *b = matrix_at(&j->b, index);
-    void *c = j->c->data + index * j->m * j->n * (int64_t)vn_dtype_size(j->c->dtype);
-    const int m = (int)j->m, k = (int)j->k, n = (int)j->n, lda = j->a.leading, ldb = j->b.leading;
+static void multiply_floats(const job *j, int64_t index, int64_t first_row, int64_t rows) {
+    const int64_t size = (int64_t)vn_dtype_size(j->c->dtype);
+    const int64_t down = j->a.order == CblasNoTrans ? j->a.leading : 1;
+    const void *a = (const char *)matrix_at(&j->a, index) + first_row * down * size,
+               *b = matrix_at(&j->b, index);
+    void *c = j->c->data + (index * j->m + first_row) * j->n * size;
+    const int m = (int)rows, k = (int)j->k, n = (int)j->n, lda = j->a.leading, ldb = j->b.leading;
     const enum CBLAS_TRANSPOSE ta = j->a.order, tb = j->b.order;
     static const float one_32[] = {1, 0}, zero_32[] = {0, 0};
     static const double one_64[] = {1, 0}, zero_64[] = {0, 0};
@@ -94,12 +100,22 @@ static void multiply_matrices(const void *context, int64_t begin, int64_t end, i
     const int64_t size = (int64_t)vn_dtype_size(j->c->dtype);
     for (int64_t index = begin; index < end; index++) {
         if (!small) {
-            multiply_floats(j, index);
+            multiply_floats(j, index, 0, j->m);
             continue;
         }
         p.a = matrix_at(&j->a, index), p.b = matrix_at(&j->b, index);
         p.c = j->c->data + index * j->m * j->n * size;
         vn_cpu_loops.product->multiply[size == 8](&p);
+    }
+}
+
+/* Rows are counted through the whole batch. */
+static void multiply_float_rows(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    for (int64_t row = begin, rows = 0; row < end; row += rows) {
+        rows = vn_min(end - row, j->m - row % j->m);
+        multiply_floats(j, row / j->m, row % j->m, rows);
     }
 }
 
@@ -123,9 +139,13 @@ static void multiply(const job *j) {
     const int64_t rows = j->c->size / j->n;
     if (vn_dtype_is_floating(j->c->dtype)) {
         /* Inside a parallel region, only the OpenMP build of BLAS keeps to one thread. */
+        const bool nests = openblas_get_parallel() == OPENBLAS_OPENMP;
+        const bool shares = is_small(j) || (nests && j->m * j->n <= MOST_FOR_ONE_THREAD / j->k);
+        if (!shares && nests && rows >= LEAST_ROWS_TO_CUT * (int64_t)vn_host_threads()) {
+            vn_cpu_parallel(vn_host_threads(), rows, multiply_float_rows, j);
+            return;
+        }
         const int64_t count = rows / j->m;
-        const bool shares = is_small(j) || (openblas_get_parallel() == OPENBLAS_OPENMP &&
-                                            j->m * j->n <= MOST_FOR_ONE_THREAD / j->k);
         const int workers = shares ? vn_cpu_workers(count, j->c->size * (8 + j->k / 4)) : 1;
         vn_cpu_parallel(workers, count, multiply_matrices, j);
     } else {

@@ -34,6 +34,28 @@ describe("vernier", function()
   end)
 end)
 
+describe("a user's file", function()
+  it("finds modules beside it from any working directory", function()
+    local folder = support.folder {
+      ["own.lua"] = "return 42",
+      ["script.lua"] = "print((require 'own'))",
+      ["sweep.lua"] = [[return { name = "own", cases = 2, generate = function(g) return g:boolean() end,
+        check = function() return require "own" == 42 end }]],
+    }
+    finally(function() folder:remove() end)
+    assert_run(0, "stdout", "42", vernier { "run", folder.path .. "/script.lua" })
+    assert_run(0, "stdout", "own", vernier { "sweep", folder.path .. "/sweep.lua", "--jobs", "2" })
+  end)
+
+  it("is told that NumPy's constants are not vernier's, where nil would skip an argument", function()
+    for _, dtype in ipairs(support.DTYPES) do
+      support.raises("value", ('use the string "%s"'):format(dtype), function() return vn.zeros({ 2 }, vn[dtype]) end)
+    end
+    assert_run(1, "stderr", "use math.huge", vernier { "-e", "vn.clip({ 1 }, 0, vn.inf)" })
+    assert.is_nil(vn.no_such_name)
+  end)
+end)
+
 describe("vernier -e", function()
   it("runs code with vn loaded", function()
     assert.same({ status = 0, stdout = 'tensor({0, 2}, "int64")\n', stderr = "" },

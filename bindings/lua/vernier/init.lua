@@ -46,4 +46,4 @@ vn.show = entry("show", function(value, options)
   return require "vernier.show"(value, options)
 end, 2)
 
-return vn
+return setmetatable(vn, { __index = entry("vernier", require "vernier.habits", 2) })

@@ -36,6 +36,7 @@ return function(path)
   local chunk, problem = loadfile(path, "t", setmetatable({ vn = vn }, { __index = _G }))
   if not chunk then return nil, problem end
   _G.arg[0] = path
+  require("vernier.neighbours").of(path)
   local ok, given = pcall(chunk)
   if not ok then return nil, tostring(given) end
   if type(given) ~= "table" or next(given) == nil then return nil, path .. " must return a row, or a list of them" end

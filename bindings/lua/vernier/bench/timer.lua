@@ -6,6 +6,10 @@ local timer = {}
 
 local SHORTEST_SAMPLE = 1e-3
 
+---Quicker calls may leave their results to the collector. A sample must then span several of its cycles, or the median
+---would leave their cost out.
+local QUICK_CALL, SHORTEST_QUICK_SAMPLE = 5e-6, 0.03
+
 ---Smaller results are left to the collector, which is cheaper than a call to free each.
 local SMALLEST_FREED = 1024
 
@@ -68,7 +72,7 @@ end
 ---@return fun(budget: number): number[] take_turn samples for so many seconds, and at least twice
 function timer.calibrate(batch)
   local calls, seconds = 1, batch(1)
-  while seconds < SHORTEST_SAMPLE and calls < 1 << 24 do
+  while seconds < (seconds < QUICK_CALL * calls and SHORTEST_QUICK_SAMPLE or SHORTEST_SAMPLE) and calls < 1 << 24 do
     calls = 2 * calls
     seconds = batch(calls)
   end

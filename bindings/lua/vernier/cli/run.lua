@@ -9,6 +9,7 @@ return function(words)
   parser:argument("file", "The script.")
   local file = usage.parse(parser, { table.remove(words, 1) }).file
   _G.arg[0] = file
+  require("vernier.neighbours").of(file)
   local chunk, problem = loadfile(file, "t")
   return usage.run(chunk, problem, words)
 end

@@ -1,5 +1,6 @@
 -- vernier test [BUSTED ARGS]. busted alone exits 0 when no test ran and when a spec calls
 -- os.exit(0), so the status is decided here from its events.
+local neighbours = require "vernier.neighbours"
 local usage = require "vernier.cli.usage"
 
 local HELP = [[
@@ -22,25 +23,6 @@ local IS_PLAIN = (os.getenv "NO_COLOR" or "") ~= ""
 ---@field judged integer tests that passed or failed
 ---@field problems integer failures and errors, in tests or outside them
 
----Lets a spec require a module in its own folder or one above, wherever the command was started.
----@param busted table
-local function search_beside_specs(busted)
-  local path = require "pl.path"
-  local folder ---@type string?
-  busted.subscribe({ "file", "start" }, function(file)
-    folder = path.dirname(path.abspath(file.name))
-    return nil, true
-  end, { priority = 1 })
-  table.insert(package.searchers, function(name)
-    local at = folder
-    while at do
-      local file = path.join(at, name:gsub("%.", "/") .. ".lua")
-      if path.isfile(file) then return assert(loadfile(file, "t")), file end
-      at = path.dirname(at) ~= at and at ~= "" and path.dirname(at) or nil
-    end
-  end)
-end
-
 ---busted splits its arguments at commas, even the path of a spec.
 local function keep_paths_whole()
   local utils = require "busted.utils"
@@ -60,7 +42,10 @@ local function listen(tally)
     return nil, true
   end
   tally.started = true
-  search_beside_specs(busted)
+  busted.subscribe({ "file", "start" }, function(file)
+    neighbours.of(file.name)
+    return nil, true
+  end, first)
   busted.subscribe({ "error" }, count_problem, first)
   busted.subscribe({ "failure" }, count_problem, first)
   busted.subscribe({ "test", "end" }, function(_, _, status)

@@ -65,6 +65,7 @@ local check_in_file = core.entry("sweep", definition.check)
 function definition.load(path)
   local chunk, problem = loadfile(path, "t")
   if not chunk then return nil, problem end
+  require("vernier.neighbours").of(path)
   local ok, returned = core.try(chunk)
   if not ok then return nil, tostring(returned) end
   if type(returned) ~= "table" or require("vernier.report").is_report(returned) or next(returned) == nil then

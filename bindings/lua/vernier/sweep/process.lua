@@ -85,7 +85,12 @@ function process.start(words)
   end)
   uv.fs_close(down.read)
   uv.fs_close(up.write)
-  if not self.handle then return nil, "cannot start a worker: " .. self.pid end
+  if not self.handle then
+    uv.fs_close(down.write)
+    uv.fs_close(up.read)
+    uv.run "nowait" -- luv crashes at exit unless it has closed the handle of a failed spawn
+    return nil, "cannot start a worker: " .. self.pid
+  end
   self.requests, self.replies = uv.new_pipe(), uv.new_pipe()
   self.requests:open(down.write)
   self.replies:open(up.read)
