@@ -51,24 +51,8 @@ describe("vn.compare", function()
         local size = case % 50 == 0 and pick { 65537, 131073 } or pick { 1, 7, 64, 513, 1100 }
         local expected, actual = random_pair(size, dtype)
         local limits = random_limits(expected)
-        local wanted, failing = rule.compare(expected, actual, limits)
-        local report = vn.compare(support.in_layout(expected, pick(support.LAYOUTS)), actual, limits)
-        local label = ("case %d: %s"):format(case, report)
-        for _, field in ipairs { "ok", "mismatches", "unconstrained" } do
-          assert.equal(wanted[field], report[field], field .. " in " .. label)
-        end
-        for _, field in ipairs { "max_abs", "max_rel", "max_ulps", "max_share" } do
-          local close = wanted[field] == report[field] or math.abs(report[field] / wanted[field] - 1) < 1e-14
-          assert.is_true(close, field .. " in " .. label)
-        end
-        assert.same(wanted.worst and { wanted.worst }, report.worst, label)
-        local verdicts = vn.ones({ size }, "bool")
-        for _, at in ipairs(failing) do
-          verdicts[at] = false
-        end
-        assert.is_true(verdicts:tobytes() == vn.isclose(expected, actual, limits):tobytes(), label)
-        assert.equal(wanted.ok, vn.allclose(expected, actual, limits))
-        passed = passed + (wanted.ok and 1 or 0)
+        local ok = rule.assert_followed(support.in_layout(expected, pick(support.LAYOUTS)), actual, limits, case)
+        passed = passed + (ok and 1 or 0)
       end
       assert.is_true(passed > 30 and passed < 270)
     end)
