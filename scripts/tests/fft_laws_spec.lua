@@ -79,12 +79,34 @@ local function check_laws(case, dtype, is_real, device)
     "linearity")
   assert_near(spectrum * phases, transformed(forward, x:roll(shifts, axes)), dtype, points, 2, "shift")
   assert_near(x, transformed(inverse, spectrum), dtype, points, 2, "round trip")
+  local scaled = forward(x, lengths, axes, { norm = "ortho" })
+  assert_near(wide(spectrum) / math.sqrt(points), scaled, dtype, points, 1, "scale")
   local mirrored = is_real and energy(spectrum:slice(last, 1, (shape[last] + 1) // 2))
     - energy(spectrum:slice(last, 1, 1)) or 0
   assert_near(vn.tensor(points * energy(x)), vn.tensor(energy(spectrum) + mirrored), dtype, points, 2, "Parseval")
 end
 
 suite.on_each_device("the laws of the Fourier transform", function(device)
+  it("turn an impulse into a plane wave at every length up to 330, in a batch of lines", function()
+    for n = 1, 330 do
+      local dtype, shift = suite.COMPLEX[n // 2 % 2 + 1], n - 1
+      local waves = vn.stack { ramp(n, 0, n, 1, 1, device), ramp(n, shift, n, 1, 1, device) }:tile { 4, 1 }
+      local impulses = vn.arange(n):eq { { 0 }, { shift } }:tile { 4, 1 }:astype(dtype):to(device)
+      assert_near(waves, vn.fft.fft(impulses), dtype, n, 1, "length " .. n)
+    end
+  end)
+
+  it("leave out of a real signal the imaginary parts of the first and the middle frequency, at any length", function()
+    for _, dtype in ipairs(suite.COMPLEX) do
+      for _, shape in ipairs { { 1, 9 }, { 9, 513 }, { 2, (1 << 15) + 1 } } do
+        local spectrum = vn.random(6):normal(shape, { dtype = dtype }):to(device)
+        local ends, signal = spectrum:slice(2, 1, -1, shape[2] - 1), vn.fft.irfft(spectrum)
+        ends:assign(ends:real())
+        assert_near(vn.fft.irfft(spectrum), signal, dtype, shape[2], 1, "length " .. shape[2])
+      end
+    end
+  end)
+
   for _, dtype in ipairs(suite.COMPLEX) do
     for _, is_real in ipairs { false, true } do
       for _, list in ipairs { CASES, LARGE_CASES } do

@@ -37,6 +37,13 @@ gpu.describe("on the GPU,", function()
     end
   end)
 
+  it("so do sums where a block takes one group of outputs after another, with any number of lanes", function()
+    for _, terms in ipairs { 5, 12, 20, 40, 100, 200 } do
+      local x = data({ 12000 // terms, terms }, "float64")
+      gpu.assert_matches(x:sum(2), x:to "cuda":sum(2), nil, terms .. " terms")
+    end
+  end)
+
   it("so do sums of many leaves, and of three levels", function()
     for _, terms in ipairs { 37 * 1024 + 5, 300 * 1024, 1027 * 1024 + 1 } do
       local x = data({ terms }, "float64")

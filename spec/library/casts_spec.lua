@@ -62,6 +62,20 @@ for backend, astype in pairs {
       holds("float16", { 65504, inf }, astype(vn.tensor { 65519, 65520 }, "float16"))
     end)
 
+    it("rounds once from every integer dtype, at every size", function()
+      for _, source in ipairs(support.INTEGERS) do
+        for dtype, precision in pairs { bfloat16 = 8, float32 = 24 } do
+          local values, expected = {}, {}
+          for power = precision + 1, vn.iinfo(source).bits - 2 do
+            local base, half = 1 << power, 1 << power - precision
+            table.move({ base + half + 1, base + 3 * half - 1 }, 1, 2, #values + 1, values)
+            table.move({ base + 2.0 * half, base + 2.0 * half }, 1, 2, #expected + 1, expected)
+          end
+          holds("float64", expected, astype(vn.tensor(values, source), dtype):astype "float64")
+        end
+      end
+    end)
+
     it("truncates and saturates floats, and turns NaN into 0", function()
       for _, source in ipairs(support.REALS) do
         for _, dtype in ipairs(support.INTEGERS) do

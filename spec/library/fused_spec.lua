@@ -40,6 +40,21 @@ describe("the fused", function()
     end)
   end
 
+  it("softmax finds a peak that would overflow, wherever it lies", function()
+    for _, dtype in ipairs { "float32", "float64" } do
+      for _, length in ipairs { 3, 5, 1023, 1025, 3100, 65535, 66000 } do
+        for _, at in ipairs { 1, length // 2 + 1, length } do
+          local x = vn.zeros({ 2, length }, dtype)
+          x[2][at] = 1000
+          local expected = x[2] / 1000
+          identical(expected, x:softmax(2)[2])
+          identical(expected, x:transpose():softmax(1):transpose()[2])
+          identical(x[2] - 1000, x:log_softmax(2)[2])
+        end
+      end
+    end
+  end)
+
   for name, extreme in pairs { argmin = vn.min, argmax = vn.max } do
     it(name .. " finds the first extreme or NaN", function()
       for _, dtype in ipairs { "bool", "int8", "uint16", "bfloat16", "float32", "uint64", "float64" } do

@@ -92,6 +92,19 @@ describe("the gradient", function()
     holds("complex128", z(0, 0), vn.grad(vn.abs)(z(0, 0)))
   end)
 
+  it("of an extreme is shared among its ties over all the reduced axes, and no others", function()
+    local x = vn.tensor { { { 5.0, 5 }, { 5, 0 } }, { { 0, 5 }, { 0, 0 } } }
+    for _, case in ipairs {
+      { { 1, 2, 3 }, { { { 3, 3 }, { 3, 0 } }, { { 0, 3 }, { 0, 0 } } } },
+      { { 2, 3 }, { { { 4, 4 }, { 4, 0 } }, { { 0, 12 }, { 0, 0 } } } },
+      { { 1, 3 }, { { { 4, 4 }, { 12, 0 } }, { { 0, 4 }, { 0, 0 } } } },
+    } do
+      local axes, expected = table.unpack(case)
+      holds("float64", expected, vn.grad(function(t) return 12 * t:max(axes):sum() end)(x))
+      holds("float64", expected, vn.grad(function(t) return 12 * t:min(axes):sum() end)(-x))
+    end
+  end)
+
   it("of a power is finite at a base of 0", function()
     local dx, dy = vn.grad(total(vn.pow))({ 0.0, 0, 0 }, { 0.0, 1, 2 })
     assert.same({ { 0, 1, 0 }, { 0, 0, 0 } }, { dx:totable(), dy:totable() })

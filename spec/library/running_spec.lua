@@ -27,6 +27,17 @@ describe("prod and cumulative_prod", function()
     identical(vn.tensor(vn.complex(-1, 0)), vn.prod { vn.complex(0, big), vn.complex(0, big), small, small })
   end)
 
+  it("do not overflow or vanish for factors of any size", function()
+    local sizes = vn.exp2(vn.arange(-1022.0, 1023))
+    local factors = vn.stack { sizes, sizes, sizes, 1 / sizes, 1 / sizes, 1 / sizes }
+    for _, dtype in ipairs { "float64", "complex128" } do
+      local x, ones = factors:astype(dtype), vn.ones(sizes.shape, dtype)
+      assert.all_equal(ones, x:prod(1))
+      assert.all_equal(ones, x:transpose():prod(2))
+      assert.all_equal(ones, x:cumulative_prod(1)[6])
+    end
+  end)
+
   it("keep NaN, the sign of zero, and a lone complex infinity", function()
     identical(vn.tensor { -2, -0.0, 0.0, NAN, NAN }, vn.cumulative_prod { -2, 0, -1, INF, 1 })
     identical(vn.tensor(vn.complex(INF, 1)), vn.prod { vn.complex(INF, 1) })

@@ -38,6 +38,27 @@ describe("sort and argsort", function()
     end)
   end
 
+  it("keep the bits of zeros in a line with no NaN, and of NaNs in a line with no zero", function()
+    for _, dtype in ipairs(support.REALS) do
+      for _, values in ipairs { { 0.0, -0.0, 1, -1 }, { NAN, -NAN, 1, -1 } } do
+        for _, length in ipairs { 5, 300, 5000 } do
+          local choices = vn.random(length):integers({ 3, length }, { low = 1, high = 4 })
+          assert_sorts(vn.tensor(values, dtype):take(choices:reshape { -1 }):reshape { 3, length }, length == 300)
+        end
+      end
+    end
+  end)
+
+  it("tell apart 64-bit keys that differ only in their last bits, in every line of a batch", function()
+    for _, shape in ipairs { { 40, 7 }, { 17, 100 }, { 3, 5000 } } do
+      local bits = noise(shape, "int64") & (3 << 62 | 1 << 61 | 7)
+      for _, dtype in ipairs { "int64", "uint64", "float64" } do
+        assert_sorts(bits:bitcast(dtype), false)
+        assert_sorts(bits:bitcast(dtype), true)
+      end
+    end
+  end)
+
   it("order unsigned integers past the signed range", function()
     holds("uint64", { 0, 7, math.mininteger, -1 }, vn.tensor({ -1, 7, math.mininteger, 0 }, "uint64"):sort())
   end)
