@@ -31,10 +31,14 @@ end
 
 ---What `scale_atol` multiplies by: the mean finite size, up to 1.
 local function scale_of(parts, width)
-  local total, count = 0, 0
+  local total, lost, count = 0, 0, 0
   for i = 1, #parts, width do
     local size = modulus(parts[i], width == 2 and parts[i + 1] or 0)
-    if size < inf then total, count = total + size, count + 1 end
+    if size < inf then
+      local term = math.min(size, #parts) - lost -- Kahan's sum; a capped term alone brings the mean to 1
+      local sum = total + term
+      total, lost, count = sum, (sum - total) - term, count + 1
+    end
   end
   return math.min(total / math.max(count, 1), 1)
 end

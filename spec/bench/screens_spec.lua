@@ -101,4 +101,17 @@ describe("vn.compare", function()
       end
     end)
   end
+
+  it("sees a record whose error is only a few subnormal steps", function()
+    local step = 2 ^ -1074
+    for size = 60, 99 do
+      local expected = vn.full({ 40 }, 100 * step)
+      expected[2], expected[30] = 1, size * step
+      local actual = expected + step
+      actual[2] = 1 + 2 ^ -50
+      for _, limits in ipairs { { atol = 1 }, { rtol = 0.3, atol = 5 * step }, { rtol = 0.125, ulps = 9 } } do
+        rule.assert_followed(expected, actual, limits, size)
+      end
+    end
+  end)
 end)

@@ -74,7 +74,9 @@ INLINE bool FN(screen)(int parts, const vn_screen *screen, const void *const *bi
         const double size = parts == 1 ? fabs(e[re]) : modulus(e[re], e[im]);
         const double error = parts == 1 ? fabs(re_gap) : modulus(re_gap, im_gap);
         const double atol = s.atols[i] * s.atol;
-        const int no_record = (error <= s.abs) & (error <= s.rel * size) & (steps <= ulps);
+        /* Strictly less, since a subnormal product may have been rounded up to the error. */
+        const int no_record =
+            (error <= s.abs) & ((error < s.rel * size) | (error == 0)) & (steps <= ulps);
         const double allowed = s.share * atol + s.rtol * size;
         const int ties = (error <= s.tied_abs) & ((error < allowed) | (steps == tied));
         const int within = (error < allowed * (1 - 0x1p-48)) | (steps < clear) | ties;
