@@ -56,8 +56,9 @@ vn_cell vn_factors_product(const vn_factors *f) {
     if (f->has_nan && !is_complex) return (vn_cell){value, 0, 0, true, true};
 
     /* A complex product is within sqrt(5) roundings of its modulus (Brent, Percival, Zimmermann).
-     */
-    const bool exact = f->live <= 1 || (!f->fractional && f->rising * p.unit <= 1);
+     * Powers of two do not keep it exact, since its smaller part may underflow alone. */
+    const bool only_scaled = f->count == 1 || f->live <= (is_complex ? 0 : 1);
+    const bool exact = only_scaled || (!f->fractional && f->rising * p.unit <= 1);
     const long double own =
         exact ? 0 : vn_roundings((long double)f->live * (is_complex ? 3 : 1), carrier);
     const bool may_vanish = f->count > 1 && f->falling * (1 - own) * p.unit < p.tiny;

@@ -272,6 +272,8 @@ static long double complex_radius(vn_map_id map, vn_dtype dtype, vn_cell x, vn_c
            2 * (vn_reference_ulps() + growth) * own;
 }
 
+static bool is_all_nan(vn_wide z) { return isnan(creall(z)) && isnan(cimagl(z)); }
+
 __attribute__((noinline)) static vn_cell apply_complex(vn_map_id map, vn_dtype dtype, vn_cell x,
                                                        vn_cell y, vn_wide value) {
     const bool is_move = class_of(map) == MOVE && map != VN_MAP_abs;
@@ -287,9 +289,12 @@ __attribute__((noinline)) static vn_cell apply_complex(vn_map_id map, vn_dtype d
         return exact ? (vn_cell){value, .open_zero = x.open_zero} : vn_cell_free(value);
     }
     if (!vn_wide_is_finite(x.value) || !vn_wide_is_finite(y.value) || !vn_wide_is_finite(value)) {
-        /* Libraries disagree on products and quotients of infinities, but not on their sums. */
-        const bool agreed =
-            exact && (map == VN_MAP_add || map == VN_MAP_subtract || map == VN_MAP_abs);
+        /* Libraries disagree on products and quotients of infinities, but not on their sums, nor
+         * on a NaN in both parts, except in a power. */
+        const bool stays_nan =
+            is_all_nan(value) && map != VN_MAP_pow && (is_all_nan(x.value) || is_all_nan(y.value));
+        const bool agreed = exact && (stays_nan || map == VN_MAP_add || map == VN_MAP_subtract ||
+                                      map == VN_MAP_abs);
         return agreed ? (vn_cell){value, 0, 0, true, true} : vn_cell_free(value);
     }
     const long double radius = complex_radius(map, dtype, x, y, value);

@@ -30,6 +30,26 @@ describe("vn.check", function()
     assert.equal(tostring(report), tostring(check(exp, vn.exp)))
   end)
 
+  it("fails a complex kernel that swallows a NaN", function()
+    local function exp_or(at_nan)
+      return kernel("void f(const float complex x[n], float complex y[n], long n)", ([[
+        #include <complex.h>
+        void f(const float complex *x, float complex *y, long n) { while (n--) y[n] = x[n] == x[n] ? cexpf(x[n]) : %s; }
+      ]]):format(at_nan))
+    end
+    assert.passes(check(exp_or "cexpf(x[n])", vn.exp, { sizes = { n = { 0, 2000 } } }))
+    assert.matches("is 0.0+0.0i, expected nan", tostring(check(exp_or "0", vn.exp)), 1, true)
+  end)
+
+  it("says how to discard sizes that do not go together, and an index past the end", function()
+    local head = kernel("void f(const float x[n], float y[k], long n, long k)",
+      "void f(const float *x, float *y, long n, long k) { while (k--) y[k] = x[k]; }")
+    local function first(x, sizes) return x:slice(1, 1, sizes.k) end
+    support.raises("shape", "at n = 2, k = 3. If those sizes", check, head, first, { sizes = { n = 2, k = 3 } })
+    assert.passes(check(head, function(x, sizes) return first(x, sizes):reshape { sizes.k } end))
+    support.raises("type", "gives nil for an output", check, copy, function(x) return x[#x + 1] end)
+  end)
+
   it("is inconclusive when too little is judged", function()
     local refused = check(copy, function(x, sizes) return x:reshape { 3 }:reshape { sizes.n } end)
     assert.same({ "inconclusive", false }, { refused.verdict, refused.ok })

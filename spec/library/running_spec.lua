@@ -90,6 +90,16 @@ describe("the bound of a product", function()
     assert.same({ 0, 0, 0 }, { bound_of { 3, 5, -7, 11 }, bound_of { 0.1, 4, 0.5 }, bound_of { 0.1, 0.3, 0 } })
   end)
 
+  it("lets the smaller part of a complex product underflow", function()
+    local x = vn.tensor({ vn.complex(1e-37, 1), 2 ^ -20, 2 ^ 20 }, "complex64")
+    local expected, bound = vn.reference(vn.prod, x)
+    assert.all_close(expected, x[1] * x[2] * x[3], { atol = bound })
+    assert.is_true(bound:item() < 1e-6)
+    x = vn.tensor { 1, vn.complex(0.1, 2.0 ^ 1020) }
+    expected, bound = vn.reference(vn.prod, x)
+    assert.all_close(expected, x:prod(), { atol = bound })
+  end)
+
   it("allows anything where some order overflows", function()
     assert.same({ INF, INF }, { bound_of { 1e30, 1e-30, 1e30 }, bound_of { 1e30, 0, 1e30 } })
   end)

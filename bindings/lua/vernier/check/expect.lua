@@ -2,6 +2,7 @@
 local arguments = require "vernier.arguments"
 local core = require "vernier.core"
 local dtypes = require "vernier.dtypes"
+local message = require "vernier.check.message"
 local reference = require "vernier.reference"
 local sides = require "vernier.kernel.sides"
 local tablex = require "pl.tablex"
@@ -47,6 +48,9 @@ local function conform(outputs, sizes, ...)
   local first = ...
   local is_list = select("#", ...) == 1 and type(first) == "table" and not getmetatable(first)
   local results = is_list and first or { ... }
+  if #results ~= #outputs and select("#", ...) == #outputs and not is_list then
+    return {}, "nil for an output, as x[#x + 1] is. An index that take refuses discards the case instead"
+  end
   if #results ~= #outputs then
     local names = tablex.imap(function(output) return output.name end, outputs)
     return {}, ("%d values, but the kernel has %d (%s)"):format(#results, #outputs, table.concat(names, ", "))
@@ -60,6 +64,18 @@ local function conform(outputs, sizes, ...)
     fitted[i] = x.dtype == output.dtype and x or x:astype(output.dtype)
   end
   return fitted
+end
+
+---@param problem string
+---@param signature vernier.Signature
+---@param sizes vernier.Sizes
+local function refuse_misfit(problem, signature, sizes)
+  local is_shape = problem:find "^shape"
+  if is_shape and #signature.sizes > 1 then
+    problem = ("%s, at %s. If those sizes never go together, end the reference with a reshape to discard them")
+      :format(problem, message.sizes(signature, { sizes = sizes } --[[@as vernier.KernelCase]]))
+  end
+  arguments.raise(is_shape and "shape" or "type", "the reference gives %s", problem)
 end
 
 ---@param terms vernier.Contract
@@ -76,7 +92,7 @@ return function(terms, inputs, sizes)
     results, problem = conform(outputs, sizes, terms.reference(...))
     return results
   end, table.unpack(given))
-  if problem then arguments.raise(problem:find "^shape" and "shape" or "type", "the reference gives %s", problem) end
+  if problem then refuse_misfit(problem, terms.signature, sizes) end
   if not ok then
     local kind = type(values) == "string" and values:match ": (%a+) error: "
     if kind == "shape" or kind == "value" then return nil, values end

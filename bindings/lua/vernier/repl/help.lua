@@ -9,7 +9,7 @@ local WIDEST = 100
 local PREFIXES = { "", "vn.", "vn.fft.", "x:", "rng:", "assert.", "g:" }
 local SPELLINGS = { vernier = "vn.", Tensor = "x:", x = "x:", Random = "rng:", rng = "rng:", g = "g:" }
 local OWNERS = { ["vernier.Random"] = "rng:", ["vernier.Assert"] = "assert." }
-local TITLES = { ["vn."] = "bench", ["x:"] = "tensor x", ["rng:"] = "rng", ["assert."] = "assert", ["g:"] = "sweep g" }
+local TITLES = { ["vn."] = "other", ["x:"] = "tensor x", ["rng:"] = "rng", ["assert."] = "assert", ["g:"] = "sweep g" }
 
 local OVERVIEW = [[
 Type Lua. Locals last, and _ is the last result. Tab completes, Ctrl-R searches
