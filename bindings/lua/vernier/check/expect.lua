@@ -73,7 +73,7 @@ local function refuse_misfit(problem, signature, sizes)
   local is_shape = problem:find "^shape"
   if is_shape and #signature.sizes > 1 then
     problem = ("%s, at %s. If those sizes never go together, end the reference with a reshape to discard them")
-      :format(problem, message.sizes(signature, { sizes = sizes } --[[@as vernier.KernelCase]]))
+      :format(problem, message.sizes(signature, sizes))
   end
   arguments.raise(is_shape and "shape" or "type", "the reference gives %s", problem)
 end

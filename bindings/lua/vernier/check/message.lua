@@ -79,12 +79,12 @@ local function show_array(x, input)
 end
 
 ---@param signature vernier.Signature
----@param shown vernier.KernelCase
+---@param sizes vernier.Sizes
 ---@return string
-function message.sizes(signature, shown)
+function message.sizes(signature, sizes)
   local parts = {}
   for i, size in ipairs(signature.sizes) do
-    parts[i] = ("%s = %d"):format(size.name, shown.sizes[size.name])
+    parts[i] = ("%s = %d"):format(size.name, sizes[size.name])
   end
   return table.concat(parts, ", ")
 end
@@ -94,7 +94,7 @@ end
 ---@param heading string
 ---@return string
 function message.case(signature, shown, heading)
-  local scalars, lines = { signature.sizes[1] and message.sizes(signature, shown) }, {}
+  local scalars, lines = { signature.sizes[1] and message.sizes(signature, shown.sizes) }, {}
   for i, input in ipairs(signature.inputs) do
     if #input.sides == 0 then
       scalars[#scalars + 1] = ("%s = %s"):format(input.name, show_scalar(shown.inputs[i], input))

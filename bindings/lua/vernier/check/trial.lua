@@ -49,7 +49,9 @@ function trial.new(terms, record)
   local expectations, refusal
   for _, each in ipairs(cases) do
     expectations, refusal = expect(terms, each.inputs, each.sizes)
-    if not expectations then return nil, choices, ("%s (%s)"):format(message.sizes(terms.signature, each), refusal) end
+    if not expectations then
+      return nil, choices, ("%s (%s)"):format(message.sizes(terms.signature, each.sizes), refusal)
+    end
   end
   local last = cases[#cases]
   return {
