@@ -78,11 +78,11 @@ static void run_chunks(const void *context, int64_t begin, int64_t end, int work
 
 /* An operand that lies across is transposed into the cache, and each row of the tile is then a
  * chunk. `start` is the position of its first element. */
-static void run_tile(const job *j, workspace *w, int64_t start, int64_t height, int64_t width) {
+static void run_tile(const job *j, workspace *w, char room[][TILE_WIDTH * TILE_DEPTH],
+                     int64_t start, int64_t height, int64_t width) {
     const tiling *t = &j->tiling;
-    _Alignas(64) char room[MAX_OPERANDS][TILE_WIDTH * TILE_DEPTH];
     int64_t columns[MAX_OPERANDS][TILE_WIDTH];
-    vn_tile tiles[MAX_OPERANDS];
+    vn_tile tiles[MAX_OPERANDS] = {0};
     for (int i = 0; i < j->operands; i++) {
         if (!t->gathers[i]) continue;
         const vn_reader *r = &j->readers[i];
@@ -116,12 +116,13 @@ static void run_tiles(const void *context, int64_t begin, int64_t end, int worke
     const int64_t abreast = t->row_step / t->columns; /* matrices whose rows interleave */
     workspace w;
     w.has_constants = false;
+    _Alignas(64) char room[MAX_OPERANDS][TILE_WIDTH * TILE_DEPTH];
     for (int64_t item = begin; item < end; item++) {
         const int64_t strip = item / t->down, matrix = strip / t->strips;
         const int64_t row = item % t->down * t->height, column = strip % t->strips * t->width;
         const int64_t corner =
             matrix / abreast * t->rows * t->row_step + matrix % abreast * t->columns;
-        run_tile(j, &w, corner + row * t->row_step + column, vn_min(t->height, t->rows - row),
+        run_tile(j, &w, room, corner + row * t->row_step + column, vn_min(t->height, t->rows - row),
                  vn_min(t->width, t->columns - column));
     }
     if (j->streams) vn_cpu_loops.move->end_stream();

@@ -72,6 +72,7 @@ static vn_status gather_inputs(frame *f, vn_error *err) {
     if (!f->inputs) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for the list of operands");
     vn_task *task = &f->call.task;
     task->inputs = f->inputs;
+    task->input_count = 0;
     for (int i = 0; parameters[i].name; i++) {
         const vn_argument *argument = &f->arguments[i];
         const bool is_list = argument->type == VN_TYPE_TENSORS;

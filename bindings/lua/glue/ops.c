@@ -38,7 +38,7 @@ int vnl_call_op(lua_State *L, const vn_op *op) {
     const vn_parameter *parameters = vn_op_describe(op)->parameters;
     vn_argument arguments[VN_MAX_PARAMETERS];
     int count = take_tensors(L, parameters, arguments);
-    if (count == 0) count = vnl_parse(L, 1, parameters, arguments);
+    if (count < 1) count = vnl_parse(L, 1, parameters, arguments);
     return finish_call(L, op, arguments, count);
 }
 

@@ -51,7 +51,7 @@ static void fill(block *b, vn_random random, int64_t start, int count) {
     for (int first = 0; first < count; first += ABREAST * LANES) {
         lanes v[ABREAST][4];
         for (int k = 0; k < ABREAST; k++) {
-            for (int i = 0; i < LANES; i++) v[k][0][i] = (uint64_t)(k * LANES + i);
+            for (int i = 0; i < LANES; i++) v[k][0][i] = (uint64_t)k * LANES + (uint64_t)i;
             v[k][0] += (uint64_t)(start + first);
             v[k][1] = v[k][0] >> 32;
             v[k][2] = (lanes){0} + random.draws;

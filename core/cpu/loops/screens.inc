@@ -32,7 +32,7 @@ INLINE bool FN(is_quiet)(bool by_ulps, const vn_screen *s, const void *const *bi
     const FN(bits) *e_bits = bits[0], *a_bits = bits[1];
     const T *e = values[0], *a = values[1];
     const BITS sign = (BITS)1 << (WIDTH - 1);
-    SIGNED loud = 0;
+    BITS loud = 0; /* only its top bit counts */
     for (int64_t i = 0; i < count; i++) {
         const BITS gap = (BITS)(e_bits[i] - a_bits[i]); /* huge where the signs differ */
         const SIGNED steps = (SIGNED)(gap & sign ? 0 - gap : gap);
@@ -40,10 +40,10 @@ INLINE bool FN(is_quiet)(bool by_ulps, const vn_screen *s, const void *const *bi
         const T record = rel * size, allowed = atol + rtol * size;
         const int excused = by_ulps & ((steps < clear) | ((steps == tied) & (error <= tied_abs)));
         const T limit = excused ? record : allowed < record ? allowed : record;
-        loud |= (SIGNED)(steps | (SIGNED)((BITS)ulps - (BITS)steps));
-        loud |= (SIGNED) - !((error <= abs) & ((error < limit) | (error == 0)));
+        loud |= (BITS)steps | (BITS)((BITS)ulps - (BITS)steps);
+        loud |= (BITS)(0 - (BITS) !((error <= abs) & ((error < limit) | (error == 0))));
     }
-    return loud >= 0;
+    return !(loud & sign);
 }
 
 static inline BITS FN(opposed)(BITS x, BITS y) { return (x ^ y) >> (WIDTH - 1); }
@@ -71,7 +71,7 @@ INLINE bool FN(screen)(int parts, const vn_screen *screen, const void *const *bi
         const BITS opposed =
             FN(opposed)(e_bits[re], a_bits[re]) | FN(opposed)(e_bits[im], a_bits[im]);
         const double re_gap = (double)a[re] - e[re], im_gap = (double)a[im] - e[im];
-        const double size = parts == 1 ? fabs(e[re]) : modulus(e[re], e[im]);
+        const double size = parts == 1 ? fabs((double)e[re]) : modulus(e[re], e[im]);
         const double error = parts == 1 ? fabs(re_gap) : modulus(re_gap, im_gap);
         const double atol = s.atols[i] * s.atol;
         /* Strictly less, since a subnormal product may have been rounded up to the error. */
