@@ -65,6 +65,29 @@ static inline vn_cell vn_cell_free(vn_wide value) {
     return (vn_cell){value, INFINITY, INFINITY, true, true};
 }
 
+/* A spoilt element has met a NaN in complex arithmetic. Libraries differ on which part holds it,
+ * and C may turn it into an infinity, so the element is free but for this: it is not wholly finite.
+ * The flags, which a free element has no other use for, say so, and whether the real part is to
+ * blame. */
+static inline vn_cell vn_cell_spoilt(vn_wide value, bool in_real_part) {
+    if (!vn_wide_has_nan(value)) return vn_cell_free(value);
+    return (vn_cell){value, INFINITY, INFINITY, false, !in_real_part};
+}
+static inline bool vn_cell_is_spoilt(vn_cell x) {
+    return !x.computed && vn_cell_is_free(x) && vn_wide_has_nan(x.value);
+}
+
+/* Whether every sum and product with x in it is spoilt. */
+static inline bool vn_cell_spoils(vn_cell x, vn_dtype dtype) {
+    return vn_wide_has_nan(x.value) &&
+           (vn_cell_is_free(x) ? vn_cell_is_spoilt(x) : vn_dtype_is_complex(dtype));
+}
+
+/* The real part of a free element. */
+static inline vn_cell vn_cell_free_real_part(vn_cell x, vn_wide part) {
+    return vn_cell_is_spoilt(x) && !x.open_zero ? vn_cell_spoilt(part, true) : vn_cell_free(part);
+}
+
 static inline long double vn_cell_radius(vn_cell x) {
     return x.below > x.above ? x.below : x.above;
 }
@@ -119,7 +142,7 @@ typedef struct vn_terms {
     int64_t count, live;         /* all terms, and those that are not zero */
     bool fractional;             /* some term is not an exact whole number */
     bool products;               /* the terms are, and each is rounded too */
-    bool out_of_range, has_nan, is_free;
+    bool out_of_range, has_nan, is_free, is_spoilt;
 } vn_terms;
 
 vn_terms vn_terms_new(vn_dtype dtype);
@@ -145,7 +168,7 @@ typedef struct vn_factors {
     int64_t count, live;         /* all factors, and those that are not exact powers of two */
     bool fractional;             /* some factor is not an exact whole number */
     bool near_zero;              /* some factor's interval reaches zero */
-    bool open_zero, has_nan, is_free;
+    bool open_zero, has_nan, is_free, is_spoilt;
 } vn_factors;
 
 vn_factors vn_factors_new(vn_dtype dtype);

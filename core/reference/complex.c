@@ -12,9 +12,6 @@ static vn_wide product(vn_wide x, vn_wide y) {
     return vn_wide_of(a * c - b * d, a * d + b * c);
 }
 
-static bool has_nan(vn_wide z) { return isnan(creall(z)) || isnan(cimagl(z)); }
-static bool has_infinity(vn_wide z) { return isinf(creall(z)) || isinf(cimagl(z)); }
-
 /* Where an infinite z points. */
 static vn_wide heading(vn_wide z) {
     return vn_wide_of(copysignl(isinf(creall(z)) != 0, creall(z)),
@@ -27,14 +24,15 @@ static vn_wide over_real(vn_wide z, long double divisor) {
 
 static vn_wide quotient(vn_wide x, vn_wide y) {
     if (y == 0) return over_real(x, 0);
-    if (has_infinity(y) && !has_nan(y)) return over_real(product(x, conjl(heading(y))), INFINITY);
+    if (vn_wide_has_infinity(y) && !vn_wide_has_nan(y))
+        return over_real(product(x, conjl(heading(y))), INFINITY);
     return over_real(product(x, conjl(y)), creall(product(y, conjl(y))));
 }
 
 static vn_wide direction(vn_wide z) {
     if (z == 0) return 0;
-    if (has_nan(z)) return vn_wide_of(NAN, NAN);
-    const vn_wide finite = has_infinity(z) ? heading(z) : z;
+    if (vn_wide_has_nan(z)) return vn_wide_of(NAN, NAN);
+    const vn_wide finite = vn_wide_has_infinity(z) ? heading(z) : z;
     return over_real(finite, cabsl(finite));
 }
 
@@ -43,7 +41,8 @@ static vn_wide power(vn_wide x, vn_wide y) {
     if (y == 0) return 1;
     if (x == 0) return creall(y) > 0 ? 0 : vn_wide_of(NAN, NAN);
     if (cimagl(y) != 0 || count != floorl(count) || count > 100) return cexpl(product(y, clogl(x)));
-    const long double size = has_nan(x) || has_infinity(x) ? 1 : ldexpl(1, ilogbl(cabsl(x)));
+    const long double size =
+        vn_wide_has_nan(x) || vn_wide_has_infinity(x) ? 1 : ldexpl(1, ilogbl(cabsl(x)));
     const vn_wide unit = over_real(x, size); /* a hundred factors could overflow even here */
     vn_wide result = unit;
     for (int i = 1; i < (int)count; i++) result = product(result, unit);
@@ -133,9 +132,9 @@ bool vn_wide_apply_complex(vn_map_id map, vn_wide x, vn_wide y, vn_wide *out) {
     case VN_MAP_reciprocal: GIVE(quotient(1, x));
     case VN_MAP_round:
     case VN_MAP_rint: GIVE(vn_wide_of(nearbyintl(creall(x)), nearbyintl(cimagl(x))));
-    case VN_MAP_isfinite: GIVE(!has_nan(x) && !has_infinity(x));
-    case VN_MAP_isinf: GIVE(has_infinity(x));
-    case VN_MAP_isnan: GIVE(has_nan(x));
+    case VN_MAP_isfinite: GIVE(!vn_wide_has_nan(x) && !vn_wide_has_infinity(x));
+    case VN_MAP_isinf: GIVE(vn_wide_has_infinity(x));
+    case VN_MAP_isnan: GIVE(vn_wide_has_nan(x));
     case VN_MAP_equal: GIVE(x == y);
     case VN_MAP_not_equal: GIVE(x != y);
     case VN_MAP_real: GIVE(creall(x));

@@ -30,6 +30,7 @@ void vn_factors_add(vn_factors *f, vn_cell factor) {
     multiply_by(f, factor.value);
     f->count++;
     f->is_free |= isinf(radius);
+    f->is_spoilt |= vn_cell_spoils(factor, f->dtype);
     f->has_nan |= isnan(size);
     f->open_zero |= factor.open_zero && size == 0;
     if (!isfinite(size) || size + radius == 0) {
@@ -52,6 +53,7 @@ vn_cell vn_factors_product(const vn_factors *f) {
     const vn_precision p = vn_precision_of(carrier);
     const bool is_complex = vn_dtype_is_complex(f->dtype);
     const vn_wide value = scaled(f->product, f->exponent);
+    if (f->is_spoilt && (f->is_free || f->count > 1)) return vn_cell_spoilt(value, false);
     if (f->is_free) return vn_cell_free(value);
     if (f->has_nan && !is_complex) return (vn_cell){value, 0, 0, true, true};
 

@@ -88,11 +88,46 @@ static long double load_line(const transform *t, const vn_tensor *x, int64_t sta
         radii += point.above;
         live += point.value != 0;
     }
-    if (t->n == 1 || sizes + radii == 0) return radii;
+    if ((t->n == 1 && isfinite(sizes)) || sizes + radii == 0) return radii;
     const vn_precision p = vn_precision_of(x->dtype);
     const long double n = (long double)t->n, roundings = live + 8 * log2l(2 * n);
     if (!(4 * n * (sizes + radii) <= p.largest)) return INFINITY;
     return radii + vn_roundings(roundings, x->dtype) * (sizes + radii) + 8 * n * p.tiny;
+}
+
+/* The first points of a line that hold a NaN. Each one spoils every point of the transform. */
+enum { MOST_SPOILERS = 8 };
+
+typedef struct spoilers {
+    int count;
+    int64_t places[MOST_SPOILERS];
+    vn_cell points[MOST_SPOILERS];
+} spoilers;
+
+static spoilers find_spoilers(const vn_tensor *x, int64_t start, int64_t step, int64_t n) {
+    spoilers found = {0};
+    for (int64_t j = 0; j < n && found.count < MOST_SPOILERS; j++) {
+        const vn_cell point = vn_cell_load(x, start + j * step);
+        if (!vn_cell_spoils(point, x->dtype)) continue;
+        found.places[found.count] = j;
+        found.points[found.count++] = point;
+    }
+    return found;
+}
+
+/* Whether the real part of point k depends on a NaN. At a quarter turn it depends on one part of an
+ * input alone, and a sound transform need not touch the other. */
+static bool spoils_real_part(const spoilers *found, int64_t k, int64_t n) {
+    for (int i = 0; i < found->count; i++) {
+        const vn_cell point = found->points[i];
+        const int64_t turn = (int64_t)((__int128_t)found->places[i] * k % n);
+        const bool has_sine = 2 * turn % n != 0, has_cosine = !has_sine || 4 * turn % n != 0;
+        if (vn_cell_is_spoilt(point) ? !point.open_zero && !has_sine
+                                     : (has_cosine && isnan(creall(point.value))) ||
+                                           (has_sine && isnan(cimagl(point.value))))
+            return true;
+    }
+    return false;
 }
 
 static vn_status transform_axis(const vn_tensor *x, int axis, int sign, vn_error *err) {
@@ -113,9 +148,12 @@ static vn_status transform_axis(const vn_tensor *x, int axis, int sign, vn_error
     do {
         const int64_t start = vn_offset_of(x, index, x->shape.rank);
         const long double radius = load_line(&t, x, start, step);
+        const spoilers found = find_spoilers(x, start, step, isinf(radius) ? n : 0);
         (m == n ? by_definition : by_convolution)(&t);
         for (int64_t j = 0; j < n; j++) {
-            vn_cell_store(x, start + j * step, (vn_cell){t.line[j], radius, radius, true, true});
+            vn_cell point = {t.line[j], radius, radius, true, true};
+            if (found.count > 0) point = vn_cell_spoilt(t.line[j], spoils_real_part(&found, j, n));
+            vn_cell_store(x, start + j * step, point);
         }
     } while (vn_next_index(index, &lines));
     vn_pool_release(block, bytes);
@@ -125,6 +163,12 @@ static vn_status transform_axis(const vn_tensor *x, int axis, int sign, vn_error
 vn_status vn_reference_fft(const vn_task *task, vn_error *err) {
     vn_tensor *out = task->output;
     VN_TRY(vn_tensor_write(out, task->inputs[0], err));
+    /* What is spoilt already may come from another transform, as in a convolution. A kernel that
+     * does without the two need not spread a NaN as far as they do. */
+    for (int64_t i = 0; i < out->size; i++) {
+        const vn_cell point = vn_cell_load(out, i);
+        if (vn_cell_is_spoilt(point)) vn_cell_store(out, i, vn_cell_free(point.value));
+    }
     for (int axis = 0; axis < out->shape.rank; axis++) {
         if (task->axes >> axis & 1) VN_TRY(transform_axis(out, axis, task->inverse ? 1 : -1, err));
     }

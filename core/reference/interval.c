@@ -39,7 +39,8 @@ long double vn_cell_high(vn_cell x) {
 vn_cell vn_cell_rounded(vn_cell x, vn_dtype dtype) {
     if (x.computed && vn_dtype_is_complex(dtype) &&
         !vn_wide_is_finite(vn_wide_round(x.value, dtype))) {
-        return vn_cell_free(x.value); /* a disc cannot reach an infinity in one part */
+        /* A disc cannot reach an infinity in one part. */
+        return vn_cell_spoils(x, dtype) ? vn_cell_spoilt(x.value, false) : vn_cell_free(x.value);
     }
     if (!x.computed || !vn_dtype_is_floating(dtype) || !vn_wide_is_finite(x.value) ||
         vn_cell_is_free(x))
@@ -99,6 +100,11 @@ __attribute__((noinline)) vn_cell vn_cell_convert(vn_cell x, vn_dtype from, vn_d
     const bool narrows =
         vn_dtype_is_floating(to) && vn_dtypes[to].precision < vn_dtypes[from].precision;
     if (vn_dtypes[from].part != vn_dtypes[to].part) x = vn_cell_rounded(x, from);
+    if (vn_cell_is_spoilt(x) && vn_dtype_is_floating(to)) {
+        const bool drops_a_part = vn_dtype_is_complex(from) && !vn_dtype_is_complex(to);
+        return drops_a_part ? vn_cell_free_real_part(x, value)
+                            : vn_cell_spoilt(value, !x.open_zero);
+    }
     if (vn_cell_is_free(x) || (!vn_dtype_is_floating(from) && !vn_cell_is_point(x)))
         return vn_cell_free(value);
     if (vn_cell_is_point(x))

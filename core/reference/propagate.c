@@ -301,6 +301,44 @@ __attribute__((noinline)) static vn_cell apply_complex(vn_map_id map, vn_dtype d
     return (vn_cell){value, radius, radius, true, true};
 }
 
+/* A NaN, and nothing that could make the other part an infinity, which may outweigh it. */
+static bool is_plain_nan(vn_cell x, vn_dtype dtype) {
+    return vn_cell_is_point(x) && vn_cell_spoils(x, dtype) &&
+           !vn_wide_has_infinity(vn_wide_round(x.value, dtype));
+}
+
+/* Whether no sound result is wholly finite. What is spoilt may be an infinity, which a divisor or
+ * exp can turn into 0. */
+static bool is_spoilt_by(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y) {
+    switch (map) {
+    case VN_MAP_add:
+    case VN_MAP_subtract:
+    case VN_MAP_multiply:
+    case VN_MAP_complex: return vn_cell_spoils(x, dtype) || vn_cell_spoils(y, dtype);
+    case VN_MAP_divide: return vn_cell_spoils(x, dtype) || is_plain_nan(y, dtype);
+    case VN_MAP_positive:
+    case VN_MAP_negative:
+    case VN_MAP_conj:
+    case VN_MAP_abs:
+    case VN_MAP_square:
+    case VN_MAP_sqrt:
+    case VN_MAP_log:
+    case VN_MAP_log2:
+    case VN_MAP_log10: return vn_cell_spoils(x, dtype);
+    case VN_MAP_pow: return false;
+    default:
+        return (class_of(map) == ELEMENTARY || map == VN_MAP_reciprocal) && is_plain_nan(x, dtype);
+    }
+}
+
+/* What is still known of a free result, where an operand holds a NaN. */
+__attribute__((noinline)) static vn_cell after_nan(vn_map_id map, vn_dtype dtype, vn_cell x,
+                                                   vn_cell y, vn_wide value) {
+    if (map == VN_MAP_isfinite && vn_cell_spoils(x, dtype)) return (vn_cell){0};
+    if (map == VN_MAP_real) return vn_cell_free_real_part(x, value);
+    return is_spoilt_by(map, dtype, x, y) ? vn_cell_spoilt(value, false) : vn_cell_free(value);
+}
+
 bool vn_cell_apply(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_cell *out) {
     vn_wide value = 0;
     if (!vn_wide_apply(map, dtype, x.value, y.value, &value)) return false;
@@ -316,5 +354,7 @@ bool vn_cell_apply(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_cell 
     } else {
         *out = apply_real(map, dtype, x, y, creall(value));
     }
+    if (vn_cell_is_free(*out) && (vn_wide_has_nan(x.value) || vn_wide_has_nan(y.value)))
+        *out = after_nan(map, dtype, x, y, value);
     return true;
 }

@@ -68,6 +68,9 @@ static inline bool vn_wide_is_finite(vn_wide z) {
     return isfinite(creall(z)) && isfinite(cimagl(z));
 }
 
+static inline bool vn_wide_has_nan(vn_wide z) { return isnan(creall(z)) || isnan(cimagl(z)); }
+static inline bool vn_wide_has_infinity(vn_wide z) { return isinf(creall(z)) || isinf(cimagl(z)); }
+
 /* The gap between the values of a floating dtype around a finite x. */
 long double vn_wide_ulp(long double x, vn_dtype dtype);
 

@@ -31,6 +31,7 @@ void vn_terms_add(vn_terms *terms, vn_cell term) {
     const long double size = fabsl(creall(term.value)) + fabsl(cimagl(term.value));
     terms->count++;
     terms->is_free |= isinf(radius);
+    terms->is_spoilt |= vn_cell_spoils(term, terms->dtype);
     terms->fractional |= radius > 0;
     terms->out_of_range |=
         !terms->products && isfinite(size) && fabsl(creall(term.value)) > p->largest;
@@ -92,6 +93,8 @@ void vn_terms_add_products(vn_terms *terms, const vn_cell *x, const vn_cell *y, 
             term = vn_cell_free(term.value);
         }
         terms->is_free |= isinf(rx) || isinf(ry);
+        terms->is_spoilt |=
+            vn_cell_spoils(x[i], terms->dtype) || vn_cell_spoils(y[i], terms->dtype);
         vn_terms_add(terms, term);
     }
 }
@@ -100,6 +103,7 @@ static vn_cell total(const vn_terms *terms, int64_t roundings, bool may_be_exact
     const vn_precision *p = &terms->precision;
     const bool is_complex = vn_dtype_is_complex(terms->dtype);
     const vn_wide value = vn_wide_of(vn_wide_sum_value(&terms->re), vn_wide_sum_value(&terms->im));
+    if (terms->is_spoilt) return vn_cell_spoilt(value, false);
     if (terms->has_nan && !terms->is_free && !is_complex) return (vn_cell){value, 0, 0, true, true};
     const long double sizes = terms->rising + terms->falling;
     /* A complex product is two products and a sum, and its parts may cancel. */

@@ -12,6 +12,7 @@ local vn = core.public
 ---@class vernier.Expectation
 ---@field value vernier.Tensor as the kernel should write it
 ---@field bound vernier.Tensor
+---@field is_spoilt? vernier.Tensor where the bound is infinite, and yet no sound result is wholly finite
 
 local RANKS = { bool = 1, signed = 1, unsigned = 1, real = 2, complex = 3 }
 
@@ -78,6 +79,18 @@ local function refuse_misfit(problem, signature, sizes)
   arguments.raise(is_shape and "shape" or "type", "the reference gives %s", problem)
 end
 
+---A bound cannot say that one part or the other must hold a NaN, but the reference's isfinite knows it.
+---@param wide vernier.Tensor a result before its rounding
+---@param expected vernier.Expectation
+---@return vernier.Tensor?
+local function find_spoilt(wide, expected)
+  if not dtypes.is_floating(wide.dtype) then return nil end
+  local is_open_nan = expected.bound:isinf() & expected.value:isnan()
+  if not vn.any(is_open_nan) then return nil end
+  local _, doubt = reference.reference(vn.isfinite, wide)
+  return is_open_nan & doubt:eq(0):reshape(expected.value.shape)
+end
+
 ---@param terms vernier.Contract
 ---@param inputs any[]
 ---@param sizes vernier.Sizes
@@ -87,8 +100,8 @@ return function(terms, inputs, sizes)
   local outputs, given, problem = terms.signature.outputs, table.move(inputs, 1, #inputs, 1, {}), nil
   local is_op = type(terms.reference) == "function" and debug.getinfo(terms.reference, "S").what == "C"
   if not is_op then given[#given + 1] = tablex.copy(sizes) end -- an op would take them for its options
+  local results
   local ok, values, bounds = core.try(reference.run, { ulps = terms.ulps }, function(...)
-    local results
     results, problem = conform(outputs, sizes, terms.reference(...))
     return results
   end, table.unpack(given))
@@ -102,6 +115,7 @@ return function(terms, inputs, sizes)
   for i, output in ipairs(outputs) do
     local shape = sides.shape(output, sizes) --[=[@as integer[]]=]
     expectations[i] = { value = values[i]:reshape(shape), bound = bounds[i]:reshape(shape) }
+    expectations[i].is_spoilt = find_spoilt(results[i], expectations[i])
   end
   return expectations
 end

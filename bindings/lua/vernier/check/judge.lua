@@ -45,6 +45,13 @@ local function is_minus_zero(x)
   return (1 / x):eq(-math.huge) & x:eq(0)
 end
 
+---@param mask vernier.Tensor
+---@return integer? at its first true element, from 0
+local function find_true(mask)
+  local place = mask:tobytes():find("\1", 1, true)
+  return place and place - 1
+end
+
 ---The first zero that has the wrong sign, where the bound is +0.
 ---@param expected vernier.Expectation
 ---@param actual vernier.Tensor
@@ -58,8 +65,7 @@ local function find_wrong_zero(expected, actual)
   if dtypes.by_name[actual.dtype].kind == "complex" then
     differs = differs | is_minus_zero(value:imag()):ne(is_minus_zero(actual:imag()))
   end
-  local place = (is_held & differs):tobytes():find("\1", 1, true)
-  return place and place - 1
+  return find_true(is_held & differs)
 end
 
 ---@param terms vernier.Contract
@@ -112,11 +118,14 @@ function judge.values(terms, expectations, bytes)
     local output, shape = terms.signature.outputs[i], expected.value.shape
     local actual = vn.frombytes(bytes[i], output.dtype, shape)
     local figures, details = compare(terms, expected, actual)
-    local at = not figures.ok and offset_of(figures.worst, shape)
+    local lost_nan = figures.ok and expected.is_spoilt and find_true(expected.is_spoilt & actual:isfinite())
+    local at = not figures.ok and offset_of(figures.worst, shape) or lost_nan
       or terms.policy == nil and find_wrong_zero(expected, actual)
     if at then
+      local remark = lost_nan and ": it depends on a NaN, so it cannot be finite"
+        or figures.ok and ": the sign of zero is wrong" or describe_error(figures, details)
       local text = ("%s is %s, expected %s%s"):format(faults.element(output.name, shape, at), show(actual, at),
-        show(expected.value, at), figures.ok and ": the sign of zero is wrong" or describe_error(figures, details))
+        show(expected.value, at), remark)
       local is_nan = actual:reshape { actual.size }[at + 1]:isnan():item()
       local verdicts = not figures.ok
         and function() return (select(3, compare(terms, expected, actual, true))) end or nil
