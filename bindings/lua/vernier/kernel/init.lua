@@ -2,6 +2,7 @@
 local Worker = require "vernier.kernel.worker"
 local arguments = require "vernier.arguments"
 local call = require "vernier.kernel.call"
+local check_agreement = require "vernier.kernel.agreement"
 local core = require "vernier.core"
 local parse = require "vernier.kernel.signature"
 local programs = require "vernier.kernel.program"
@@ -75,6 +76,8 @@ return function(definition)
   if not kernel.program.is_cuda then -- so that a missing symbol is an error here
     kernel.worker:start()
     kernel.worker:stop()
+    local prototype = not definition.library and programs.prototype(kernel.program, signature.name)
+    if prototype then check_agreement(signature, prototype, kernel.program.origin) end
   end
   return setmetatable(kernel, {
     __name = "vernier.Kernel",

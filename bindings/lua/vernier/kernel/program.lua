@@ -1,6 +1,7 @@
 -- From a kernel's source or library to the command that starts its worker.
 local arguments = require "vernier.arguments"
 local core = require "vernier.core"
+local dwarf = require "vernier.kernel.dwarf"
 local path = require "pl.path"
 local utils = require "pl.utils"
 
@@ -74,14 +75,22 @@ function programs.refuse_symbol(program, name)
   refuse_name(program, name, names)
 end
 
+---@param program vernier.KernelProgram
+---@param name string
+---@return vernier.CPrototype? prototype nil where the compiler left no sure record of it
+function programs.prototype(program, name)
+  local ok, listing = run("LC_ALL=C readelf --debug-dump=info --dwarf-depth=3 " .. utils.quote_arg(program.binary))
+  return ok and dwarf.prototype(listing, name) or nil
+end
+
 ---The user's flags come after the defaults, so they win. -Bsymbolic keeps the file's own functions
----from losing to those of the same name in the C library.
+---from losing to those of the same name in the C library, and -g records their prototypes.
 ---@param program vernier.KernelProgram
 ---@param source string
 ---@param flags string[]
 local function compile(program, source, flags)
   program.binary = temporary(program, ".so")
-  local ok, output = run(("${CC:-cc} -O2 -shared -fPIC -Wl,-Bsymbolic -o %s %s %s -lm"):format(
+  local ok, output = run(("${CC:-cc} -O2 -g -shared -fPIC -Wl,-Bsymbolic -o %s %s %s -lm"):format(
     utils.quote_arg(program.binary), utils.quote_arg((source:gsub("^[-@]", "./%0"))), utils.quote_arg(flags)))
   if not ok then arguments.raise("value", "%s does not compile:\n%s", program.origin, output) end
 end
