@@ -59,6 +59,20 @@ function autograd.as_result(value, surplus)
   return vn.tensor(value, "float64")
 end
 
+---Calls a function that is being differentiated.
+---@param f function
+---@param ... any
+---@return vernier.Tensor output of a floating dtype
+function autograd.call(f, ...)
+  local ok, result, surplus = core.try(f, ...)
+  if not ok then error(result, 0) end
+  local output = autograd.as_result(result, surplus)
+  if not dtypes.is_floating(output.dtype) then
+    arguments.raise("type", "f must return a floating tensor, but returned %s", output.dtype)
+  end
+  return output
+end
+
 ---@param trace vernier.Trace
 ---@param f function
 ---@param ... any
@@ -69,13 +83,7 @@ local function run_watched(trace, f, ...)
     inputs[i], trace.watched[i] = autograd.as_argument(inputs[i])
     if trace.watched[i] then inputs[i] = trace.tape:watch(inputs[i]) end
   end
-  local ok, result, surplus = core.try(f, table.unpack(inputs, 1, inputs.n))
-  if not ok then error(result, 0) end
-  local output = autograd.as_result(result, surplus)
-  if not dtypes.is_floating(output.dtype) then
-    arguments.raise("type", "f must return a floating tensor, but returned %s", output.dtype)
-  end
-  return output
+  return autograd.call(f, table.unpack(inputs, 1, inputs.n))
 end
 
 local Trace = {

@@ -55,13 +55,8 @@ end
 ---@param inputs any[]
 ---@return vernier.Tensor
 function Subject:call(inputs)
-  local ok, result, surplus = core.try(self.f, table.unpack(inputs))
-  if not ok then error(result, 0) end
-  local output = autograd.as_result(result, surplus)
+  local output = autograd.call(self.f, table.unpack(inputs))
   if core.is_placeholder(output) then arguments.raise("value", "a placeholder has no data") end
-  if not dtypes.is_floating(output.dtype) then
-    arguments.raise("type", "f must return a floating tensor, but returned %s", output.dtype)
-  end
   return output
 end
 
