@@ -26,8 +26,10 @@ static number_text figure(double value) {
 static void describe_worst(const vn_comparison *c, char *text, size_t size) {
     vn_shape index = {c->actual_shape.rank};
     for (int axis = 0; axis < index.rank; axis++) index.sides[axis] = c->worst.index[axis];
-    snprintf(text, size, "\n  worst at %s: expected %s, actual %s\n  its error: %s; allowed %s",
-             vn_shape_text(&index).text, element(c->worst.expected, c->expected_dtype).text,
+    const bool has_place = index.rank > 0;
+    snprintf(text, size, "\n  %s%s%sexpected %s, actual %s\n  its error: %s; allowed %s",
+             has_place ? "worst at " : "", has_place ? vn_shape_text(&index).text : "",
+             has_place ? ": " : "", element(c->worst.expected, c->expected_dtype).text,
              element(c->worst.actual, c->actual_dtype).text, figure(c->worst.abs).text,
              figure(c->worst.allowed).text);
 }

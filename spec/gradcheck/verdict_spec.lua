@@ -64,6 +64,7 @@ describe("gradcheck is inconclusive", function()
         local x = vn.ones { size }
         x[2] = value
         assert.equal("inconclusive", vn.gradcheck(vn.log, { x }).verdict)
+        assert.not_matches("-nan", tostring(vn.gradcheck(vn.sqrt, { x })), 1, true)
         assert.equal("inconclusive", vn.gradcheck(function(y) return y:sqrt():sum() end, { x }).verdict)
       end
     end

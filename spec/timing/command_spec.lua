@@ -69,6 +69,7 @@ describe("vernier bench", function()
 
   it("refuses wrong usage", function()
     assert_refused("no row matches 'ad'", bench { "ad" })
+    assert_refused("write --file mine.lua", bench { "mine.lua" })
     assert_refused("'cupy' is not a peer on cpu", bench { "--peers", "cupy" })
     assert_refused("'0' is not a number from", bench { "--scale", "0" })
     assert_refused("tpu", bench { "--device", "tpu" })

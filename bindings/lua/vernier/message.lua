@@ -68,8 +68,8 @@ function message.comparison(report, details, policy)
     ("%d of %d elements mismatch (%s)"):format(report.mismatches, report.size, describe_operand(details.actual)),
   }
   if report.worst then
-    lines[#lines + 1] = ("worst at %s: expected %s, actual %s"):format(
-      arguments.brackets(report.worst),
+    lines[#lines + 1] = ("%sexpected %s, actual %s"):format(
+      #report.worst > 0 and ("worst at %s: "):format(arguments.brackets(report.worst)) or "",
       core.format(details.expected.value, details.expected.dtype),
       core.format(details.actual.value, details.actual.dtype))
     lines[#lines + 1] = ("its error: absolute %s, relative %s, %s ULP; allowed %s"):format(

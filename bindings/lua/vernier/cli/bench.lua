@@ -76,6 +76,9 @@ local function choose(candidates, words)
     for _, row in ipairs(candidates) do
       if row.name:find(pattern) or row.group == word then chosen[row.name], found = true, true end
     end
+    if not found and word:find "%.lua$" then
+      return nil, ("no row matches '%s'; to time a file's rows, write --file %s"):format(word, utils.quote_arg(word))
+    end
     if not found then return nil, ("no row matches '%s'; --list shows them"):format(word) end
   end
   return chosen

@@ -1,5 +1,6 @@
 -- The text of a gradient check's report.
 local arguments = require "vernier.arguments"
+local tablex = require "pl.tablex"
 
 local message = {}
 
@@ -25,6 +26,13 @@ local function element(name, index, part)
   return part and ("%s (%s part)"):format(text, part) or text
 end
 
+---C prints the sign of a NaN, which means nothing.
+---@param ... any
+---@return any ...
+local function without_nan_signs(...)
+  return table.unpack(tablex.imap(function(value) return value ~= value and math.abs(value) or value end, { ... }))
+end
+
 ---@param report vernier.GradientReport
 ---@return string
 local function location(report)
@@ -47,7 +55,7 @@ function message.describe(report, finding)
   end
   local head = report.verdict == "fail" and "gradcheck failed" or "gradcheck is inconclusive"
   local lines = { ("%s: %s"):format(head, EXPLANATIONS[finding.cause]) }
-  local function add(format, ...) lines[#lines + 1] = "  " .. format:format(...) end
+  local function add(format, ...) lines[#lines + 1] = "  " .. format:format(without_nan_signs(...)) end
   if type(finding.detail) == "string" then add("%s", finding.detail) end
   if location(report) ~= "" then add("%s", location(report)) end
   if finding.analytic then
