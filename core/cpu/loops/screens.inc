@@ -80,7 +80,8 @@ INLINE bool FN(screen)(int parts, const vn_screen *screen, const void *const *bi
         const double allowed = s.share * atol + s.rtol * size;
         const int ties = (error <= s.tied_abs) & ((error < allowed) | (steps == tied));
         const int within = (error < allowed * (1 - 0x1p-48)) | (steps < clear) | ties;
-        flags[i] = (uint8_t)(!(no_record & within & (atol < INFINITY)) | (opposed & zeros));
+        const int is_dull = no_record & within & (atol < INFINITY);
+        flags[i] = (uint8_t)((is_dull ^ 1) | (opposed & zeros));
         any |= flags[i];
     }
     return any;
