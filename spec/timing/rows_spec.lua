@@ -33,12 +33,15 @@ describe("a timing", function()
   end)
 
   it("is of one call, however many a sample takes", function()
-    local most = 0
-    local take_turn = timer.calibrate(function(calls)
-      most = math.max(most, calls)
-      return calls * 2 ^ -20
-    end)
-    assert.same({ 2 ^ -20, 2 ^ -20 }, take_turn(0))
-    assert.equal(2048, most)
+    -- A sample lasts a millisecond, or 30 for a call so quick that the collector's cycles must be included.
+    for seconds, wanted in pairs { [2 ^ -13] = 16, [2 ^ -20] = 32768 } do
+      local most = 0
+      local take_turn = timer.calibrate(function(calls)
+        most = math.max(most, calls)
+        return calls * seconds
+      end)
+      assert.same({ seconds, seconds }, take_turn(0))
+      assert.equal(wanted, most)
+    end
   end)
 end)
