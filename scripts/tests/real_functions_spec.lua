@@ -72,6 +72,11 @@ suite.on_each_device("real functions", function(device)
     end
   end)
 
+  it("logaddexp keeps its sign where it underflows", function()
+    local y = vn.tensor({ -742.8306340089472, -742.83063400894 }, "float64", device)
+    assert.all_close({ -0.0, 0.0 }, vn.logaddexp(-0x5p-1074, y), { atol = 0, signed_zero = true })
+  end)
+
   it("logaddexp keeps its accuracy where it nearly vanishes", function()
     local cases = {
       { -0.6931471805599453, -0.6931471805599453, 2.3190468138462996e-17 },

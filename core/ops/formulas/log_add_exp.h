@@ -95,6 +95,9 @@ VN_ROUTINE double real_log_add_exp(double x, double y, double margin) {
     const double large = x > y ? x : y, small = x > y ? y : x;
     if (x != x || y != y) return x + y;
     if (!real_is_finite(large) || !(small - large > -800)) return large + 0;
+    if (large < 0 && large > -0x1p-1026 && small < -710) { /* scaled, so that 0 gets its sign */
+        return (exp(small + 512) * (exp(-512.0) * 0x1p1000) + large * 0x1p1000) * 0x1p-1000;
+    }
     const vn_twofold gap = twofold_sum(small, -large);
     const double ratio = exp(gap.high), added = log1p(ratio);
     const vn_twofold sum = twofold_sum(large, added);
