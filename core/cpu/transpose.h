@@ -6,8 +6,7 @@
 #include "cpu/cpu.h"
 
 /* Called for each row of a tile, this fetches the source of the one `ahead` bytes on. */
-static inline __attribute__((always_inline)) void
-vn_tile_prefetch(const vn_tile *tile, int64_t size, int64_t row, int64_t ahead) {
+VN_INLINE void vn_tile_prefetch(const vn_tile *tile, int64_t size, int64_t row, int64_t ahead) {
     const int each = (int)(tile->width + tile->height - 1) / (int)tile->height;
     for (int64_t i = row * each; i < vn_min((row + 1) * each, tile->width); i++) {
         vn_prefetch(tile->from + tile->columns[i], ahead, tile->height * size);

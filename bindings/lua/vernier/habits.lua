@@ -1,10 +1,10 @@
 -- NumPy's constants would be nil here, and nil skips an argument: vn.zeros({2}, vn.float32) would run a test in
 -- float64 without a word. So reading one is an error that says what to write.
 local arguments = require "vernier.arguments"
+local dtypes = require "vernier.dtypes"
 
 local INSTEAD = { pi = "math.pi", e = "math.exp(1)", inf = "math.huge", nan = "0/0", newaxis = "vn.expand_dims" }
-for dtype in ([[bool int8 int16 int32 int64 uint8 uint16 uint32 uint64
-  float16 bfloat16 float32 float64 complex64 complex128]]):gmatch "%S+" do
+for dtype in pairs(dtypes.by_name) do
   INSTEAD[dtype] = ('the string "%s"'):format(dtype)
 end
 

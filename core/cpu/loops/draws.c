@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/loops/bits.h"
 #include "tensor/philox.h"
 
 #ifdef VN_USE_INTRINSICS
@@ -11,13 +12,6 @@
 #endif
 
 enum { BLOCK = 128 };
-
-#define INLINE static inline __attribute__((always_inline))
-
-typedef union double_bits {
-    double value;
-    uint64_t bits;
-} double_bits;
 
 typedef struct block {
     double fractions[2][BLOCK]; /* of the two words of each position */
@@ -41,7 +35,7 @@ enum { LANES = sizeof(lanes) / 8, ABREAST = 2, ROUNDS = 10 };
 
 /* `fraction` of a word. Each half is made the mantissa of a power of two, which is then taken off.
  */
-INLINE reals fractions_of(lanes low, lanes high) {
+VN_INLINE reals fractions_of(lanes low, lanes high) {
     const reals top = (reals)((high & UINT32_MAX) | (double_bits){0x1p20}.bits) - 0x1p20;
     return top + ((reals)((low & UINT32_MAX) >> 11 | (double_bits){0.5}.bits) - 0.5);
 }
@@ -95,13 +89,9 @@ static void fill(block *b, vn_random random, int64_t start, int count) {
 
 /* libm's log and sin differ between machines in the last bit. These series use only the correctly
  * rounded operations, which do not. This one is for a normal x > 0. */
-INLINE double repeatable_log(double x) {
-    const uint64_t one = (double_bits){1}.bits, root = (double_bits){M_SQRT1_2}.bits;
-    const uint64_t biased = ((double_bits){x}.bits + (one - root)) >> 52;
-    const double mantissa =
-        (double_bits){.bits = (double_bits){x}.bits + one - (biased << 52)}.value;
-    const double exponent =
-        (double_bits){.bits = biased | (double_bits){0x1p52}.bits}.value - (0x1p52 + 1023);
+VN_INLINE double repeatable_log(double x) {
+    double exponent = 0;
+    const double mantissa = mantissa_near_one(x, &exponent);
     const double z = (mantissa - 1) / (mantissa + 1);
     double series = 0;
 #pragma GCC unroll 11
@@ -110,7 +100,7 @@ INLINE double repeatable_log(double x) {
 }
 
 /* For |x| <= pi/2. */
-INLINE double repeatable_sin(double x) {
+VN_INLINE double repeatable_sin(double x) {
     double series = 1;
 #pragma GCC unroll 10
     for (int k = 20; k >= 2; k -= 2) series = 1 - series * (x * x * (1.0 / (k * (k + 1))));

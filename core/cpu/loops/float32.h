@@ -7,26 +7,15 @@
 #define VN_CPU_LOOPS_FLOAT32_H
 
 #include <math.h>
-#include <stdint.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
-typedef union single_bits {
-    float value;
-    uint32_t bits;
-} single_bits;
-
-typedef union double_bits {
-    double value;
-    uint64_t bits;
-} double_bits;
+#include "cpu/loops/bits.h"
 
 /* Adding one of these rounds a small number to an integer, and leaves it in the lowest bits. */
 #define FLOAT_SHIFT 0x1.8p23f
 #define DOUBLE_SHIFT 0x1.8p52
 
 /* Lowest power first, in an even number. Two chains halve the latency of Horner's rule. */
-INLINE double series(double x, const double *terms, int count) {
+VN_INLINE double series(double x, const double *terms, int count) {
     double even = terms[count - 2], odd = terms[count - 1];
 #pragma GCC unroll 10
     for (int i = count - 4; i >= 0; i -= 2) {
@@ -40,11 +29,11 @@ INLINE double series(double x, const double *terms, int count) {
     series(x, (const double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__} / sizeof(double))
 
 /* These let NaN through. */
-INLINE float at_most(float x, float high) { return high < x ? high : x; }
-INLINE float within(float x, float limit) { return at_most(-limit > x ? -limit : x, limit); }
+VN_INLINE float at_most(float x, float high) { return high < x ? high : x; }
+VN_INLINE float within(float x, float limit) { return at_most(-limit > x ? -limit : x, limit); }
 
 /* exp(x) = result * 2^k, with k in the lowest bits of *exponent. */
-INLINE float exp_fraction(float x, uint32_t *exponent) {
+VN_INLINE float exp_fraction(float x, uint32_t *exponent) {
     const single_bits shifted = {x * (float)M_LOG2E + FLOAT_SHIFT};
     const float k = shifted.value - FLOAT_SHIFT;
     const float r = (x - k * 0x1.62e4p-1f) - k * 1.42860682e-6f; /* the first product is exact */
@@ -54,16 +43,18 @@ INLINE float exp_fraction(float x, uint32_t *exponent) {
     return 1 + (r + square * ((0.5f + 0.166665767f * r) + high * square));
 }
 
-INLINE float float_power_of_two(uint32_t k) { return (single_bits){.bits = (k + 127) << 23}.value; }
+VN_INLINE float float_power_of_two(uint32_t k) {
+    return (single_bits){.bits = (k + 127) << 23}.value;
+}
 
 /* Scaling in two steps lets the last product overflow, or round to a subnormal. */
-INLINE float float_exp(float x) {
+VN_INLINE float float_exp(float x) {
     uint32_t k = 0;
     const float fraction = exp_fraction(within(x, 105), &k);
     return fraction * float_power_of_two(k >> 1) * float_power_of_two(k - (k >> 1));
 }
 
-INLINE float float_tanh(float x) {
+VN_INLINE float float_tanh(float x) {
     const float size = at_most(fabsf(x), 10), u = size * size, v = u * u;
     const float high =
         (-0.0539358536f + 0.0216153189f * u) + v * (-0.00793380762f + 0.00190950245f * u);
@@ -75,7 +66,7 @@ INLINE float float_tanh(float x) {
 }
 
 /* 2^t = *scale * (1 + result), for |t| < 1000. */
-INLINE double exp2_parts(double t, double *scale) {
+VN_INLINE double exp2_parts(double t, double *scale) {
     const double_bits shifted = {t + DOUBLE_SHIFT};
     const double r = (t - (shifted.value - DOUBLE_SHIFT)) * M_LN2;
     *scale = (double_bits){.bits = (shifted.bits + 1023) << 52}.value;
@@ -84,77 +75,74 @@ INLINE double exp2_parts(double t, double *scale) {
                           1. / 362880);
 }
 
-INLINE double wide_exp2(double t) {
+VN_INLINE double wide_exp2(double t) {
     double scale = 0;
     const double rest = exp2_parts(t, &scale);
     return scale + scale * rest;
 }
 
-INLINE double wide_exp(float x) { return wide_exp2(within(x, 200) * M_LOG2E); }
+VN_INLINE double wide_exp(float x) { return wide_exp2(within(x, 200) * M_LOG2E); }
 
-INLINE double wide_expm1(float x) {
+VN_INLINE double wide_expm1(float x) {
     double scale = 0;
     const double rest = exp2_parts(within(x, 200) * M_LOG2E, &scale);
     return (scale - 1) + scale * rest;
 }
 
-INLINE float float_exp2(float x) { return (float)wide_exp2(within(x, 200)); }
-INLINE float float_expm1(float x) { return copysignf((float)wide_expm1(x), x); }
-INLINE float float_sigmoid(float x) { return (float)(1 / (1 + wide_exp(-x))); }
+VN_INLINE float float_exp2(float x) { return (float)wide_exp2(within(x, 200)); }
+VN_INLINE float float_expm1(float x) { return copysignf((float)wide_expm1(x), x); }
+VN_INLINE float float_sigmoid(float x) { return (float)(1 / (1 + wide_exp(-x))); }
 
-INLINE float float_sinh(float x) {
+VN_INLINE float float_sinh(float x) {
     const double t = wide_expm1(fabsf(x));
     return copysignf((float)(0.5 * (t + t / (t + 1))), x);
 }
 
-INLINE float float_cosh(float x) {
+VN_INLINE float float_cosh(float x) {
     const double t = wide_exp(x);
     return (float)(0.5 * t + 0.5 / t);
 }
 
 /* log(x + lost) = *k log(2) + result, for a normal x > 0 and what rounding x left out. */
-INLINE double log_parts(double x, double lost, double *k) {
-    const uint64_t one = (double_bits){1}.bits, root = (double_bits){M_SQRT1_2}.bits;
-    const uint64_t biased = ((double_bits){x}.bits + (one - root)) >> 52;
-    const double m = (double_bits){.bits = (double_bits){x}.bits + one - (biased << 52)}.value;
-    *k = (double_bits){.bits = biased | (double_bits){0x1p52}.bits}.value - (0x1p52 + 1023);
+VN_INLINE double log_parts(double x, double lost, double *k) {
+    const double m = mantissa_near_one(x, k);
     const double z = ((m - 1) + lost) / (m + 1); /* `lost` matters only where m is x */
     return z * SERIES(z * z, 2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15);
 }
 
-INLINE double wide_log(double x, double lost) {
+VN_INLINE double wide_log(double x, double lost) {
     double k = 0;
     const double rest = log_parts(x, lost, &k);
     return k * M_LN2 + rest;
 }
 
-INLINE double wide_log2(double x) {
+VN_INLINE double wide_log2(double x) {
     double k = 0;
     const double rest = log_parts(x, 0, &k);
     return k + rest * M_LOG2E;
 }
 
-INLINE double wide_log1p(double x) { return wide_log(1 + x, x < 0.25 ? x - ((1 + x) - 1) : 0); }
+VN_INLINE double wide_log1p(double x) { return wide_log(1 + x, x < 0.25 ? x - ((1 + x) - 1) : 0); }
 
-INLINE float float_log(float x) { return (float)wide_log(x, 0); }
-INLINE float float_log2(float x) { return (float)wide_log2(x); }
-INLINE float float_log10(float x) { return (float)(wide_log(x, 0) * M_LOG10E); }
-INLINE float float_log1p(float x) { return copysignf((float)wide_log1p(x), x); }
-INLINE float float_acosh(float x) { return (float)wide_log(x + sqrt((double)x * x - 1), 0); }
+VN_INLINE float float_log(float x) { return (float)wide_log(x, 0); }
+VN_INLINE float float_log2(float x) { return (float)wide_log2(x); }
+VN_INLINE float float_log10(float x) { return (float)(wide_log(x, 0) * M_LOG10E); }
+VN_INLINE float float_log1p(float x) { return copysignf((float)wide_log1p(x), x); }
+VN_INLINE float float_acosh(float x) { return (float)wide_log(x + sqrt((double)x * x - 1), 0); }
 
-INLINE float float_asinh(float x) {
+VN_INLINE float float_asinh(float x) {
     const double size = fabsf(x);
     const float large = (float)wide_log(size + sqrt(size * size + 1), 0);
     return fabsf(x) < 0x1p-13f ? x : copysignf(large, x); /* then x^3 is lost beside x */
 }
 
-INLINE float float_atanh(float x) {
+VN_INLINE float float_atanh(float x) {
     const double size = fabsf(x);
     const float large = (float)(0.5 * wide_log((1 + size) / (1 - size), 0));
     return fabsf(x) < 0x1p-13f ? x : copysignf(large, x);
 }
 
-INLINE float float_pow(float x, float y) {
+VN_INLINE float float_pow(float x, float y) {
     const double t = y * wide_log2(fabsf(x)), capped = t > 200 ? 200 : t;
     const double_bits whole = {y + DOUBLE_SHIFT};
     const double_bits size = {wide_exp2(capped < -200 ? -200 : capped)};
@@ -163,10 +151,10 @@ INLINE float float_pow(float x, float y) {
     return (float)((double)x < 0 ? of_negative : size.value);
 }
 
-INLINE float float_hypot(float x, float y) { return (float)sqrt((double)x * x + (double)y * y); }
+VN_INLINE float float_hypot(float x, float y) { return (float)sqrt((double)x * x + (double)y * y); }
 
 /* sin(x + phase pi). The first part of pi has 33 bits, so its product with `turns` is exact. */
-INLINE double wide_sin(double x, double phase) {
+VN_INLINE double wide_sin(double x, double phase) {
     const double_bits shifted = {(x * M_1_PI + phase) + DOUBLE_SHIFT};
     const double turns = (shifted.value - DOUBLE_SHIFT) - phase;
     const double r = (x - turns * 0x1.921fb544p+1) - turns * 0x1.0b4611a626331p-33;
@@ -175,11 +163,11 @@ INLINE double wide_sin(double x, double phase) {
     return (double_bits){.bits = sine.bits ^ shifted.bits << 63}.value;
 }
 
-INLINE float float_sin(float x) { return (float)wide_sin(x, 0); }
-INLINE float float_cos(float x) { return (float)wide_sin(x, 0.5); }
+VN_INLINE float float_sin(float x) { return (float)wide_sin(x, 0); }
+VN_INLINE float float_cos(float x) { return (float)wide_sin(x, 0.5); }
 
 /* erf(x) / x is fitted in x^2 / 8 - 1. From 4 on, erf rounds to 1. */
-INLINE float float_erf(float x) {
+VN_INLINE float float_erf(float x) {
     const double a = within(x, 4);
     return (float)(a * SERIES(a * a * 0.125 - 1, 3.5353099561954e-01, -1.7657623329329e-01,
                               1.3167512166462e-01, -1.0771044414410e-01, 9.0208837144940e-02,

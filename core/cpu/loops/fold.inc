@@ -24,13 +24,14 @@ static inline TOTAL FOLD(last_levels)(TOTAL totals[8]) {
 /* `length` is a power of two from 64. Eight places at once are too many for the processor to see
  * that memory is being read in order, so the next leaf is asked for by name. */
 static TOTAL FOLD(long_leaf)(const T *terms, int64_t length) {
-    enum { STEP = 8, LINE = 64, AHEAD = 4096 };
+    enum { STEP = 8, AHEAD = 4096 };
     _Alignas(64) TOTAL totals[VN_FOLD_LEAF / 8];
     int64_t part = length / 8;
     for (int64_t done = 0; done < part; done += STEP) {
         const T *from = terms + done;
         const char *next = (const char *)(terms + 8 * done) + AHEAD;
-        for (size_t at = 0; at < 8 * STEP * sizeof(T); at += LINE) __builtin_prefetch(next + at);
+        for (size_t at = 0; at < 8 * STEP * sizeof(T); at += VN_CACHE_LINE)
+            __builtin_prefetch(next + at);
 #pragma GCC unroll 1
         for (int64_t i = 0; i < STEP; i++) totals[done + i] = EIGHT(IN_PART);
     }

@@ -11,7 +11,6 @@
 #endif
 
 #define FN(name) VN_JOIN(name, T)
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
 /* A vector has one or two parts of 16 bytes. Shuffles stay inside the parts, which is cheapest:
@@ -34,7 +33,7 @@ enum { WIDTH = 16 * PARTS, CACHED_BYTES = 16 << 10 };
 
 typedef long long bits __attribute__((vector_size(WIDTH)));
 
-INLINE bits load_parts(const char *const *lines, int64_t offset) {
+VN_INLINE bits load_parts(const char *const *lines, int64_t offset) {
 #if PARTS == 2
     return (bits)_mm256_loadu2_m128((const float *)(lines[1] + offset),
                                     (const float *)(lines[0] + offset));
@@ -45,7 +44,7 @@ INLINE bits load_parts(const char *const *lines, int64_t offset) {
 #endif
 }
 
-INLINE void store_parts(char *const *lines, int64_t offset, bits whole) {
+VN_INLINE void store_parts(char *const *lines, int64_t offset, bits whole) {
 #if PARTS == 2
     _mm256_storeu2_m128((float *)(lines[1] + offset), (float *)(lines[0] + offset), (__m256)whole);
 #else

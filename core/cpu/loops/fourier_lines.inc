@@ -7,19 +7,19 @@
 #define ELEMENT ((int64_t)(2 * sizeof(T)))
 
 /* The lanes come out in the order that FN(line_of) gives. */
-INLINE POINT FN(load_columns)(const char *from) {
+VN_INLINE POINT FN(load_columns)(const char *from) {
     V a, b;
     memcpy(&a, from, WIDTH);
     memcpy(&b, from + WIDTH, WIDTH);
     return (POINT){EVENS(a, b), ODDS(a, b)};
 }
 
-INLINE int64_t FN(line_of)(int lane, int part) {
+VN_INLINE int64_t FN(line_of)(int lane, int part) {
     const int64_t half = PER_PART / 2;
     return lane / half * half * PARTS + part * half + lane % half;
 }
 
-INLINE void FN(transpose)(V *v) {
+VN_INLINE void FN(transpose)(V *v) {
 #if SINGLE
     const V a = LOWS(v[0], v[2]), b = HIGHS(v[0], v[2]), c = LOWS(v[1], v[3]),
             d = HIGHS(v[1], v[3]);
@@ -31,18 +31,18 @@ INLINE void FN(transpose)(V *v) {
 }
 
 /* A point is read and written as two vectors, the other way round in an inverse. */
-INLINE void FN(put)(POINT *at, V re, V im, bool inverse) {
+VN_INLINE void FN(put)(POINT *at, V re, V im, bool inverse) {
     ((V *)at)[inverse] = re;
     ((V *)at)[!inverse] = im;
 }
 
-INLINE POINT FN(take)(const POINT *at, bool inverse) {
+VN_INLINE POINT FN(take)(const POINT *at, bool inverse) {
     return (POINT){((const V *)at)[inverse], ((const V *)at)[!inverse]};
 }
 
 /* Blocks of x lie `pitch` points apart, one for each vector of lines. */
-INLINE void FN(gather_columns)(const vn_fft_recipe *recipe, const vn_fft_group *g, int64_t count,
-                               POINT *x, int64_t pitch) {
+VN_INLINE void FN(gather_columns)(const vn_fft_recipe *recipe, const vn_fft_group *g, int64_t count,
+                                  POINT *x, int64_t pitch) {
     const int64_t step = g->from_steps.point, length = recipe->length;
     const int32_t *places = recipe->places;
     const bool inverse = g->inverse;
@@ -64,8 +64,8 @@ INLINE void FN(gather_columns)(const vn_fft_recipe *recipe, const vn_fft_group *
     }
 }
 
-INLINE void FN(scatter_columns)(int64_t length, const vn_fft_group *g, int64_t count,
-                                const POINT *x, int64_t pitch) {
+VN_INLINE void FN(scatter_columns)(int64_t length, const vn_fft_group *g, int64_t count,
+                                   const POINT *x, int64_t pitch) {
     const int64_t step = g->to_steps.point;
     const bool inverse = g->inverse;
     char *to = g->to;

@@ -9,21 +9,21 @@ typedef struct POINT {
     V re, im;
 } POINT;
 
-INLINE POINT FN(plus)(POINT a, POINT b) { return (POINT){a.re + b.re, a.im + b.im}; }
-INLINE POINT FN(minus)(POINT a, POINT b) { return (POINT){a.re - b.re, a.im - b.im}; }
+VN_INLINE POINT FN(plus)(POINT a, POINT b) { return (POINT){a.re + b.re, a.im + b.im}; }
+VN_INLINE POINT FN(minus)(POINT a, POINT b) { return (POINT){a.re - b.re, a.im - b.im}; }
 
 /* a - ib and a + ib */
-INLINE POINT FN(minus_i)(POINT a, POINT b) { return (POINT){a.re + b.im, a.im - b.re}; }
-INLINE POINT FN(plus_i)(POINT a, POINT b) { return (POINT){a.re - b.im, a.im + b.re}; }
+VN_INLINE POINT FN(minus_i)(POINT a, POINT b) { return (POINT){a.re + b.im, a.im - b.re}; }
+VN_INLINE POINT FN(plus_i)(POINT a, POINT b) { return (POINT){a.re - b.im, a.im + b.re}; }
 
-INLINE POINT FN(times)(POINT a, const T *w) {
+VN_INLINE POINT FN(times)(POINT a, const T *w) {
     return (POINT){a.re * w[0] - a.im * w[1], a.re * w[1] + a.im * w[0]};
 }
 
 /* With the parts exchanged before and after it, a forward transform is an inverse one. */
-INLINE POINT FN(exchanged)(POINT a) { return (POINT){a.im, a.re}; }
+VN_INLINE POINT FN(exchanged)(POINT a) { return (POINT){a.im, a.re}; }
 
-INLINE void FN(four)(POINT a, POINT b, POINT c, POINT d, POINT *out, int64_t step) {
+VN_INLINE void FN(four)(POINT a, POINT b, POINT c, POINT d, POINT *out, int64_t step) {
     const POINT even_sum = FN(plus)(a, c), even_gap = FN(minus)(a, c);
     const POINT odd_sum = FN(plus)(b, d), odd_gap = FN(minus)(b, d);
     out[0] = FN(plus)(even_sum, odd_sum);
@@ -32,7 +32,7 @@ INLINE void FN(four)(POINT a, POINT b, POINT c, POINT d, POINT *out, int64_t ste
     out[3 * step] = FN(plus_i)(even_gap, odd_gap);
 }
 
-INLINE void FN(eight)(const POINT *in, POINT *out, int64_t step) {
+VN_INLINE void FN(eight)(const POINT *in, POINT *out, int64_t step) {
     POINT even[4], odd[4];
     FN(four)(in[0], in[2], in[4], in[6], even, 1);
     FN(four)(in[1], in[3], in[5], in[7], odd, 1);
@@ -49,7 +49,7 @@ INLINE void FN(eight)(const POINT *in, POINT *out, int64_t step) {
 }
 
 /* By the definition, with points j and radix - j taken together. */
-INLINE void FN(odd)(POINT *in, int radix, const T *roots, POINT *out, int64_t step) {
+VN_INLINE void FN(odd)(POINT *in, int radix, const T *roots, POINT *out, int64_t step) {
     POINT total = in[0];
     UNROLLED for (int j = 1; j <= radix / 2; j++) {
         const POINT sum = FN(plus)(in[j], in[radix - j]);
@@ -75,8 +75,8 @@ INLINE void FN(odd)(POINT *in, int radix, const T *roots, POINT *out, int64_t st
 }
 
 /* `in` is room for `radix` points. `twiddles` is NULL where all are 1. */
-INLINE void FN(butterfly)(POINT *x, int radix, int64_t span, const T *twiddles, const T *roots,
-                          POINT *in) {
+VN_INLINE void FN(butterfly)(POINT *x, int radix, int64_t span, const T *twiddles, const T *roots,
+                             POINT *in) {
     in[0] = x[0];
     UNROLLED for (int64_t j = 1; j < radix; j++) {
         in[j] = twiddles ? FN(times)(x[j * span], twiddles + 2 * (j - 1)) : x[j * span];
@@ -93,7 +93,8 @@ INLINE void FN(butterfly)(POINT *x, int radix, int64_t span, const T *twiddles, 
     }
 }
 
-INLINE void FN(join)(const vn_fft_stage *stage, int radix, POINT *x, int64_t count, POINT *room) {
+VN_INLINE void FN(join)(const vn_fft_stage *stage, int radix, POINT *x, int64_t count,
+                        POINT *room) {
     const int64_t span = stage->span;
     const T *twiddles = stage->twiddles, *roots = stage->rotations;
     if (!twiddles) __builtin_unreachable();

@@ -5,6 +5,8 @@
 
 #include "ops/task.h"
 
+#define VN_INLINE static inline __attribute__((always_inline))
+
 /* Over `count` consecutive elements of each operand. `out` may be one of them. */
 typedef void (*vn_map_loop)(void *out, const void *const *in, int64_t count);
 typedef void (*vn_cast_loop)(void *out, const void *in, int64_t count);
@@ -22,8 +24,7 @@ typedef void (*vn_block_loop)(const vn_block *block);
 enum { VN_CACHE_LINE = 64 };
 
 /* The address may lie past the operand, so it is formed as a number. */
-static inline __attribute__((always_inline)) void vn_prefetch(const char *from, int64_t ahead,
-                                                              int64_t bytes) {
+VN_INLINE void vn_prefetch(const char *from, int64_t ahead, int64_t bytes) {
     for (int64_t at = ahead; at < ahead + bytes; at += VN_CACHE_LINE) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)at), 0, 2);

@@ -8,7 +8,6 @@
 #endif
 
 #define FN(name) VN_JOIN(name, SIZE)
-#define INLINE static inline __attribute__((always_inline))
 
 static void transpose_block(const vn_block *b, int64_t size, vn_tile_loop loop) {
     enum { WIDTH = 128, AHEAD = 8 };
@@ -60,17 +59,15 @@ static void transpose_block(const vn_block *b, int64_t size, vn_tile_loop loop) 
 
 #ifdef VN_USE_INTRINSICS
 
-enum { LINE = 64 };
-
 static inline void stream_line(char *to, const char *from) {
 #if defined(__AVX512F__)
     _mm512_stream_si512((void *)to, _mm512_loadu_si512(from));
 #elif defined(__AVX2__)
-    for (int i = 0; i < LINE; i += 32) {
+    for (int i = 0; i < VN_CACHE_LINE; i += 32) {
         _mm256_stream_si256((__m256i *)(to + i), _mm256_loadu_si256((const __m256i *)(from + i)));
     }
 #else
-    for (int i = 0; i < LINE; i += 16) {
+    for (int i = 0; i < VN_CACHE_LINE; i += 16) {
         _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
     }
 #endif
@@ -78,9 +75,10 @@ static inline void stream_line(char *to, const char *from) {
 
 /* Only whole cache lines bypass the cache: part of one would cost a read of the rest. */
 static void stream(char *to, const char *from, int64_t bytes) {
-    int64_t done = vn_min(bytes, (int64_t)(-(uintptr_t)to % LINE));
+    int64_t done = vn_min(bytes, (int64_t)(-(uintptr_t)to % VN_CACHE_LINE));
     if (done > 0) memcpy(to, from, (size_t)done);
-    for (; done + LINE <= bytes; done += LINE) stream_line(to + done, from + done);
+    for (; done + VN_CACHE_LINE <= bytes; done += VN_CACHE_LINE)
+        stream_line(to + done, from + done);
     if (done < bytes) memcpy(to + done, from + done, (size_t)(bytes - done));
 }
 

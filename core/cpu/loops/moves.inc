@@ -52,8 +52,8 @@ static inline void FN(transpose_singly)(const vn_tile *t) {
 
 /* A square of 16-byte vectors. Interleaving vector i with vector i + n/2, log2(n) times over, turns
  * n rows into n columns. */
-INLINE void FN(transpose_square)(char *to, int64_t to_row, const char *from,
-                                 const int64_t *columns) {
+VN_INLINE void FN(transpose_square)(char *to, int64_t to_row, const char *from,
+                                    const int64_t *columns) {
     enum { N = 16 / SIZE };
     typedef T vector __attribute__((vector_size(16)));
     vector lines[N], mixed[N];
@@ -74,7 +74,8 @@ INLINE void FN(transpose_square)(char *to, int64_t to_row, const char *from,
 }
 
 /* Two squares side by side. AVX2 does one in each half of its vectors. */
-INLINE void FN(transpose_pair)(char *to, int64_t to_row, const char *from, const int64_t *columns) {
+VN_INLINE void FN(transpose_pair)(char *to, int64_t to_row, const char *from,
+                                  const int64_t *columns) {
     enum { N = 16 / SIZE };
 #if defined(VN_USE_INTRINSICS) && defined(__AVX2__)
     __m256i lines[N], mixed[N];
@@ -102,7 +103,7 @@ INLINE void FN(transpose_pair)(char *to, int64_t to_row, const char *from, const
 }
 
 /* The last square of each side steps back over its neighbour, so there is no scalar edge. */
-INLINE void FN(transpose_squares)(const vn_tile *t, int64_t abreast) {
+VN_INLINE void FN(transpose_squares)(const vn_tile *t, int64_t abreast) {
     enum { N = 16 / SIZE };
     for (int64_t next_column = 0; next_column < t->width; next_column += abreast) {
         const int64_t column = vn_min(next_column, t->width - abreast);
@@ -126,7 +127,7 @@ INLINE void FN(transpose_squares)(const vn_tile *t, int64_t abreast) {
 typedef T FN(loose) __attribute__((may_alias, aligned(1)));
 
 /* With a constant count of rows, or of columns, the inner loop unrolls. */
-INLINE void FN(transpose_low)(const vn_tile *t, int height) {
+VN_INLINE void FN(transpose_low)(const vn_tile *t, int height) {
     enum { N = 32 / SIZE };
     if (t->is_packed && t->width >= N) {
         for (int64_t next_column = 0; next_column < t->width; next_column += N) {
@@ -147,7 +148,7 @@ INLINE void FN(transpose_low)(const vn_tile *t, int height) {
     }
 }
 
-INLINE void FN(transpose_narrow)(const vn_tile *t, int width) {
+VN_INLINE void FN(transpose_narrow)(const vn_tile *t, int width) {
     const char *from[3];
     for (int i = 0; i < width; i++) from[i] = t->from + t->columns[i];
     VN_INDEPENDENT for (int64_t row = 0; row < t->height; row++) {

@@ -24,7 +24,7 @@ typedef T ROW __attribute__((vector_size(VECTOR_BYTES), may_alias));
 #define BLENDED(clear, set, k) __builtin_shufflevector(clear, set, EACH_LANE(SOURCE, k))
 /* clang-format on */
 
-INLINE void FN(exchange)(ROW *a, ROW *b) {
+VN_INLINE void FN(exchange)(ROW *a, ROW *b) {
     const ROW x = *a, y = *b;
 #if VECTOR_BYTES == 32 && BITS == 32
     *a = (ROW)_mm256_min_epi32((__m256i)x, (__m256i)y);
@@ -37,19 +37,19 @@ INLINE void FN(exchange)(ROW *a, ROW *b) {
 }
 
 /* Each lane trades places with lane ^ mask. The mask is a power of two, or one less. */
-INLINE ROW FN(swapped)(ROW v, int mask) {
+VN_INLINE ROW FN(swapped)(ROW v, int mask) {
     if (mask <= 2) return mask == 1 ? SWAPPED(v, 1) : SWAPPED(v, 2);
     return mask == 3 ? SWAPPED(v, 3) : mask == 4 ? SWAPPED(v, 4) : SWAPPED(v, 7);
 }
 
-INLINE ROW FN(blended)(ROW clear, ROW set, int bit) {
+VN_INLINE ROW FN(blended)(ROW clear, ROW set, int bit) {
     return bit == 1   ? BLENDED(clear, set, 1)
            : bit == 2 ? BLENDED(clear, set, 2)
                       : BLENDED(clear, set, 4);
 }
 
 /* The exchanges between lanes `gap` apart, then half that, and so on. */
-INLINE ROW FN(merge_lanes)(ROW v, int gap) {
+VN_INLINE ROW FN(merge_lanes)(ROW v, int gap) {
 #pragma GCC unroll 3
     for (; gap > 0; gap /= 2) {
         ROW other = FN(swapped)(v, gap);
@@ -60,7 +60,7 @@ INLINE ROW FN(merge_lanes)(ROW v, int gap) {
 }
 
 /* The exchanges of `size` rows, `gap` apart and then ever closer. */
-INLINE void FN(merge_held)(ROW *v, int size, int gap) {
+VN_INLINE void FN(merge_held)(ROW *v, int size, int gap) {
 #pragma GCC unroll 3
     for (; gap > 0; gap /= 2) {
 #pragma GCC unroll 8
@@ -72,7 +72,7 @@ INLINE void FN(merge_held)(ROW *v, int size, int gap) {
 
 /* Up to three steps of merges of `width` rows, in registers. With `mirror` the first step is the
  * fold, which reverses the lanes too if `mirror` is 2. */
-INLINE void FN(steps)(ROW *rows, int64_t count, int64_t width, int size, int mirror) {
+VN_INLINE void FN(steps)(ROW *rows, int64_t count, int64_t width, int size, int mirror) {
     const int64_t gap = width / size;
     for (ROW *first = rows; first < rows + count; first += width) {
         for (int64_t j = 0; j < gap; j++) {
@@ -104,7 +104,7 @@ static void FN(ragged_step)(ROW *rows, int64_t count, int64_t width, int mirror)
     }
 }
 
-INLINE void FN(first_steps)(ROW *rows, int64_t count, int64_t width, int steps, int mirror) {
+VN_INLINE void FN(first_steps)(ROW *rows, int64_t count, int64_t width, int steps, int mirror) {
     if (steps == 1) FN(steps)(rows, count, width, 2, mirror);
     if (steps == 2) FN(steps)(rows, count, width, 4, mirror);
     if (steps == 3) FN(steps)(rows, count, width, 8, mirror);
@@ -160,7 +160,7 @@ static void FN(sort_columns)(ROW *rows, int64_t count, int64_t height) {
 }
 
 /* Merges each `lanes` sorted lanes of each block, whose two halves are in order. */
-INLINE void FN(join_lanes)(ROW *rows, int64_t count, int64_t height, int lanes) {
+VN_INLINE void FN(join_lanes)(ROW *rows, int64_t count, int64_t height, int lanes) {
     for (ROW *block = rows; block < rows + count; block += height) {
         for (ROW *top = block, *bottom = block + height - 1; top < bottom; top++, bottom--) {
             ROW low = *top, high = FN(swapped)(*bottom, lanes - 1);

@@ -10,8 +10,6 @@
 #define VECTOR_BYTES 16
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* The bits of +infinity. Anything greater, the sign apart, is a NaN. */
 static uint64_t infinity_of(vn_dtype dtype) {
     switch (dtype) {

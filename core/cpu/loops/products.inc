@@ -4,8 +4,7 @@
 
 typedef T V __attribute__((vector_size(WIDTH)));
 
-static inline __attribute__((always_inline)) void FN(tile)(const vn_product *p, const int64_t *rows,
-                                                           int64_t column, int vectors) {
+VN_INLINE void FN(tile)(const vn_product *p, const int64_t *rows, int64_t column, int vectors) {
     const T *a = p->a, *b = (const T *)p->b + column;
     V sums[TILE_ROWS][2] = {{{0}}};
     for (int64_t left = p->k; left > 0; left--, a += p->a_across, b += p->b_down) {

@@ -5,11 +5,10 @@
 #include "cpu/loops/loops.h"
 
 #define FN(name) VN_JOIN(name, WIDTH)
-#define INLINE static inline __attribute__((always_inline))
 #define MAGNITUDE(x) _Generic(x, float : fabsf, double : fabs)(x)
 
 /* NaN where the squares would leave the range in which they are accurate. */
-INLINE double modulus(double re, double im) {
+VN_INLINE double modulus(double re, double im) {
     const double square = re * re + im * im;
     const int is_sure = ((square > 0x1p-900) & (square < 0x1p900)) | ((re == 0) & (im == 0));
     return sqrt(is_sure ? square : -1);

@@ -21,8 +21,8 @@ static inline T FN(at_most)(double x) { return (T)x == x ? (T)x : FN(under)(x); 
 
 /* Whether no element is of interest, judged in T and on the safe side. It is sure only of elements
  * that are NEAR, and takes a third of the time of the full screen. */
-INLINE bool FN(is_quiet)(bool by_ulps, const vn_screen *s, const void *const *bits,
-                         const void *const *values, int64_t count) {
+VN_INLINE bool FN(is_quiet)(bool by_ulps, const vn_screen *s, const void *const *bits,
+                            const void *const *values, int64_t count) {
     const T rel = FN(under)(s->rel), rtol = FN(under)(s->rtol),
             atol = FN(under)(s->share * s->atol);
     const T abs = FN(at_most)(s->abs), tied_abs = FN(at_most)(s->tied_abs);
@@ -54,8 +54,8 @@ static inline BITS FN(steps)(BITS x, BITS y) {
 }
 
 /* The error and the size are formed as the judge forms them. */
-INLINE bool FN(screen)(int parts, const vn_screen *screen, const void *const *bits,
-                       const void *const *values, int64_t count, uint8_t *restrict flags) {
+VN_INLINE bool FN(screen)(int parts, const vn_screen *screen, const void *const *bits,
+                          const void *const *values, int64_t count, uint8_t *restrict flags) {
     const vn_screen s = *screen;
     const BITS zeros = s.signed_zero;
     const BITS ulps = FN(capped)(s.ulps, (BITS)-1), clear = FN(capped)(s.clear_ulps, (BITS)-1),

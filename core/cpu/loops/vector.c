@@ -63,7 +63,7 @@ static void run(const kernel *k, vn_map_loop formula, char *out, const void *con
     }
 }
 
-INLINE doubles load(const void *in, int64_t at, int64_t count, bool single) {
+VN_INLINE doubles load(const void *in, int64_t at, int64_t count, bool single) {
     double lanes[WIDTH] = {0};
     for (int i = 0; i < count; i++) {
         lanes[i] = single ? ((const float *)in)[at + i] : ((const double *)in)[at + i];
@@ -73,15 +73,15 @@ INLINE doubles load(const void *in, int64_t at, int64_t count, bool single) {
     return vector;
 }
 
-INLINE void store(void *out, int64_t at, int64_t count, bool single, doubles vector) {
+VN_INLINE void store(void *out, int64_t at, int64_t count, bool single, doubles vector) {
     double lanes[WIDTH];
     memcpy(lanes, &vector, sizeof lanes);
     for (int i = 0; i < count && single; i++) ((float *)out)[at + i] = (float)lanes[i];
     for (int i = 0; i < count && !single; i++) ((double *)out)[at + i] = lanes[i];
 }
 
-INLINE void apply(doubles (*f)(doubles, doubles), bool single, void *out, const void *const *in,
-                  int64_t count) {
+VN_INLINE void apply(doubles (*f)(doubles, doubles), bool single, void *out, const void *const *in,
+                     int64_t count) {
     const void *x = in[0], *y = in[1];
     int64_t at = 0;
     for (; at + WIDTH <= count; at += WIDTH) {
@@ -111,7 +111,7 @@ INLINE void apply(doubles (*f)(doubles, doubles), bool single, void *out, const 
     }
 
 #define BY_SLEEF(lane, T, name, arity, bound, domain)                                              \
-    INLINE doubles call_##lane##_##name(doubles x, __attribute__((unused)) doubles y) {            \
+    VN_INLINE doubles call_##lane##_##name(doubles x, __attribute__((unused)) doubles y) {            \
         return CALL(SLEEF(name, bound), OPERANDS_##arity);                                         \
     }                                                                                              \
     static void loop_##lane##_##name(void *out, const void *const *in, int64_t count) {            \

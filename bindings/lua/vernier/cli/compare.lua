@@ -5,6 +5,7 @@ local json = require "dkjson"
 local message = require "vernier.message"
 local tolerance = require "vernier.tolerance"
 local usage = require "vernier.cli.usage"
+local valid_text = require("vernier.results.text").valid_utf8
 
 local JSON_VERSION = 1
 local MOST_HINTED = 1 << 22 -- elements; looking for a hint takes several float64 copies
@@ -108,15 +109,6 @@ local function set_of(list)
     set[item] = true
   end
   return set
-end
-
----Escapes bytes that are not UTF-8.
----@param text string
----@return string
-local function valid_text(text)
-  local _, bad = utf8.len(text)
-  if not bad then return text end
-  return ("%s\\x%02X%s"):format(text:sub(1, bad - 1), text:byte(bad), valid_text(text:sub(bad + 1)))
 end
 
 ---A name from a file must not steer the terminal, or pass for a line of the report.

@@ -54,4 +54,17 @@ function text.counted(count, noun)
   return ("%s %s%s"):format(text.count(count), noun, count == 1 and "" or "s")
 end
 
+---Escapes bytes that are not UTF-8. JSON holds only UTF-8, and a message or a name can hold any byte.
+---@param bytes string
+---@return string
+function text.valid_utf8(bytes)
+  local parts, from = {}, 1
+  while true do
+    local _, bad = utf8.len(bytes, from)
+    if not bad then return table.concat(parts) .. bytes:sub(from) end
+    parts[#parts + 1] = ("%s\\x%02X"):format(bytes:sub(from, bad - 1), bytes:byte(bad))
+    from = bad + 1
+  end
+end
+
 return text

@@ -3,6 +3,7 @@
 local coverage = require "vernier.sweep.coverage"
 local json = require "dkjson"
 local lfs = require "lfs"
+local valid_text = require("vernier.results.text").valid_utf8
 
 local results = { VERSION = 1 }
 
@@ -66,19 +67,6 @@ function results.files(folder)
   end
   table.sort(files, function(a, b) return a.shards < b.shards or a.shards == b.shards and a.shard < b.shard end)
   return files
-end
-
----JSON holds only UTF-8, and a message can hold any byte.
----@param text string
----@return string
-local function valid_text(text)
-  local parts, from = {}, 1
-  while true do
-    local _, bad = utf8.len(text, from)
-    if not bad then return table.concat(parts) .. text:sub(from) end
-    parts[#parts + 1] = ("%s\\x%02X"):format(text:sub(from, bad - 1), text:byte(bad))
-    from = bad + 1
-  end
 end
 
 local KEY_ORDER = { "version", "type", "sweep", "case", "first", "count" }
