@@ -39,6 +39,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME vernier)
 
 add_subdirectory(core)
 add_subdirectory(bindings/lua)
+add_subdirectory(testbench)
 if(with_cuda)
   add_subdirectory(gpu)
 endif()

@@ -7,6 +7,9 @@ local vn = require "vernier"
 
 local support = {}
 
+---The root of the checkout.
+support.ROOT = path.dirname(path.dirname(path.abspath(debug.getinfo(1, "S").source:sub(2))))
+
 ---Concatenates lists.
 function support.join(...)
   local all = {}

@@ -1,4 +1,4 @@
-# The Lua module and the vernier command. They see only the public header of the core.
+# The Lua bindings. They see only the public headers of the core.
 
 # add_lua_module(NAME FOLDER LIBRARIES...) builds `require "vernier.NAME"` from the folder's sources.
 function(add_lua_module name folder)
@@ -14,22 +14,24 @@ function(add_lua_module name folder)
   install(TARGETS lua_${name} DESTINATION ${lua_modules})
 endfunction()
 
+# add_lua_tree(FOLDER) adds the folder's Lua files to the package `vernier`. All trees share one
+# folder there, because that prefix tells vernier's stack frames from the user's. The build links to
+# the files, so that an edit needs no rebuild.
+set(package ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier)
+file(REMOVE_RECURSE ${package})
+file(MAKE_DIRECTORY ${package})
+function(add_lua_tree folder)
+  file(GLOB entries RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/*)
+  foreach(entry ${entries})
+    file(CREATE_LINK ${folder}/${entry} ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier/${entry} SYMBOLIC)
+  endforeach()
+  install(DIRECTORY ${folder}/ DESTINATION share/lua/5.4/vernier
+          FILES_MATCHING PATTERN *.lua PATTERN *.py PATTERN __pycache__ EXCLUDE
+          REGEX "/(editor|oracle|worker)$" EXCLUDE)
+endfunction()
+
 add_lua_module(core glue vernier m ${CMAKE_DL_LIBS})
-add_lua_module(editor editor PkgConfig::EDIT)
-target_link_options(lua_editor PRIVATE LINKER:-z,nodelete) # it holds signal handlers
-add_lua_module(oracle oracle vernier PkgConfig::MPFR OpenMP::OpenMP_C m)
-add_subdirectory(worker)
-
-add_executable(command main.c)
-set_target_properties(command PROPERTIES OUTPUT_NAME vernier)
-target_link_libraries(command PRIVATE PkgConfig::LUA)
-add_dependencies(command lua_core)
-install(TARGETS command DESTINATION bin)
-
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lua/5.4)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/vernier ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier
-     SYMBOLIC)
-install(DIRECTORY vernier DESTINATION share/lua/5.4 PATTERN __pycache__ EXCLUDE)
+add_lua_tree(${CMAKE_CURRENT_SOURCE_DIR}/vernier)
 
 # The definitions for editors, which the REPL's help reads too.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/vernier)

@@ -86,9 +86,9 @@ ensure_built() {
   local build=$1 stamp=$1/built
   shift
   # shellcheck disable=SC2154
-  local sources=("$root"/{CMakeLists.txt,cmake,core,gpu,bindings/lua,scripts/lib/setup.sh})
+  local sources=("$root"/{CMakeLists.txt,cmake,core,gpu,bindings/lua,testbench,scripts/lib/setup.sh})
   if [ -x "$build/bin/vernier" ] && [ "$(cat "$stamp" 2>/dev/null)" = "$root" ] &&
-    [ -z "$(find "${sources[@]}" -path "$root/bindings/lua/vernier" -prune -o -newer "$stamp" -print -quit)" ]; then
+    [ -z "$(find "${sources[@]}" ! -name '*.lua' -newer "$stamp" -print -quit)" ]; then
     return
   fi
   mkdir -p "$build" || give_up "cannot make the build folder $build"

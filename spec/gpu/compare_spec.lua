@@ -1,5 +1,5 @@
 local gpu = require "gpu"
-local model = require "library.model"
+local model = require "core.model"
 local support = require "support"
 local vn = require "vernier"
 

@@ -1,6 +1,6 @@
 local gpu = require "gpu"
 local limits = require "vernier.accuracy.limits"
-local model = require "library.model"
+local model = require "core.model"
 local support = require "support"
 local vn = require "vernier"
 

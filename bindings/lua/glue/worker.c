@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../worker/worker.h"
+#include "../../../testbench/kernel/runners/worker/worker.h"
 #include "glue.h"
 
 static const char WORKER[] = "vernier.Worker";

@@ -1,0 +1,54 @@
+-- The verdict on a sweep and its text, the same from vn.sweep and from the command.
+local coverage = require "vernier.results.input_counts"
+
+local summary = {
+  CUT_SHORT = "shrinking was cut short, so a smaller case may fail too",
+}
+
+---Why a sweep with no failing case does not pass, if it does not.
+---@param cases integer
+---@param discards integer
+---@return string?
+function summary.objection(cases, discards)
+  if cases == 0 then return "no case ran" end
+  if not coverage.too_many_discards(cases, discards) then return nil end
+  return ("too many discards: g:assume rejected %d of %d cases"):format(discards, cases)
+end
+
+---@param lines string[]
+---@param label string
+---@param text string?
+local function add(lines, label, text)
+  if not text then return end
+  lines[#lines + 1] = ("  %s:%s%s"):format(label, text:find "\n" and "\n    " or " ", (text:gsub("\n", "\n    ")))
+end
+
+---@param failure {case: integer?, counterexample: string, message: string, replay: string, [string]: any}
+---@return string[] lines
+function summary.failure(failure)
+  local lines = {}
+  add(lines, "found", failure.found or failure.case and ("at case %d"):format(failure.case) or "by a saved failure")
+  add(lines, "counterexample", failure.counterexample)
+  for _, key in ipairs { "message", "replay", "command", "spec", "note" } do
+    add(lines, key, failure[key])
+  end
+  return lines
+end
+
+---@param sweep {name: string, seed: integer, cases: integer, discards: integer, coverage: vernier.Coverage}
+---@param verdict string
+---@param details string[] lines that come before the coverage
+---@return string
+function summary.text(sweep, verdict, details)
+  local lines = {
+    ("sweep '%s' %s: %d case%s, %d discarded, seed %d"):format(
+      sweep.name, verdict, sweep.cases, sweep.cases == 1 and "" or "s", sweep.discards, sweep.seed),
+    table.unpack(details),
+  }
+  for _, line in ipairs(coverage.lines(sweep.coverage)) do
+    lines[#lines + 1] = "  " .. line
+  end
+  return table.concat(lines, "\n")
+end
+
+return summary
