@@ -88,7 +88,7 @@ function topics.all()
   for _, file in ipairs(dir.getfiles(TYPES, "*.lua")) do
     read(file, found, aliases)
   end
-  read(LIBRARY .. "/sweep/generators.lua", found, aliases)
+  read(LIBRARY .. "/cases/generators.lua", found, aliases)
   for method, target in require("pl.tablex").sort(aliases) do
     found["x:" .. method] = found[target]
     table.insert(found[target].methods, method)
