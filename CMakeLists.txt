@@ -33,7 +33,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(lua_modules lib/lua/5.4/vernier)
 
 # An installation can be moved: its parts find each other by relative paths. The folders of the
-# OpenMP OpenBLAS and of the CUDA toolkit stay on the run path.
+# OpenMP OpenBLAS and of the CUDA toolkit stay on the run path. The build has the same run paths:
+# otherwise CMake pads them with empty entries, which the loader takes for the working directory.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME vernier)
 

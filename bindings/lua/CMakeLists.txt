@@ -17,13 +17,17 @@ endfunction()
 # add_lua_tree(FOLDER) adds the folder's Lua files to the package `vernier`. All trees share one
 # folder there, because that prefix tells vernier's stack frames from the user's. The build links to
 # the files, so that an edit needs no rebuild.
-set(package ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier)
-file(REMOVE_RECURSE ${package})
-file(MAKE_DIRECTORY ${package})
 function(add_lua_tree folder)
+  set(package ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier)
+  if(IS_SYMLINK ${package}) # the links below must never be written into the source
+    file(REMOVE ${package})
+  endif()
+  file(MAKE_DIRECTORY ${package})
   file(GLOB entries RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/*)
   foreach(entry ${entries})
-    file(CREATE_LINK ${folder}/${entry} ${PROJECT_BINARY_DIR}/share/lua/5.4/vernier/${entry} SYMBOLIC)
+    if(NOT EXISTS ${package}/${entry})
+      file(CREATE_LINK ${folder}/${entry} ${package}/${entry} SYMBOLIC)
+    endif()
   endforeach()
   install(DIRECTORY ${folder}/ DESTINATION share/lua/5.4/vernier
           FILES_MATCHING PATTERN *.lua PATTERN *.py PATTERN __pycache__ EXCLUDE

@@ -5,6 +5,7 @@
 requirements() {
   cat <<'END'
 gcc|a C compiler: gcc 12 or later|command -v cc
+g++|a C++ compiler, for C++ and CUDA kernels|command -v c++
 libc6-dev|the C library's headers|has_header stdio.h
 cmake|CMake 3.22 or later|command -v cmake
 ninja-build|Ninja|command -v ninja
@@ -13,6 +14,7 @@ libfftw3-dev|FFTW 3, single and double, with headers|pkg-config fftw3 fftw3f
 libopenblas-openmp-dev|OpenBLAS built with OpenMP, with headers|pkg-config openblas || has_header openblas/cblas.h
 libsleef-dev|SLEEF, with headers|pkg-config sleef
 librandom123-dev|the Random123 headers|has_header Random123/philox.h
+libdw-dev|libdw of elfutils, with headers|pkg-config libdw
 libffi-dev|libffi, with headers|pkg-config libffi
 libmpfr-dev|MPFR, with headers|pkg-config mpfr
 libzip-dev|libzip, with headers|pkg-config libzip
@@ -88,7 +90,7 @@ ensure_built() {
   # shellcheck disable=SC2154
   local sources=("$root"/{CMakeLists.txt,cmake,core,gpu,bindings/lua,testbench,scripts/lib/setup.sh})
   if [ -x "$build/bin/vernier" ] && [ "$(cat "$stamp" 2>/dev/null)" = "$root" ] &&
-    [ -z "$(find "${sources[@]}" ! -name '*.lua' -newer "$stamp" -print -quit)" ]; then
+    [ -z "$(find "${sources[@]}" ! -name '*.lua' ! -path '*__pycache__*' -newer "$stamp" -print -quit)" ]; then
     return
   fi
   mkdir -p "$build" || give_up "cannot make the build folder $build"

@@ -11,7 +11,7 @@ local tablex = require "pl.tablex"
 local utils = require "pl.utils"
 
 local root = support.ROOT
-local files = support.join({ root .. "/README.md" }, dir.getfiles(root .. "/docs", "*.md"))
+local files = support.join({ root .. "/README.md" }, dir.getallfiles(root .. "/docs", "*.md"))
 table.sort(files)
 local pages = tablex.imap(markdown.read, files, root)
 
@@ -200,16 +200,20 @@ describe("the manual", function()
   it("names no script, spec or source that is missing", function()
     for _, page in ipairs(pages) do
       for top, rest in page.text:gmatch "[%s`]([%a.]+)(/[%w_./-]*)" do
-        local is_ours = tablex.find({ "scripts", "spec", "docs", "core", "gpu", "bindings", ".ci" }, top)
+        local is_ours = tablex.find({ "scripts", "spec", "docs", "core", "gpu", "bindings", "testbench", ".ci" }, top)
         local file = stringx.rstrip(top .. rest, "./")
         assert(not is_ours or path.exists(path.join(root, file)), page.name .. " names " .. file)
       end
     end
   end)
 
-  it("has every page in the README's table", function()
-    for _, page in ipairs(pages) do
-      assert(page == pages[1] or pages[1].text:find("(" .. page.name .. ")", 1, true), page.name .. " is not linked")
+  it("links to every page, from the README or for maintainers from the architecture", function()
+    local architecture = utils.readfile(root .. "/docs/internals/architecture.md")
+    for i = 2, #pages do
+      local internal = pages[i].name:match "^docs/internals/(.*)"
+      local link = "(" .. (internal or pages[i].name) .. ")"
+      local is_linked = pages[1].text:find("(" .. pages[i].name .. ")", 1, true) or architecture:find(link, 1, true)
+      assert(is_linked, pages[i].name .. " is not linked")
     end
   end)
 

@@ -29,8 +29,8 @@ exceptions.commands = {
 -- Blocks that are no command, session, snippet or file, by page and language. With `from`, each line of the block
 -- must stand in one of those files. JSON must parse.
 exceptions.blocks = {
-  ["docs/architecture.md text"] = { why = "it is a diagram" },
-  ["docs/architecture.md c"] = {
+  ["docs/internals/architecture.md text"] = { why = "it is a diagram" },
+  ["docs/internals/architecture.md c"] = {
     why = "it is an excerpt", from = { "core/ops/rows/elementary.def", "core/reference/elementwise.c" },
   },
   ["docs/kernels.md c"] = { why = "it is an excerpt", from = { "scripts/examples/softmax_faulty.c" } },
