@@ -1,5 +1,6 @@
 -- The vernier command. Each subcommand is a module of this folder that returns its main function.
 local usage = require "vernier.support.usage"
+local watch = require "vernier.watch"
 
 local cli = {}
 
@@ -31,10 +32,10 @@ local function help()
   return table.concat(lines, "\n")
 end
 
----@param command string the path of the executable, for commands that start it again
+---@param command string
 ---@param words string[]
 ---@return integer status
-function cli.main(command, words)
+local function dispatch(command, words)
   local name = table.remove(words, 1)
   if name == "-h" or name == "--help" then
     io.write(help())
@@ -49,9 +50,19 @@ function cli.main(command, words)
     return usage.PASSED
   end
   for _, known in ipairs(COMMANDS) do
-    if name == known[1] then return require("vernier.cli." .. name)(words) end
+    if name == known[1] then
+      watch.state.is_exit_refused = name ~= "run" -- the other commands load users' code only to test it
+      return require("vernier.cli." .. name)(words)
+    end
   end
   return usage.refuse(("unknown command '%s'\n\n%s"):format(name, help()))
+end
+
+---@param command string the path of the executable, for commands that start it again
+---@param words string[]
+---@return integer status
+function cli.main(command, words)
+  return watch.final_status(dispatch(command, words))
 end
 
 return cli

@@ -1,8 +1,10 @@
 /* The vernier command: a Lua 5.4 interpreter that finds its own modules and runs vernier.cli. */
+#include <errno.h>
 #include <lauxlib.h>
 #include <limits.h>
 #include <lualib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -45,7 +47,21 @@ static int run(lua_State *L) {
     return 1;
 }
 
+/* Output that could not be written, as on a full disk, must not end in success. This runs at exit
+ * because scripts can leave through os.exit. */
+static void check_output(int status, void *unused) {
+    (void)unused;
+    const int cause = fflush(stdout) == 0 ? 0 : errno;
+    if (!ferror(stdout)) return;
+    fprintf(stderr, "vernier: cannot write to standard output%s%s\n", cause ? ": " : "",
+            cause ? strerror(cause) : "");
+    if (status != 0) return;
+    fflush(NULL);
+    _exit(EXIT_UNUSABLE);
+}
+
 int main(int count, char **arguments) {
+    on_exit(check_output, NULL);
     lua_State *L = luaL_newstate();
     if (!L) {
         fputs("vernier: no memory to start Lua\n", stderr);

@@ -156,6 +156,11 @@ local function settle(own, method, options, size)
   return kept
 end
 
+local new_report = report.define {
+  "method", "dtype", "seed", "judged", "resolution", "cause", "input", "index", "part", "output", "output_part",
+  "analytic", "numerical", "error", "hint",
+}
+
 ---@param x vernier.Tensor
 ---@param position integer? among its parts
 ---@return integer[]? index
@@ -178,7 +183,7 @@ local function conclude(check, method)
   local arithmetic = check.wide.arithmetic
   if arithmetic == "own" then arithmetic = dtypes.info((own.inputs[own.places[1]] or own.output).dtype).part end
   local fields = {
-    ok = not finding, verdict = finding and finding.verdict or "pass", method = method, dtype = arithmetic,
+    verdict = finding and finding.verdict or "pass", method = method, dtype = arithmetic,
     seed = math.tointeger(check.seed), judged = check.judged, resolution = check.resolution,
   }
   if finding then
@@ -189,7 +194,7 @@ local function conclude(check, method)
     fields.output, fields.output_part = locate(own.output, finding.row)
     fields.hint = message.hint(finding, (fields.part or fields.output_part) ~= nil)
   end
-  return report.watch(report.new(fields, function(self) return message.describe(self, finding) end))
+  return new_report(fields, function(self) return message.describe(self, finding) end)
 end
 
 ---Checks the gradient of `f` for each floating input.

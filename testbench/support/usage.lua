@@ -1,5 +1,6 @@
 -- Exit statuses, and what every subcommand does with its words and its errors.
 local core = require "vernier.core"
+local watch = require "vernier.watch"
 
 local usage = { PASSED = 0, FAILED = 1, UNUSABLE = 2 }
 
@@ -25,7 +26,10 @@ end
 ---@return table options
 function usage.parse(parser, words)
   core.use_c_locale(true)
+  local was_refused = watch.state.is_exit_refused
+  watch.state.is_exit_refused = false -- argparse exits after it has printed --help
   local ok, result = parser:pparse(words)
+  watch.state.is_exit_refused = was_refused
   if not ok then os.exit(usage.refuse(result .. "\n" .. parser:get_usage()), true) end
   return result
 end
@@ -34,7 +38,8 @@ end
 ---@param problem any
 ---@return string
 local function with_traceback(problem)
-  return (debug.traceback(tostring(problem), 2):gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*support/usage%.lua.*", ""))
+  local text = debug.traceback(tostring(problem), 2)
+  return (text:gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*support/usage%.lua.*", ""))
 end
 
 ---Runs a user's chunk as `load` or `loadfile` gave it.

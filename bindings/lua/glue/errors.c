@@ -5,7 +5,17 @@
 
 #include "glue.h"
 
-static const char marker = 0, library_key = 0;
+static const char marker = 0, library_key = 0, kinds_key = 0;
+
+/* How many calls of vernier's Lua functions, or of users' functions by vernier, are under way. */
+static _Thread_local int running_calls;
+
+static int call_counted(lua_State *L, int count) {
+    running_calls++;
+    const int status = lua_pcall(L, count, LUA_MULTRET, 0);
+    running_calls--;
+    return status;
+}
 
 void vnl_push_function(lua_State *L, const char *name, lua_CFunction function) {
     lua_pushlightuserdata(L, (void *)&marker);
@@ -30,7 +40,7 @@ static int call_user(lua_State *L) {
 int vnl_call_user(lua_State *L, int count) {
     lua_pushcfunction(L, call_user);
     lua_insert(L, -(count + 2));
-    return lua_pcall(L, count + 1, LUA_MULTRET, 0);
+    return call_counted(L, count + 1);
 }
 
 /* The name of the function on top if it is one of ours, else NULL. */
@@ -70,6 +80,50 @@ static void push_prefix(lua_State *L) {
     lua_pushstring(L, name ? name : "vernier");
 }
 
+/* user_line() gives "file:line" of the innermost code that is not vernier's, if there is any. */
+static int user_line(lua_State *L) {
+    lua_Debug frame;
+    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "Sl", &frame);
+        if (frame.currentline < 0 || is_library_code(L, frame.source)) continue;
+        lua_pushfstring(L, "%s:%d", frame.short_src, frame.currentline);
+        return 1;
+    }
+    lua_pushnil(L);
+    return 1;
+}
+
+/* Errors are strings, as users expect. The latest few are kept with their kinds in a ring, where
+ * an even index holds the kind of the message before it. */
+enum { REMEMBERED_ERRORS = 8 };
+
+static void remember_kind(lua_State *L, vn_status kind) {
+    static _Thread_local int slot;
+    slot = (slot + 1) % REMEMBERED_ERRORS;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &kinds_key);
+    lua_pushvalue(L, -2);
+    lua_rawseti(L, -2, 2 * slot + 1);
+    lua_pushinteger(L, kind);
+    lua_rawseti(L, -2, 2 * slot + 2);
+    lua_pop(L, 1);
+}
+
+/* error_kind(problem) gives the kind of an error that vernier has just raised, or else nil. */
+static int error_kind(lua_State *L) {
+    lua_settop(L, 1);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &kinds_key);
+    for (int slot = 0; slot < REMEMBERED_ERRORS; slot++) {
+        if (lua_rawgeti(L, 2, 2 * slot + 1) == LUA_TSTRING && lua_rawequal(L, 1, -1)) {
+            lua_rawgeti(L, 2, 2 * slot + 2);
+            lua_pushstring(L, vn_status_name((vn_status)lua_tointeger(L, -1)));
+            return 1;
+        }
+        lua_pop(L, 1);
+    }
+    lua_pushnil(L);
+    return 1;
+}
+
 _Noreturn void vnl_raise(lua_State *L, vn_status kind, const char *format, ...) {
     luaL_checkstack(L, 8, NULL);
     push_prefix(L);
@@ -79,6 +133,7 @@ _Noreturn void vnl_raise(lua_State *L, vn_status kind, const char *format, ...) 
     lua_pushvfstring(L, format, arguments);
     va_end(arguments);
     lua_concat(L, 3);
+    remember_kind(L, kind);
     lua_error(L);
     abort(); /* lua_error does not return, but is not declared so */
 }
@@ -139,7 +194,7 @@ static int enter(lua_State *L) {
     lua_rawgeti(L, VNL_BOUND, 1);
     lua_insert(L, 1);
     const locale_t callers = uselocale(c_locale());
-    const int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+    const int status = call_counted(L, lua_gettop(L) - 1);
     uselocale(callers);
     return status == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
@@ -174,6 +229,11 @@ static int try_user(lua_State *L) {
     return lua_gettop(L);
 }
 
+static int is_running_call(lua_State *L) {
+    lua_pushboolean(L, running_calls > 0);
+    return 1;
+}
+
 static int describe(lua_State *L) {
     lua_pushstring(L, vnl_describe(L, 1));
     return 1;
@@ -190,12 +250,17 @@ void vnl_open_errors(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"raise", raise_from_lua},
         {"entry", entry},
+        {"error_kind", error_kind},
+        {"user_line", user_line},
+        {"is_running_call", is_running_call},
         {"try", try_user},
         {"set_library", set_library},
         {"describe", describe},
         {"use_c_locale", use_c_locale},
         {NULL, NULL},
     };
+    lua_createtable(L, 2 * REMEMBERED_ERRORS, 0);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &kinds_key);
     lua_pushvalue(L, VNL_INTERNAL);
     luaL_setfuncs(L, functions, 0);
     lua_pop(L, 1);

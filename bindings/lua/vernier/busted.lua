@@ -5,6 +5,7 @@ local luassert = require "luassert" --[[@as table]]
 local namespaces = require "luassert.namespaces"
 local report = require "vernier.report"
 local vn = require "vernier"
+local watch = require "vernier.watch"
 
 local busted = {}
 
@@ -15,8 +16,10 @@ local function register(name, most, check)
   local named = core.entry(name, check, most)
   luassert:register("assertion", name, function(state, given)
     local ok, outcome = named(table.unpack(given, 1, given.n))
+    if report.is_report(outcome) and outcome.verdict == "inconclusive" then ok = not state.mod end
     if ok ~= state.mod then
-      local text = ok and ("%s should not hold, but it does: %s"):format(name, outcome) or tostring(outcome)
+      local holds = ok and not (report.is_report(outcome) and not outcome.ok)
+      local text = holds and ("%s should not hold, but it does: %s"):format(name, outcome) or tostring(outcome)
       local preface = rawget(state, "failure_message")
       state.failure_message = preface and ("%s\n%s"):format(preface, text) or text
     end
@@ -102,16 +105,6 @@ local function precede(name, refuse)
   end
 end
 
----@param reports vernier.WatchedReport[]
----@return string? complaint
-local function ignored(reports)
-  for _, entry in ipairs(reports) do
-    if not entry.read then
-      return "a report failed, and nothing looked at it; use assert.passes(report)\n" .. entry.text
-    end
-  end
-end
-
 ---@param runner table busted's interface
 ---@param element table a test
 ---@return {file: string, names: string[], sweeps: table<string, integer>}
@@ -124,40 +117,40 @@ local function locate(runner, element)
   return { file = element.name, names = names, sweeps = {} }
 end
 
----Fails a test, or else its file, over a failed report that was never looked at.
+---Fails a test over a failed report that it never looked at. One made outside the tests, as in before_each, fails
+---the file, since any of its tests may yet read it.
 ---@param runner table busted's interface
 local function watch_reports(runner)
-  local watched, in_file = report.watched, {}
-  watched.reports = in_file
+  local state, first = watch.state, { priority = 1 }
+  local in_file, in_test = watch.open(), nil
+  state.is_listening = true
   runner.subscribe({ "test", "start" }, function(element)
-    local run, own = element.run, {}
-    watched.reports, watched.test = own, locate(runner, element)
+    local run, own = element.run, watch.open()
+    in_test, state.test = own, locate(runner, element)
     element.run = function()
       run()
-      local complaint = ignored(own)
+      local complaint = own:take_unread()
       if complaint then runner.fail(complaint, 0) end
     end
     return nil, true
-  end, { priority = 1 })
+  end, first)
   runner.subscribe({ "test", "end" }, function(element, _, status)
-    for _, entry in ipairs(watched.test and status ~= "success" and watched.reports or {}) do
-      -- assert.is_true(report.ok) would otherwise lose the seed and the counterexample
-      if entry.read and not entry.shown then io.stderr:write("\n", element.name, ": ", entry.text, "\n") end
-    end
-    watched.reports, watched.test = in_file, nil
+    local last = in_test and status ~= "success" and status ~= "pending" and in_test.last_read
+    -- assert.is_true(report.ok) would otherwise lose the seed and the counterexample
+    if last and not last.is_shown then io.stderr:write("\n", element.name, ": ", last.text, "\n") end
+    if in_test and (status == "success" or status == "pending") then in_test:hand_unread_to(in_file) end
+    state.scope, state.test, in_test = in_file, nil, nil
     return nil, true
-  end, { priority = 1 })
+  end, first)
   runner.subscribe({ "file", "end" }, function(file)
-    local complaint = ignored(in_file)
-    in_file = {}
-    watched.reports, watched.test = in_file, nil
+    local complaint = in_file:take_unread()
     if complaint then runner.publish({ "error", "file" }, file, nil, complaint, { traceback = "" }) end
     return nil, true
-  end, { priority = 1 })
+  end, first)
 end
 
 -- Outside a run of busted there are no tests to watch.
-if not report.watched.reports and package.loaded.busted and package.loaded.busted.subscribe then
+if not watch.state.is_listening and package.loaded.busted and package.loaded.busted.subscribe then
   watch_reports(package.loaded.busted)
 end
 

@@ -21,6 +21,10 @@ local compare = {}
 ---@field hint? string a pattern that the mismatches follow
 ---@field tolerance vernier.Tolerance the one that applied
 
+local new_comparison = report.define {
+  "size", "mismatches", "unconstrained", "max_abs", "max_rel", "max_ulps", "max_share", "worst", "hint", "tolerance",
+}
+
 ---The policy is asked about the dtype under test: the actual one, unless that is weak.
 ---@param expected vernier.TensorLike
 ---@param actual vernier.TensorLike
@@ -41,7 +45,7 @@ end
 ---@return vernier.Tensor? passed
 local function verdicts(expected, actual, limits)
   local ok, problem, _, passed = pcall(core.compare, expected, actual, limits, true)
-  if not ok and not tostring(problem):find "memory" then error(problem, 0) end
+  if not ok and core.error_kind(problem) ~= "memory" then error(problem, 0) end
   return passed
 end
 
@@ -60,7 +64,8 @@ function compare.compare(expected, actual, policy)
     fields.max_abs, fields.max_rel, fields.max_ulps, fields.max_share = math.huge, math.huge, math.huge, math.huge
   end
   if not fields.ok then fields.hint = hint(expected, actual, limits) end
-  return report.new(fields, function(self)
+  fields.verdict = fields.ok and "pass" or "fail"
+  return new_comparison(fields, function(self)
     return message.comparison(self, details, policy)
   end, details.verdict == "values" and verdicts(expected, actual, limits) or nil)
 end

@@ -259,6 +259,7 @@ end
 return function(expected, actual, limits)
   local ok, result = pcall(find, expected, actual, limits)
   if ok then return result end
-  if type(result) == "string" and (result:find "memory error" or result:find "does not fit") then return nil end
+  local kind = core.error_kind(result)
+  if kind == "memory" or kind == "value" then return nil end
   error(result, 0)
 end

@@ -1,27 +1,90 @@
--- What every check returns: a table with `ok`, whose text is the failure message.
+-- What every check returns: a table with a verdict and declared fields, whose text says how it came out.
+local arguments = require "vernier.arguments"
 local core = require "vernier.core"
+local watch = require "vernier.watch"
 
 local report = {}
 
 local NAME = "vernier.Report"
+local VERDICTS = { pass = true, fail = true, inconclusive = true }
+
+---"inconclusive" says that too little was judged to tell. Neither it nor its negation passes an assertion.
+---@alias vernier.Verdict "pass"|"fail"|"inconclusive"
 
 ---@class vernier.Report
----@field ok boolean
+---@field ok boolean whether the verdict is "pass"
+---@field verdict vernier.Verdict
 
----Makes `fields` a report. The text is built only when it is asked for.
----@generic T: table
----@param fields T
----@param describe fun(fields: T): string
----@param passed? vernier.Tensor each element's verdict, where values were compared and differ
----@return T
-function report.new(fields, describe, passed)
-  return setmetatable(fields, { __name = NAME, __tostring = core.entry("tostring", describe), passed = passed })
+local render = core.entry("tostring", function(describe, self) return describe(self) end)
+
+---Keeps the fields out of the table until the first is asked for, which is how a read is noticed.
+---@param self table
+---@param metatable table
+local function hold_back(self, metatable)
+  local notice, held, on_missing = watch.note(self.verdict, tostring(self)), {}, metatable.__index
+  for key, value in next, self do
+    held[key], self[key] = value, nil
+  end
+  local function reveal()
+    watch.mark_read(notice)
+    metatable.__index, metatable.__pairs = on_missing, nil
+    for key, value in next, held do
+      if rawget(self, key) == nil then self[key] = value end
+    end
+    return self
+  end
+  metatable.__index = function(_, key) return reveal()[key] end
+  metatable.__pairs = function() return next, reveal() end
+  metatable.__tostring = function()
+    watch.mark_read(notice)
+    notice.is_shown = true
+    return notice.text
+  end
+end
+
+---Makes `fields` a report, and sets its `ok` from its `verdict`. `describe` gives its text. `passed` holds each
+---element's verdict, where values were compared and differ.
+---@alias vernier.ReportMaker fun(fields: table, describe: (fun(fields: any): string), passed?: vernier.Tensor): any
+
+---Declares a kind of report. Reading a field that is not declared is an error, so that a misspelt one cannot pass
+---for false. A report that does not pass must be read, or it fails the scope that it was made in (see watch.lua).
+---@param names string[] every field that it may have, beside `ok` and `verdict`
+---@return vernier.ReportMaker
+function report.define(names)
+  local declared = { ok = true, verdict = true }
+  for _, name in ipairs(names) do
+    declared[name] = true
+  end
+  local on_missing = core.entry("report", function(_, key)
+    if type(key) == "string" and not declared[key] then
+      arguments.raise("value", "there is no field '%s': the fields are %s", key, arguments.names(declared))
+    end
+  end)
+  return function(fields, describe, passed)
+    assert(VERDICTS[fields.verdict], "a report needs a verdict")
+    fields.ok = fields.verdict == "pass"
+    local metatable = {
+      __name = NAME, __index = on_missing, __tostring = function(self) return render(describe, self) end,
+      passed = passed,
+    }
+    setmetatable(fields, metatable)
+    if not fields.ok then hold_back(fields, metatable) end
+    return fields
+  end
+end
+
+---A field that only some kinds of report have.
+---@param self vernier.Report
+---@param name string
+---@return any
+function report.field(self, name)
+  return self.verdict and rawget(self, name)
 end
 
 ---@param self vernier.Report
----@return vernier.Tensor? passed as `report.new` was given it
+---@return vernier.Tensor? passed as the report was made with
 function report.verdicts(self)
-  return getmetatable(self).passed
+  return self.verdict and getmetatable(self).passed
 end
 
 ---Goes by name, because busted loads this module anew for each file.
@@ -32,42 +95,16 @@ function report.is_report(value)
   return type(metatable) == "table" and metatable.__name == NAME
 end
 
----@class vernier.WatchedReport
----@field text string
----@field read boolean a field of it was read
----@field shown boolean its text was asked for
+-- The forms below go once their callers use `report.define`.
+report.watched = watch.state
 
----Set by vernier.busted. It lives in the core's table, which outlasts busted's reloading of modules.
----@type {reports: vernier.WatchedReport[]?, test: {file: string, names: string[], sweeps: table<string, integer>}?}
-report.watched = core.watched or {}
-core.watched = report.watched
+function report.new(fields, describe, passed)
+  fields.verdict = fields.verdict or fields.ok and "pass" or "fail"
+  return setmetatable(fields, { __name = NAME, __tostring = core.entry("tostring", describe), passed = passed })
+end
 
----Under busted, makes a failed report fail the test unless the test looks at it. To notice that, its
----fields are held back until the first is asked for.
----@generic T: table
----@param self T from `report.new`
----@return T
 function report.watch(self)
-  local fields, metatable = self --[[@as table]], getmetatable(self)
-  if fields.ok or not report.watched.reports then return self end
-  local entry, hidden = { text = tostring(self), read = false, shown = false }, {}
-  table.insert(report.watched.reports, entry)
-  for key, value in pairs(fields) do
-    hidden[key], fields[key] = value, nil
-  end
-  local function reveal()
-    entry.read, metatable.__index, metatable.__pairs = true, nil, nil
-    for key, value in next, hidden do
-      if fields[key] == nil then fields[key] = value end
-    end
-    return fields
-  end
-  metatable.__index = function(_, key) return reveal()[key] end
-  metatable.__pairs = function() return next, reveal() end
-  metatable.__tostring = function()
-    entry.read, entry.shown = true, true
-    return entry.text
-  end
+  if not self.ok then hold_back(self, getmetatable(self)) end
   return self
 end
 
