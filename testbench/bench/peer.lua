@@ -1,13 +1,13 @@
 -- Another library, in a Python process of its own. The other side is peer.py.
 local json = require "dkjson"
-local process = require "vernier.support.process"
+local process = require "vernier.support.lines"
 
 ---@class vernier.Peer
 ---@field key "numpy"|"torch"|"cupy" its module, and the field of a row that holds its expression
 ---@field name string
 ---@field version string
 ---@field was_restless? boolean its threads still spun when it had answered
----@field package child vernier.Process?
+---@field package child vernier.LineProcess?
 local Peer = {}
 Peer.__index = Peer
 

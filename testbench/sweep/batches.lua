@@ -2,8 +2,8 @@
 local core = require "vernier.core"
 local coverage = require "vernier.results.input_counts"
 local pool = require "vernier.sweep.pool"
-local process = require "vernier.support.process"
-local progress = require "vernier.sweep.progress"
+local process = require "vernier.support.lines"
+local progress = require "vernier.support.progress"
 local replay = require "vernier.cases.replay"
 local uv = require "luv"
 local worker = require "vernier.sweep.worker"
@@ -15,7 +15,7 @@ local batches = {}
 local BATCH_SECONDS <const> = 0.05
 
 ---@class vernier.Batch
----@field child vernier.Process
+---@field child vernier.LineProcess
 ---@field next integer the place of the case that is running
 ---@field left integer
 ---@field record? table of the cases that have finished since the last was written
@@ -151,7 +151,7 @@ local function may_start(run)
 end
 
 ---@param run vernier.Run
----@param child vernier.Process
+---@param child vernier.LineProcess
 ---@return vernier.Batch
 local function start(run, child)
   local first, count = run.todo:take(run.usual and math.floor(BATCH_SECONDS / (run.usual + 1e-5)) + 1 or 1)

@@ -1,13 +1,13 @@
 -- The workers of `vernier sweep`, and single cases run in one of them.
-local process = require "vernier.support.process"
+local process = require "vernier.support.lines"
 local replay = require "vernier.cases.replay"
 local worker = require "vernier.sweep.worker"
 
 ---@class vernier.Pool
 ---@field size integer
 ---@field package words string[]
----@field package children table<integer, vernier.Process>
----@field package ready table<vernier.Process, boolean>
+---@field package children table<integer, vernier.LineProcess>
+---@field package ready table<vernier.LineProcess, boolean>
 local pool = {}
 pool.__index = pool
 
@@ -31,7 +31,7 @@ end
 
 ---The worker in a place if it is ready. It is started if need be.
 ---@param place integer
----@return vernier.Process?
+---@return vernier.LineProcess?
 function pool:poll(place)
   if not self.children[place] then
     local started, problem = process.start(self.words)
