@@ -14,6 +14,7 @@ typedef struct frame {
     vn_argument arguments[VN_MAX_PARAMETERS];
     vn_tensor **inputs; /* borrowed at first; the first `owned` are references of our own */
     int64_t owned;
+    uint32_t unpromoted; /* a bit for each such input; none of them follows a list */
     vn_tensor *few_inputs[FEW_INPUTS];
 } frame;
 
@@ -21,6 +22,7 @@ static bool accepts(const vn_parameter *parameter, vn_type type) {
     if (type == VN_TYPE_NONE) return parameter->flags & (VN_OPTIONAL | VN_NAMED);
     if (type == VN_TYPE_INTEGER && parameter->flags & VN_OR_INTEGER) return true;
     if (type == VN_TYPE_TENSOR && parameter->flags & VN_OR_TENSOR) return true;
+    if (type == VN_TYPE_TEXT && parameter->flags & VN_OR_TEXT) return true;
     return type == parameter->type;
 }
 
@@ -73,10 +75,12 @@ static vn_status gather_inputs(frame *f, vn_error *err) {
     vn_task *task = &f->call.task;
     task->inputs = f->inputs;
     task->input_count = 0;
+    f->unpromoted = 0;
     for (int i = 0; parameters[i].name; i++) {
         const vn_argument *argument = &f->arguments[i];
         const bool is_list = argument->type == VN_TYPE_TENSORS;
         for (int64_t j = 0; j < tensors_in(&parameters[i], argument); j++) {
+            if (parameters[i].flags & VN_UNPROMOTED) f->unpromoted |= 1U << task->input_count;
             f->inputs[task->input_count++] = is_list ? argument->tensors[j] : argument->tensor;
         }
     }
@@ -103,25 +107,36 @@ static vn_status find_device(frame *f, const vn_device **out, vn_error *err) {
     return VN_OK;
 }
 
+static bool is_unpromoted(const frame *f, int64_t input) {
+    return input < VN_MAX_PARAMETERS && f->unpromoted >> input & 1;
+}
+
+/* The dtype that the weak inputs take, apart from the unpromoted ones. */
+static vn_dtype common_dtype(const frame *f) {
+    const int64_t count = f->call.task.input_count;
+    if (!f->unpromoted) return vn_result_type(f->inputs, count);
+    vn_tensor *promoted[VN_MAX_PARAMETERS];
+    int64_t found = 0;
+    for (int64_t i = 0; i < count && found < VN_MAX_PARAMETERS; i++) {
+        if (!is_unpromoted(f, i)) promoted[found++] = f->inputs[i];
+    }
+    return found > 0 ? vn_result_type(promoted, found) : VN_BOOL;
+}
+
 static vn_status adapt_inputs(frame *f, vn_error *err) {
     const vn_op *op = f->call.op;
     const int64_t count = f->call.task.input_count;
     if (count == 0) return VN_OK;
     const vn_device *device = NULL;
     VN_TRY(find_device(f, &device, err));
-    /* A tensor that takes no part in promotion is the first of several, or the second of two. */
-    const vn_parameter *parameters = op->info.parameters;
-    const int64_t apart = parameters[0].flags & VN_UNPROMOTED   ? 0
-                          : parameters[1].flags & VN_UNPROMOTED ? 1
-                                                                : -1;
-    const vn_dtype common = vn_result_type(f->inputs + (apart == 0), count - (apart >= 0));
+    const vn_dtype common = common_dtype(f);
     for (; f->owned < count; f->owned++) {
         vn_tensor **slot = &f->inputs[f->owned];
         vn_tensor *x = *slot;
         if (x->weak) {
             const vn_dtype own = x->size == 0 ? VN_BOOL : x->dtype;
-            VN_TRY(vn_weak_resolve(x, f->owned == apart ? own : common, device, op->compares, slot,
-                                   err));
+            VN_TRY(vn_weak_resolve(x, is_unpromoted(f, f->owned) ? own : common, device,
+                                   op->compares, slot, err));
         } else if (op->is_view) {
             vn_tensor_retain(x);
         } else {

@@ -36,10 +36,12 @@ typedef struct vn_argument {
 
 enum {
     VN_OPTIONAL = 1,
-    VN_NAMED = 2,      /* optional, and given by name in Lua's table of options */
-    VN_OR_INTEGER = 4, /* a list of integers for which one integer may stand */
-    VN_OR_TENSOR = 8,  /* a list of integers for which a tensor may stand */
-    VN_UNPROMOTED = 16 /* a tensor, such as a condition, with no say in the result's dtype */
+    VN_NAMED = 2,       /* optional, and given only by name, in Lua's table of options */
+    VN_OR_INTEGER = 4,  /* a list of integers for which one integer may stand */
+    VN_OR_TENSOR = 8,   /* a list of integers or a scalar for which a tensor may stand */
+    VN_UNPROMOTED = 16, /* a tensor, such as a condition, with no say in the result's dtype */
+    VN_OR_TEXT = 32,    /* a list of integers or a scalar for which a word may stand */
+    VN_VARIADIC = 64,   /* a list of tensors that Lua gives as its last positional arguments */
 };
 
 typedef struct vn_parameter {
@@ -58,6 +60,7 @@ typedef struct vn_op_info {
     const char *example; /* a Lua expression */
     bool returns_list;
     vn_parameter parameters[VN_MAX_PARAMETERS + 1]; /* ends at a NULL name */
+    bool spreads_list; /* Lua gets the items of the list as several values */
 } vn_op_info;
 
 /* Both give NULL when there is no such op. Indices run from 0 without gaps. */
