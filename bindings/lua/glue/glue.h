@@ -138,7 +138,7 @@ void vnl_open_autograd(lua_State *L);
 void vnl_open_compare(lua_State *L);
 void vnl_open_workers(lua_State *L);
 void vnl_open_facts(lua_State *L);
-void vnl_open_sweep(lua_State *L);
+void vnl_open_patterns(lua_State *L);
 void vnl_open_files(lua_State *L);
 
 /* Sets functions in one of those tables. */

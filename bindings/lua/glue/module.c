@@ -28,7 +28,7 @@ VN_API int luaopen_vernier_core(lua_State *L) {
     vnl_open_compare(L);
     vnl_open_workers(L);
     vnl_open_facts(L);
-    vnl_open_sweep(L);
+    vnl_open_patterns(L);
     vnl_open_files(L);
     lua_settop(L, VNL_PUBLIC);
     lua_setfield(L, VNL_INTERNAL, "public");

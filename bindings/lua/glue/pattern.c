@@ -61,7 +61,7 @@ static int die_with_parent(lua_State *L) {
     return 0;
 }
 
-void vnl_open_sweep(lua_State *L) {
+void vnl_open_patterns(lua_State *L) {
     vnl_register(
         L, VNL_INTERNAL,
         (luaL_Reg[]){{"pattern", make_pattern}, {"die_with_parent", die_with_parent}, {0}});
