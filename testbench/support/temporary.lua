@@ -1,5 +1,5 @@
--- Temporary files and folders. All lie in one private folder under TMPDIR, which goes when this process ends, however it
--- ends. Each also goes earlier, when its handle is closed or collected, so keep the handle as long as the path is in use.
+-- Temporary folders. All lie in one private folder under TMPDIR, which goes when this process ends, however it ends.
+-- Each also goes when its handle is closed or collected, so keep the handle as long as the path is in use.
 local arguments = require "vernier.arguments"
 local system = require "vernier.system"
 local uv = require "luv"

@@ -1,5 +1,5 @@
 -- What a stream can show.
-local editor = require "vernier.editor"
+local system = require "vernier.system"
 
 local terminal = {}
 
@@ -13,7 +13,7 @@ local terminal = {}
 ---@param file file*
 ---@return vernier.Terminal
 function terminal.describe(file)
-  local columns, rows = editor.size(file)
+  local columns, rows = system.terminal_size(file)
   local has_escapes = columns ~= nil and (os.getenv "TERM" or "dumb") ~= "dumb"
   return {
     is_terminal = columns ~= nil, columns = columns ~= 0 and columns or 80, rows = rows ~= 0 and rows or 24,
