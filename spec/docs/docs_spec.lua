@@ -18,7 +18,7 @@ local pages = tablex.imap(markdown.read, files, root)
 local PARSE_ONLY = [[
 local usage = require "vernier.support.usage"
 local parse = usage.parse
-function usage.parse(...) parse(...) os.exit(0, true) end
+function usage.parse(...) parse(...) require("vernier.watch").state.exit(0, true) end
 require "vernier.cli".main(arg[-1], { ... })
 error "the command read no options"
 ]]
