@@ -5,14 +5,23 @@ local vn = require "vernier"
 
 local root = (arg[0]:match "^(.*/)" or "./") .. "../"
 
+-- The namespaces, and the families within each, in the order of the reference.
+local NAMESPACES = { "vn", "vn.fft", "vn.linalg", "vn.nn" }
 local FAMILIES = {
-  "making", "converting", "views", "arithmetic", "elementary", "rounding", "classes", "comparing", "logic",
-  "complex", "choosing", "moving", "reducing", "lists", "products", "Fourier",
+  "making", "converting", "quantizing", "views", "arithmetic", "elementary", "special", "rounding", "classes",
+  "comparing", "logic", "complex", "choosing", "moving", "scattering", "searching", "reducing", "statistics", "lists",
+  "products", "Fourier", "linalg", "norms", "activations", "layers", "normalizing", "losses", "convolving", "resampling",
 }
+local TITLES = { linalg = "Factorisations and solvers", special = "Special functions", normalizing = "Normalising",
+  quantizing = "Quantising and packing", resampling = "Pooling and resampling" }
 
 local LUA_TYPES = {
   tensor = "vernier.TensorLike",
   tensors = "vernier.TensorLike[]|vernier.Tensor",
+  ["tensors..."] = "vernier.TensorLike",
+  ["scalar or list"] = "number|number[]|vernier.Tensor",
+  ["scalar or string"] = "number|string",
+  ["integer, list or string"] = "integer|integer[]|string",
   integer = "integer",
   list = "integer[]",
   ["integer or list"] = "integer|integer[]",
@@ -37,8 +46,9 @@ local function split_parameters(op)
   return positional, named
 end
 
----@param parameters vernier.Parameter[]
----@param spell fun(parameter: vernier.Parameter): string
+---@generic T
+---@param parameters T[]
+---@param spell fun(parameter: T): string
 ---@return string[]
 local function spelled(parameters, spell)
   local words = {}
@@ -48,18 +58,24 @@ local function spelled(parameters, spell)
   return words
 end
 
+---@param parameter vernier.Parameter
+---@return string
+local function name_of(parameter)
+  return parameter.type == "tensors..." and "..." or parameter.name
+end
+
 ---@param op vernier.Op
 ---@return string text of what its example gives, on one line
 local function outcome(op)
-  local value = assert(load("return " .. op.example, "=example", "t", { vn = vn, math = math }))()
-  return (tostring(value):gsub("%s+", " "):gsub("{ ", "{"):gsub(" ([,}])", "%1"))
+  local values = { assert(load("return " .. op.example, "=example", "t", { vn = vn, math = math }))() }
+  return (table.concat(spelled(values, tostring), ", "):gsub("%s+", " "):gsub("{ ", "{"):gsub(" ([,}])", "%1"))
 end
 
 ---@param op vernier.Op
 ---@return string
 local function manual_entry(op)
   local positional, named = split_parameters(op)
-  local words = spelled(positional, function(p) return p.name .. (p.optional and "?" or "") end)
+  local words = spelled(positional, function(p) return name_of(p) .. (p.optional and "?" or "") end)
   if #named > 0 then
     words[#words + 1] = ("{%s}"):format(table.concat(spelled(named, function(p) return p.name .. "=" end), ", "))
   end
@@ -76,47 +92,71 @@ local function manual()
   local lines = {
     "# Op reference\n",
     "Generated from the op table by `scripts/generate.lua`. Every op whose first argument is a tensor is",
-    "also a method. [Tensors](tensors.md) has the rules for arguments, axes and promotion.",
+    "also a method. Any argument but a required tensor may be given by name in the table of options, as in",
+    "`x:sum {axis = 1}`. [Tensors](tensors.md) has the rules for arguments, axes and promotion.",
   }
   local listed = 0
-  for _, family in ipairs(FAMILIES) do
-    lines[#lines + 1] = ("\n## %s\n\n| Op | Meaning | Example |\n|---|---|---|"):format(family:gsub("^.", string.upper))
-    for _, op in ipairs(vn.ops()) do
-      if op.family == family then lines[#lines + 1], listed = manual_entry(op), listed + 1 end
+  for _, namespace in ipairs(NAMESPACES) do
+    lines[#lines + 1] = "\n## " .. namespace
+    for _, family in ipairs(FAMILIES) do
+      local title = TITLES[family] or family:gsub("^.", string.upper)
+      local heading = ("\n### %s\n\n| Op | Meaning | Example |\n|---|---|---|\n"):format(title)
+      for _, op in ipairs(vn.ops()) do
+        if op.family == family and ("vn." .. op.name):match "^(.*)%." == namespace then
+          lines[#lines + 1], listed, heading = heading .. manual_entry(op), listed + 1, ""
+        end
+      end
     end
   end
-  assert(listed == #vn.ops(), "an op's family is missing from FAMILIES")
+  assert(listed == #vn.ops(), "an op's namespace or family is missing from the lists in this script")
   return table.concat(lines, "\n") .. "\n"
+end
+
+---The type of its table of options, or nil if it has no optional parameter.
+---@param op vernier.Op
+---@return string?
+local function options_type(op)
+  local fields = {}
+  for _, p in ipairs(op.parameters) do
+    if p.optional then fields[#fields + 1] = ("%s?: %s"):format(p.name, LUA_TYPES[p.type]) end
+  end
+  return fields[1] and ("{%s}"):format(table.concat(fields, ", "))
+end
+
+---@param op vernier.Op
+---@return string
+local function result_type(op)
+  if op.spreads_list then return "vernier.Tensor ..." end
+  return RESULTS[op.name] or op.returns_list and "vernier.Tensor[]" or "vernier.Tensor"
 end
 
 ---@param op vernier.Op
 ---@return string
 local function definition(op)
   local positional, named = split_parameters(op)
-  local function typed(separator)
-    return function(p) return p.name .. (p.optional and "?" or "") .. separator .. LUA_TYPES[p.type] end
-  end
-  local parameters, names = spelled(positional, typed " "), spelled(positional, function(p) return p.name end)
-  if #named > 0 then
-    local options = ("{%s}"):format(table.concat(spelled(named, typed ": "), ", "))
+  local options, names = options_type(op), spelled(positional, name_of)
+  local parameters = spelled(positional, function(p)
+    local text = ("%s%s %s"):format(name_of(p), p.optional and "?" or "", LUA_TYPES[p.type])
     -- Options may stand in the place of any optional argument.
-    for i, parameter in ipairs(positional) do
-      if parameter.optional then parameters[i] = parameters[i] .. "|" .. options end
-    end
+    return options and (p.optional or p.type == "tensors...") and text .. "|" .. options or text
+  end)
+  if #named > 0 and names[#names] ~= "..." then
     parameters[#parameters + 1], names[#names + 1] = "options? " .. options, "options"
   end
-  local text = ("---%s\n---```lua\n---%s --> %s\n---```\n---@param %s\n---@return %s\nfunction vn.%s(%s) end\n"):format(
-    op.summary, op.example, outcome(op), table.concat(parameters, "\n---@param "),
-    RESULTS[op.name] or op.returns_list and "vernier.Tensor[]" or "vernier.Tensor", op.name, table.concat(names, ", "))
-  if positional[1].type ~= "tensor" then return text end
-  return ("%sTensor.%s = vn.%s\n"):format(text, op.name:match "[^.]+$", op.name)
+  local is_keyword, short = not load("return vn." .. op.name), op.name:match "[^.]+$"
+  local path = is_keyword and ("vn[%q]"):format(op.name) or "vn." .. op.name
+  local text = ("---%s\n---```lua\n---%s --> %s\n---```\n---@param %s\n---@return %s\n%s(%s) end\n"):format(
+    op.summary, op.example, outcome(op), table.concat(parameters, "\n---@param "), result_type(op),
+    is_keyword and path .. " = function" or "function " .. path, table.concat(names, ", "))
+  if positional[1].type ~= "tensor" or short ~= op.name and rawget(vn, short) then return text end
+  return ("%sTensor%s = %s\n"):format(text, is_keyword and ("[%q]"):format(short) or "." .. short, path)
 end
 
 ---@return string
 local function definitions()
   local parts = {
     "---@meta _\n-- Generated from the op table by scripts/generate.lua.\n",
-    "---@class vernier\nlocal vn = { fft = {} }\n\n---@class vernier.Tensor\nlocal Tensor = {}\n",
+    "---@class vernier\nlocal vn = { fft = {}, linalg = {}, nn = {} }\n\n---@class vernier.Tensor\nlocal Tensor = {}\n",
   }
   for _, op in ipairs(vn.ops()) do
     parts[#parts + 1] = definition(op)

@@ -50,6 +50,14 @@ function suite.is_floating(dtype)
   return dtype:find "float" ~= nil or suite.is_complex(dtype)
 end
 
+---The type of the parameter that takes an op's argument at `position`, or nil for its options.
+function suite.parameter_type(op, position)
+  for i, parameter in ipairs(op.parameters) do
+    if parameter.type == "tensors..." and i <= position then return "tensor" end
+    if i == position and not parameter.named then return parameter.type end
+  end
+end
+
 function suite.size(shape)
   local size = 1
   for _, side in ipairs(shape) do

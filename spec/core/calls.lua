@@ -1,4 +1,6 @@
--- One call of each op that takes a tensor, as a function of one tensor of shape SHAPE.
+-- One call of each op that takes a tensor, as a function of one tensor of shape SHAPE. Each file in calls/
+-- returns more of them by name.
+local lfs = require "lfs"
 local model = require "model"
 local vn = require "vernier"
 
@@ -50,6 +52,13 @@ for name in ALONG_AN_AXIS:gmatch "%S+" do
 end
 for _, op in ipairs(model.elementwise_ops()) do
   calls[op.name] = op.arity == 1 and vn[op.name] or function(x) return vn[op.name](x, x:flip()[1]) end
+end
+
+for file in lfs.dir(debug.getinfo(1, "S").source:match "^@(.*)%.lua$") do
+  local module = file:match "^(.*)%.lua$"
+  for name, call in pairs(module and require("calls." .. module) or {}) do
+    calls[name] = function(x) return (call(x)) end
+  end
 end
 
 local names = {}

@@ -11,6 +11,13 @@ local function operand(dtype)
   return dtype:find "int" and x & 7 or x
 end
 
+-- These go through BLAS or LAPACK, whose last bits depend on the strides.
+local LAYOUT_MAY_MATTER = { products = true, layers = true, convolving = true, linalg = true, norms = true }
+local FAMILY = {}
+for _, op in ipairs(vn.ops()) do
+  FAMILY[op.name] = op.family
+end
+
 describe("every op", function()
   it("that takes a tensor has a call in calls.lua", function()
     for _, op in ipairs(vn.ops()) do
@@ -53,7 +60,11 @@ describe("every op", function()
           assert.all_close(expected, first, { float16 = { rtol = 4e-3, atol = 4e-3 }, float32 = "default",
             bfloat16 = { rtol = 3e-2, atol = 3e-2 }, float64 = "default" })
           for layout, view in support.layouts(x) do
-            if name == "matmul" then assert.all_close(first, call(view)) else identical(first, call(view), layout) end
+            if LAYOUT_MAY_MATTER[FAMILY[name]] then
+              assert.all_close(first, call(view))
+            else
+              identical(first, call(view), layout)
+            end
             identical(operand(dtype), view, "the input")
           end
         else

@@ -131,6 +131,8 @@ static vn_argument read_argument(lua_State *L, int index, const vn_parameter *pa
         argument.type = VN_TYPE_NONE;
         return argument;
     }
+    if (parameter->flags & VN_OR_TEXT && lua_type(L, index) == LUA_TSTRING)
+        return (vn_argument){VN_TYPE_TEXT, .text = check_name(L, index, parameter->name)};
     switch (parameter->type) {
     case VN_TYPE_TENSOR:
         if (lua_isnil(L, index)) {
@@ -143,9 +145,9 @@ static vn_argument read_argument(lua_State *L, int index, const vn_parameter *pa
     case VN_TYPE_INTEGER: argument.integer = vnl_check_integer(L, index, parameter->name); break;
     case VN_TYPE_INTEGERS: return read_integers(L, index, parameter);
     case VN_TYPE_SCALAR:
-        if (!vnl_to_scalar(L, index, &argument.scalar))
-            refuse(L, index, parameter->name, "a number");
-        break;
+        if (vnl_to_scalar(L, index, &argument.scalar)) break;
+        if (!(parameter->flags & VN_OR_TENSOR)) refuse(L, index, parameter->name, "a number");
+        return (vn_argument){VN_TYPE_TENSOR, .tensor = vnl_to_tensor(L, index)};
     case VN_TYPE_BOOLEAN:
         if (!lua_isboolean(L, index)) refuse(L, index, parameter->name, "a boolean");
         argument.boolean = lua_toboolean(L, index);
@@ -170,30 +172,68 @@ static bool holds_options(lua_State *L, int index, const vn_parameter *parameter
     return type != VN_TYPE_TENSOR && type != VN_TYPE_TENSORS && type != VN_TYPE_INTEGERS;
 }
 
-static void check_option_names(lua_State *L, int options, const vn_parameter *named) {
+/* Whether the table of options may give it: all may be named but the tensors that are required. */
+static bool takes_name(const vn_parameter *parameter) {
+    return parameter->flags & (VN_OPTIONAL | VN_NAMED) ||
+           (parameter->type != VN_TYPE_TENSOR && parameter->type != VN_TYPE_TENSORS);
+}
+
+static _Noreturn void refuse_option(lua_State *L, const char *key, const vn_parameter *parameters) {
+    int count = 0;
+    for (const vn_parameter *known = parameters; known->name; known++) {
+        if (!takes_name(known)) continue;
+        lua_pushfstring(L, "%s %s", count == 0 ? "the options are" : ",", known->name);
+        count++;
+    }
+    lua_concat(L, count);
+    vnl_raise(L, VN_ERROR_TYPE, "unknown option '%s': %s", key,
+              count > 0 ? lua_tostring(L, -1) : "it takes no options");
+}
+
+/* Checks the names in the table at `options`, and copies each value that belongs to a positional
+ * parameter to that parameter's slot. The slots start at `first`. */
+static void take_options(lua_State *L, int first, int options, const vn_parameter *parameters) {
     for (lua_pushnil(L); lua_next(L, options); lua_pop(L, 1)) {
         if (lua_type(L, -2) != LUA_TSTRING) {
             vnl_raise(L, VN_ERROR_TYPE, "a table mixes options with other keys, such as %s",
                       vnl_describe(L, -2));
         }
         const char *key = check_name(L, -2, "an option's name");
-        const vn_parameter *known = named;
-        while (known->name && strcmp(known->name, key) != 0) known++;
-        if (known->name) continue;
-        lua_pushstring(L, named->name ? "the options are" : "it takes no options");
-        for (known = named; known->name; known++) {
-            lua_pushfstring(L, "%s %s", known == named ? "" : ",", known->name);
-            lua_concat(L, 2);
-        }
-        vnl_raise(L, VN_ERROR_TYPE, "unknown option '%s': %s", key, lua_tostring(L, -1));
+        const vn_parameter *known = parameters;
+        while (known->name && !(takes_name(known) && strcmp(known->name, key) == 0)) known++;
+        if (!known->name) refuse_option(L, key, parameters);
+        if (known->flags & VN_NAMED) continue;
+        const int slot = first + (int)(known - parameters);
+        if (!lua_isnil(L, slot))
+            vnl_raise(L, VN_ERROR_TYPE, "%s is given twice, by position and by name", key);
+        lua_copy(L, -1, slot);
     }
+}
+
+/* Replaces the arguments from `first` on, but for a table of options, by one list of them. */
+static void gather_variadic(lua_State *L, int first, const vn_parameter *parameter) {
+    const int top = lua_gettop(L);
+    if (top < first - 1) return;
+    const bool has_options = top >= first && holds_options(L, top, parameter);
+    const int count = top - has_options - first + 1;
+    lua_createtable(L, count, 0);
+    for (int i = 0; i < count; i++) {
+        if (lua_isnil(L, first + i)) refuse(L, first + i, "an operand", "a tensor");
+        lua_pushvalue(L, first + i);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_insert(L, first);
+    if (has_options) lua_copy(L, -1, first + 1);
+    lua_settop(L, first + has_options);
 }
 
 int vnl_parse(lua_State *L, int first, const vn_parameter *parameters, vn_argument *arguments) {
     int positional = 0;
     while (parameters[positional].name && !(parameters[positional].flags & VN_NAMED)) positional++;
-    const int options = first + positional, top = lua_gettop(L);
     luaL_checkstack(L, 6 * VN_MAX_PARAMETERS, NULL);
+    if (positional > 0 && parameters[positional - 1].flags & VN_VARIADIC)
+        gather_variadic(L, first + positional - 1, &parameters[positional - 1]);
+    const int options = first + positional, top = lua_gettop(L);
     const bool has_options = top >= first && top <= options &&
                              holds_options(L, top, top < options ? &parameters[top - first] : NULL);
     if (top > options || (top == options && !has_options && !lua_isnil(L, top))) {
@@ -205,7 +245,7 @@ int vnl_parse(lua_State *L, int first, const vn_parameter *parameters, vn_argume
     lua_settop(L, options);
     if (has_options) {
         lua_rotate(L, top, -1);
-        check_option_names(L, options, parameters + positional);
+        take_options(L, first, options, parameters);
     }
     int i = 0;
     for (; parameters[i].name; i++) {

@@ -3,8 +3,21 @@
 
 #include "glue.h"
 
+/* Pushes the items of the list on top, and returns their number. */
+static int spread_list(lua_State *L) {
+    const int list = lua_gettop(L);
+    const lua_Unsigned count = lua_rawlen(L, list);
+    if (count > LUAI_MAXSTACK || !lua_checkstack(L, (int)count + LUA_MINSTACK)) {
+        vnl_raise(L, VN_ERROR_MEMORY, "%I results are more than Lua's stack can hold",
+                  (lua_Integer)count);
+    }
+    for (int i = 1; i <= (int)count; i++) lua_rawgeti(L, list, i);
+    return (int)count;
+}
+
 static int finish_call(lua_State *L, const vn_op *op, const vn_argument *arguments, int count) {
-    if (vn_op_describe(op)->returns_list) {
+    const vn_op_info *info = vn_op_describe(op);
+    if (info->returns_list) {
         vn_tensor_list *list = vnl_push_list(L);
         VNL_RUN(L, vn_op_call_list(op, arguments, count, VNL_ORIGIN, list, &err));
         vnl_unpack_list(L, list);
@@ -18,7 +31,7 @@ static int finish_call(lua_State *L, const vn_op *op, const vn_argument *argumen
         }
     }
     vnl_collect_if_heavy(L);
-    return 1;
+    return info->spreads_list ? spread_list(L) : 1;
 }
 
 /* The commonest call gives a tensor for every parameter, and needs no parsing. 0 for any other. */
@@ -88,6 +101,11 @@ static const char *type_name(const vn_parameter *parameter) {
         [VN_TYPE_INTEGERS] = "list",   [VN_TYPE_SCALAR] = "scalar",   [VN_TYPE_DTYPE] = "dtype",
         [VN_TYPE_BOOLEAN] = "boolean", [VN_TYPE_TEXT] = "string",
     };
+    if (parameter->flags & VN_VARIADIC) return "tensors...";
+    if (parameter->type == VN_TYPE_SCALAR && parameter->flags & VN_OR_TENSOR)
+        return "scalar or list";
+    if (parameter->flags & VN_OR_TEXT)
+        return parameter->type == VN_TYPE_SCALAR ? "scalar or string" : "integer, list or string";
     if (parameter->flags & VN_OR_INTEGER) return "integer or list";
     return parameter->flags & VN_OR_TENSOR ? "list or tensor" : names[parameter->type];
 }
@@ -99,6 +117,7 @@ static void push_row(lua_State *L, const vn_op_info *info) {
     vnl_set_text(L, "summary", info->summary);
     vnl_set_text(L, "example", info->example);
     vnl_set_flag(L, "returns_list", info->returns_list);
+    vnl_set_flag(L, "spreads_list", info->spreads_list);
     lua_newtable(L);
     for (int i = 0; info->parameters[i].name; i++) {
         const vn_parameter *parameter = &info->parameters[i];
@@ -152,6 +171,13 @@ static void register_spellings(lua_State *L) {
     }
 }
 
+/* set_method(name, function) adds a method of tensors that is written in Lua. */
+static int set_method(lua_State *L) {
+    lua_settop(L, 2);
+    lua_rawset(L, VNL_BOUND);
+    return 0;
+}
+
 void vnl_open_ops(lua_State *L) {
     for (int i = 0; vn_op_at(i); i++) {
         const vn_op *op = vn_op_at(i);
@@ -162,7 +188,8 @@ void vnl_open_ops(lua_State *L) {
                 : strcmp(info->name, "complex") == 0 ? call_complex
                                                      : call);
         const char *dot = strchr(info->name, '.'), *name = dot ? dot + 1 : info->name;
-        if (info->parameters[0].type == VN_TYPE_TENSOR) {
+        /* vn.matmul keeps its method from vn.linalg.matmul. */
+        if (info->parameters[0].type == VN_TYPE_TENSOR && !(dot && vn_op_find(name))) {
             lua_pushvalue(L, -1);
             lua_setfield(L, VNL_METHODS, name);
         }
@@ -180,4 +207,7 @@ void vnl_open_ops(lua_State *L) {
     vnl_register(L, VNL_METATABLE,
                  (luaL_Reg[]){{"__lt", refuse_ordering}, {"__le", refuse_ordering}, {0}});
     vnl_register(L, VNL_PUBLIC, (luaL_Reg[]){{"ops", list_ops}, {0}});
+    lua_pushvalue(L, VNL_METHODS);
+    vnl_push_function(L, "set_method", set_method);
+    lua_setfield(L, VNL_INTERNAL, "set_method");
 }

@@ -2,7 +2,7 @@
 -- Generated from the op table by scripts/generate.lua.
 
 ---@class vernier
-local vn = { fft = {} }
+local vn = { fft = {}, linalg = {}, nn = {} }
 
 ---@class vernier.Tensor
 local Tensor = {}
@@ -725,8 +725,8 @@ Tensor.bitwise_right_shift = vn.bitwise_right_shift
 ---vn.zeros({2, 3}, "int8") --> tensor({{0, 0, 0}, {0, 0, 0}}, "int8")
 ---```
 ---@param shape integer|integer[]
----@param dtype? vernier.Dtype
----@param device? string
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.zeros(shape, dtype, device) end
 
@@ -735,8 +735,8 @@ function vn.zeros(shape, dtype, device) end
 ---vn.ones{3} --> tensor({1.0, 1.0, 1.0}, "float64")
 ---```
 ---@param shape integer|integer[]
----@param dtype? vernier.Dtype
----@param device? string
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.ones(shape, dtype, device) end
 
@@ -746,8 +746,8 @@ function vn.ones(shape, dtype, device) end
 ---```
 ---@param shape integer|integer[]
 ---@param value vernier.Scalar
----@param dtype? vernier.Dtype
----@param device? string
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.full(shape, value, dtype, device) end
 
@@ -756,8 +756,8 @@ function vn.full(shape, value, dtype, device) end
 ---vn.zeros_like{1, 2} --> tensor({0, 0}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param dtype? vernier.Dtype
----@param device? string
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.zeros_like(x, dtype, device) end
 Tensor.zeros_like = vn.zeros_like
@@ -767,8 +767,8 @@ Tensor.zeros_like = vn.zeros_like
 ---vn.ones_like{1, 2} --> tensor({1, 1}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param dtype? vernier.Dtype
----@param device? string
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.ones_like(x, dtype, device) end
 Tensor.ones_like = vn.ones_like
@@ -779,8 +779,8 @@ Tensor.ones_like = vn.ones_like
 ---```
 ---@param x vernier.TensorLike
 ---@param value vernier.Scalar
----@param dtype? vernier.Dtype
----@param device? string
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.full_like(x, value, dtype, device) end
 Tensor.full_like = vn.full_like
@@ -790,9 +790,9 @@ Tensor.full_like = vn.full_like
 ---vn.eye(2) --> tensor({{1.0, 0.0}, {0.0, 1.0}}, "float64")
 ---```
 ---@param n integer
----@param m? integer
----@param dtype? vernier.Dtype
----@param device? string
+---@param m? integer|{m?: integer, dtype?: vernier.Dtype, device?: string}
+---@param dtype? vernier.Dtype|{m?: integer, dtype?: vernier.Dtype, device?: string}
+---@param device? string|{m?: integer, dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.eye(n, m, dtype, device) end
 
@@ -801,10 +801,10 @@ function vn.eye(n, m, dtype, device) end
 ---vn.arange(1, 10, 3) --> tensor({1, 4, 7}, "int64")
 ---```
 ---@param start vernier.Scalar
----@param stop? vernier.Scalar
----@param step? vernier.Scalar
----@param dtype? vernier.Dtype
----@param device? string
+---@param stop? vernier.Scalar|{stop?: vernier.Scalar, step?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
+---@param step? vernier.Scalar|{stop?: vernier.Scalar, step?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
+---@param dtype? vernier.Dtype|{stop?: vernier.Scalar, step?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
+---@param device? string|{stop?: vernier.Scalar, step?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.arange(start, stop, step, dtype, device) end
 
@@ -815,8 +815,8 @@ function vn.arange(start, stop, step, dtype, device) end
 ---@param first vernier.Scalar
 ---@param last vernier.Scalar
 ---@param count integer
----@param dtype? vernier.Dtype
----@param device? string
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.linspace(first, last, count, dtype, device) end
 
@@ -902,7 +902,7 @@ Tensor.broadcast_to = vn.broadcast_to
 ---vn.squeeze{{1, 2}} --> tensor({1, 2}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]
+---@param axis? integer|integer[]|{axis?: integer|integer[]}
 ---@return vernier.Tensor
 function vn.squeeze(x, axis) end
 Tensor.squeeze = vn.squeeze
@@ -922,7 +922,7 @@ Tensor.expand_dims = vn.expand_dims
 ---vn.flip{1, 2, 3} --> tensor({3, 2, 1}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]
+---@param axis? integer|integer[]|{axis?: integer|integer[]}
 ---@return vernier.Tensor
 function vn.flip(x, axis) end
 Tensor.flip = vn.flip
@@ -955,7 +955,7 @@ Tensor.index = vn.index
 ---@param axis integer
 ---@param first integer
 ---@param last integer
----@param step? integer
+---@param step? integer|{step?: integer}
 ---@return vernier.Tensor
 function vn.slice(x, axis, first, last, step) end
 Tensor.slice = vn.slice
@@ -966,7 +966,7 @@ Tensor.slice = vn.slice
 ---```
 ---@param x vernier.TensorLike
 ---@param parts integer|integer[]
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor[]
 function vn.split(x, parts, axis) end
 Tensor.split = vn.split
@@ -998,8 +998,8 @@ Tensor.select = vn.select
 ---vn.clip({1, 5, 9}, 2, 6) --> tensor({2, 5, 6}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param low? vernier.TensorLike
----@param high? vernier.TensorLike
+---@param low? vernier.TensorLike|{low?: vernier.TensorLike, high?: vernier.TensorLike}
+---@param high? vernier.TensorLike|{low?: vernier.TensorLike, high?: vernier.TensorLike}
 ---@return vernier.Tensor
 function vn.clip(x, low, high) end
 Tensor.clip = vn.clip
@@ -1009,8 +1009,8 @@ Tensor.clip = vn.clip
 ---vn.transpose{{1, 2, 3}, {4, 5, 6}} --> tensor({{1, 4}, {2, 5}, {3, 6}}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param perm? integer[]|vernier.Tensor|{conjugate?: boolean}
----@param options? {conjugate?: boolean}
+---@param perm? integer[]|vernier.Tensor|{perm?: integer[]|vernier.Tensor, conjugate?: boolean}
+---@param options? {perm?: integer[]|vernier.Tensor, conjugate?: boolean}
 ---@return vernier.Tensor
 function vn.transpose(x, perm, options) end
 Tensor.transpose = vn.transpose
@@ -1021,7 +1021,7 @@ Tensor.transpose = vn.transpose
 ---```
 ---@param x vernier.TensorLike
 ---@param shift integer|integer[]
----@param axis? integer|integer[]
+---@param axis? integer|integer[]|{axis?: integer|integer[]}
 ---@return vernier.Tensor
 function vn.roll(x, shift, axis) end
 Tensor.roll = vn.roll
@@ -1041,7 +1041,7 @@ Tensor.tile = vn.tile
 ---vn.tril{{1, 2}, {3, 4}} --> tensor({{1, 0}, {3, 4}}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param k? integer
+---@param k? integer|{k?: integer}
 ---@return vernier.Tensor
 function vn.tril(x, k) end
 Tensor.tril = vn.tril
@@ -1051,7 +1051,7 @@ Tensor.tril = vn.tril
 ---vn.triu({{1, 2}, {3, 4}}, 1) --> tensor({{0, 2}, {0, 0}}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param k? integer
+---@param k? integer|{k?: integer}
 ---@return vernier.Tensor
 function vn.triu(x, k) end
 Tensor.triu = vn.triu
@@ -1061,7 +1061,7 @@ Tensor.triu = vn.triu
 ---vn.concat{{1, 2}, {3}} --> tensor({1, 2, 3}, "int64")
 ---```
 ---@param list vernier.TensorLike[]|vernier.Tensor
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.concat(list, axis) end
 
@@ -1070,7 +1070,7 @@ function vn.concat(list, axis) end
 ---vn.stack({{1, 2}, {3, 4}}, 2) --> tensor({{1, 3}, {2, 4}}, "int64")
 ---```
 ---@param list vernier.TensorLike[]|vernier.Tensor
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.stack(list, axis) end
 
@@ -1080,7 +1080,7 @@ function vn.stack(list, axis) end
 ---```
 ---@param x vernier.TensorLike
 ---@param indices vernier.TensorLike
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.take(x, indices, axis) end
 Tensor.take = vn.take
@@ -1091,7 +1091,7 @@ Tensor.take = vn.take
 ---```
 ---@param x vernier.TensorLike
 ---@param indices vernier.TensorLike
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.take_along_axis(x, indices, axis) end
 Tensor.take_along_axis = vn.take_along_axis
@@ -1101,8 +1101,8 @@ Tensor.take_along_axis = vn.take_along_axis
 ---vn.sum({{1, 2}, {3, 4}}, 2) --> tensor({3, 7}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.sum(x, axis, options) end
 Tensor.sum = vn.sum
@@ -1112,8 +1112,8 @@ Tensor.sum = vn.sum
 ---vn.mean({{1, 2}, {3, 4}}, 1) --> tensor({2.0, 3.0}, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.mean(x, axis, options) end
 Tensor.mean = vn.mean
@@ -1123,8 +1123,8 @@ Tensor.mean = vn.mean
 ---vn.min{3, 1, 2} --> tensor(1, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.min(x, axis, options) end
 Tensor.min = vn.min
@@ -1134,8 +1134,8 @@ Tensor.min = vn.min
 ---vn.max{3, 1, 2} --> tensor(3, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.max(x, axis, options) end
 Tensor.max = vn.max
@@ -1145,8 +1145,8 @@ Tensor.max = vn.max
 ---vn.all({{1, 0}, {1, 1}}, 2) --> tensor({false, true}, "bool")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return any
 function vn.all(x, axis, options) end
 Tensor.all = vn.all
@@ -1156,8 +1156,8 @@ Tensor.all = vn.all
 ---vn.any({{1, 0}, {0, 0}}, 2) --> tensor({true, false}, "bool")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return any
 function vn.any(x, axis, options) end
 Tensor.any = vn.any
@@ -1167,7 +1167,7 @@ Tensor.any = vn.any
 ---vn.cumulative_sum{1, 2, 3} --> tensor({1, 3, 6}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.cumulative_sum(x, axis) end
 Tensor.cumulative_sum = vn.cumulative_sum
@@ -1177,7 +1177,7 @@ Tensor.cumulative_sum = vn.cumulative_sum
 ---vn.cumulative_prod{1, 2, 3, 4} --> tensor({1, 2, 6, 24}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.cumulative_prod(x, axis) end
 Tensor.cumulative_prod = vn.cumulative_prod
@@ -1187,8 +1187,8 @@ Tensor.cumulative_prod = vn.cumulative_prod
 ---vn.prod({{1, 2}, {3, 4}}, 2) --> tensor({2, 12}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.prod(x, axis, options) end
 Tensor.prod = vn.prod
@@ -1198,8 +1198,8 @@ Tensor.prod = vn.prod
 ---vn.sort({3, 1, 2}, {descending = true}) --> tensor({3, 2, 1}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{descending?: boolean}
----@param options? {descending?: boolean}
+---@param axis? integer|{axis?: integer, descending?: boolean}
+---@param options? {axis?: integer, descending?: boolean}
 ---@return vernier.Tensor
 function vn.sort(x, axis, options) end
 Tensor.sort = vn.sort
@@ -1209,8 +1209,8 @@ Tensor.sort = vn.sort
 ---vn.argsort{30, 10, 30, 20} --> tensor({2, 4, 1, 3}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{descending?: boolean}
----@param options? {descending?: boolean}
+---@param axis? integer|{axis?: integer, descending?: boolean}
+---@param options? {axis?: integer, descending?: boolean}
 ---@return vernier.Tensor
 function vn.argsort(x, axis, options) end
 Tensor.argsort = vn.argsort
@@ -1220,8 +1220,8 @@ Tensor.argsort = vn.argsort
 ---vn.var({1, 2, 3}, {correction = 1}) --> tensor(1.0, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean, correction?: vernier.Scalar}
----@param options? {keepdims?: boolean, correction?: vernier.Scalar}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean, correction?: vernier.Scalar}
+---@param options? {axis?: integer|integer[], keepdims?: boolean, correction?: vernier.Scalar}
 ---@return vernier.Tensor
 function vn.var(x, axis, options) end
 Tensor.var = vn.var
@@ -1231,8 +1231,8 @@ Tensor.var = vn.var
 ---vn.std{1, 5} --> tensor(2.0, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean, correction?: vernier.Scalar}
----@param options? {keepdims?: boolean, correction?: vernier.Scalar}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean, correction?: vernier.Scalar}
+---@param options? {axis?: integer|integer[], keepdims?: boolean, correction?: vernier.Scalar}
 ---@return vernier.Tensor
 function vn.std(x, axis, options) end
 Tensor.std = vn.std
@@ -1242,8 +1242,8 @@ Tensor.std = vn.std
 ---vn.argmin{3, 1, 1} --> tensor(2, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|{axis?: integer, keepdims?: boolean}
+---@param options? {axis?: integer, keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.argmin(x, axis, options) end
 Tensor.argmin = vn.argmin
@@ -1253,8 +1253,8 @@ Tensor.argmin = vn.argmin
 ---vn.argmax{1, 3, 3} --> tensor(2, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|{axis?: integer, keepdims?: boolean}
+---@param options? {axis?: integer, keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.argmax(x, axis, options) end
 Tensor.argmax = vn.argmax
@@ -1264,8 +1264,8 @@ Tensor.argmax = vn.argmax
 ---vn.logsumexp{1000, -math.huge} --> tensor(1000.0, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{keepdims?: boolean}
----@param options? {keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
 ---@return vernier.Tensor
 function vn.logsumexp(x, axis, options) end
 Tensor.logsumexp = vn.logsumexp
@@ -1275,7 +1275,7 @@ Tensor.logsumexp = vn.logsumexp
 ---vn.softmax{1000, 1000, -math.huge} --> tensor({0.5, 0.5, 0.0}, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.softmax(x, axis) end
 Tensor.softmax = vn.softmax
@@ -1285,7 +1285,7 @@ Tensor.softmax = vn.softmax
 ---vn.log_softmax{0, -1000} --> tensor({0.0, -1000.0}, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.log_softmax(x, axis) end
 Tensor.log_softmax = vn.log_softmax
@@ -1324,7 +1324,7 @@ Tensor.matmul = vn.matmul
 ---```
 ---@param a vernier.TensorLike
 ---@param b vernier.TensorLike
----@param axis? integer
+---@param axis? integer|{axis?: integer}
 ---@return vernier.Tensor
 function vn.vecdot(a, b, axis) end
 Tensor.vecdot = vn.vecdot
@@ -1335,7 +1335,7 @@ Tensor.vecdot = vn.vecdot
 ---```
 ---@param a vernier.TensorLike
 ---@param b vernier.TensorLike
----@param axes? integer|integer[]
+---@param axes? integer|integer[]|{axes?: integer|integer[]}
 ---@return vernier.Tensor
 function vn.tensordot(a, b, axes) end
 Tensor.tensordot = vn.tensordot
@@ -1363,21 +1363,20 @@ Tensor.ifft2d = vn.ifft2d
 ---vn.fft.fft{1, 2} --> tensor({3.0+0.0i, -1.0+0.0i}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param n? integer|{norm?: string}
----@param axis? integer|{norm?: string}
----@param options? {norm?: string}
+---@param n? integer|{n?: integer, axis?: integer, norm?: string}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string}
+---@param options? {n?: integer, axis?: integer, norm?: string}
 ---@return vernier.Tensor
 function vn.fft.fft(x, n, axis, options) end
-Tensor.fft = vn.fft.fft
 
 ---The inverse of `fft.fft`.
 ---```lua
 ---vn.fft.ifft{3, -1} --> tensor({1.0+0.0i, 2.0+0.0i}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param n? integer|{norm?: string}
----@param axis? integer|{norm?: string}
----@param options? {norm?: string}
+---@param n? integer|{n?: integer, axis?: integer, norm?: string}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string}
+---@param options? {n?: integer, axis?: integer, norm?: string}
 ---@return vernier.Tensor
 function vn.fft.ifft(x, n, axis, options) end
 Tensor.ifft = vn.fft.ifft
@@ -1387,9 +1386,9 @@ Tensor.ifft = vn.fft.ifft
 ---vn.fft.rfft{1, 2} --> tensor({3.0+0.0i, -1.0+0.0i}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param n? integer|{norm?: string}
----@param axis? integer|{norm?: string}
----@param options? {norm?: string}
+---@param n? integer|{n?: integer, axis?: integer, norm?: string}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string}
+---@param options? {n?: integer, axis?: integer, norm?: string}
 ---@return vernier.Tensor
 function vn.fft.rfft(x, n, axis, options) end
 Tensor.rfft = vn.fft.rfft
@@ -1399,9 +1398,9 @@ Tensor.rfft = vn.fft.rfft
 ---vn.fft.irfft{3, -1} --> tensor({1.0, 2.0}, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param n? integer|{norm?: string}
----@param axis? integer|{norm?: string}
----@param options? {norm?: string}
+---@param n? integer|{n?: integer, axis?: integer, norm?: string}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string}
+---@param options? {n?: integer, axis?: integer, norm?: string}
 ---@return vernier.Tensor
 function vn.fft.irfft(x, n, axis, options) end
 Tensor.irfft = vn.fft.irfft
@@ -1411,9 +1410,9 @@ Tensor.irfft = vn.fft.irfft
 ---vn.fft.fft2{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.fft2(x, s, axes, options) end
 Tensor.fft2 = vn.fft.fft2
@@ -1423,9 +1422,9 @@ Tensor.fft2 = vn.fft.fft2
 ---vn.fft.ifft2{{3, -1}} --> tensor({{1.0+0.0i, 2.0+0.0i}}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.ifft2(x, s, axes, options) end
 Tensor.ifft2 = vn.fft.ifft2
@@ -1435,9 +1434,9 @@ Tensor.ifft2 = vn.fft.ifft2
 ---vn.fft.rfft2{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.rfft2(x, s, axes, options) end
 Tensor.rfft2 = vn.fft.rfft2
@@ -1447,9 +1446,9 @@ Tensor.rfft2 = vn.fft.rfft2
 ---vn.fft.irfft2{{3, -1}} --> tensor({{1.0, 2.0}}, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.irfft2(x, s, axes, options) end
 Tensor.irfft2 = vn.fft.irfft2
@@ -1459,9 +1458,9 @@ Tensor.irfft2 = vn.fft.irfft2
 ---vn.fft.fftn{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.fftn(x, s, axes, options) end
 Tensor.fftn = vn.fft.fftn
@@ -1471,9 +1470,9 @@ Tensor.fftn = vn.fft.fftn
 ---vn.fft.ifftn{{3, -1}} --> tensor({{1.0+0.0i, 2.0+0.0i}}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.ifftn(x, s, axes, options) end
 Tensor.ifftn = vn.fft.ifftn
@@ -1483,9 +1482,9 @@ Tensor.ifftn = vn.fft.ifftn
 ---vn.fft.rfftn{{1, 2}} --> tensor({{3.0+0.0i, -1.0+0.0i}}, "complex128")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.rfftn(x, s, axes, options) end
 Tensor.rfftn = vn.fft.rfftn
@@ -1495,9 +1494,9 @@ Tensor.rfftn = vn.fft.rfftn
 ---vn.fft.irfftn{{3, -1}} --> tensor({{1.0, 2.0}}, "float64")
 ---```
 ---@param x vernier.TensorLike
----@param s? integer[]|{norm?: string}
----@param axes? integer[]|{norm?: string}
----@param options? {norm?: string}
+---@param s? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param axes? integer[]|{s?: integer[], axes?: integer[], norm?: string}
+---@param options? {s?: integer[], axes?: integer[], norm?: string}
 ---@return vernier.Tensor
 function vn.fft.irfftn(x, s, axes, options) end
 Tensor.irfftn = vn.fft.irfftn
@@ -1507,7 +1506,7 @@ Tensor.irfftn = vn.fft.irfftn
 ---vn.fft.fftshift{0, 1, 2, -2, -1} --> tensor({-2, -1, 0, 1, 2}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axes? integer|integer[]
+---@param axes? integer|integer[]|{axes?: integer|integer[]}
 ---@return vernier.Tensor
 function vn.fft.fftshift(x, axes) end
 Tensor.fftshift = vn.fft.fftshift
@@ -1517,7 +1516,7 @@ Tensor.fftshift = vn.fft.fftshift
 ---vn.fft.ifftshift{-2, -1, 0, 1, 2} --> tensor({0, 1, 2, -2, -1}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axes? integer|integer[]
+---@param axes? integer|integer[]|{axes?: integer|integer[]}
 ---@return vernier.Tensor
 function vn.fft.ifftshift(x, axes) end
 Tensor.ifftshift = vn.fft.ifftshift
@@ -1527,9 +1526,9 @@ Tensor.ifftshift = vn.fft.ifftshift
 ---vn.fft.fftfreq(4, 0.5) --> tensor({0.0, 0.5, -1.0, -0.5}, "float64")
 ---```
 ---@param n integer
----@param d? vernier.Scalar
----@param dtype? vernier.Dtype
----@param device? string
+---@param d? vernier.Scalar|{d?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
+---@param dtype? vernier.Dtype|{d?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
+---@param device? string|{d?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.fft.fftfreq(n, d, dtype, device) end
 
@@ -1538,8 +1537,237 @@ function vn.fft.fftfreq(n, d, dtype, device) end
 ---vn.fft.rfftfreq(4, 0.5) --> tensor({0.0, 0.5, 1.0}, "float64")
 ---```
 ---@param n integer
----@param d? vernier.Scalar
----@param dtype? vernier.Dtype
----@param device? string
+---@param d? vernier.Scalar|{d?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
+---@param dtype? vernier.Dtype|{d?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
+---@param device? string|{d?: vernier.Scalar, dtype?: vernier.Dtype, device?: string}
 ---@return vernier.Tensor
 function vn.fft.rfftfreq(n, d, dtype, device) end
+
+---`maximum(x, 0)`. Its gradient at 0 is 0.
+---```lua
+---vn.nn.relu{-1, 2} --> tensor({0, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.nn.relu(x) end
+Tensor.relu = vn.nn.relu
+
+---x above 0, and `negative_slope * x` elsewhere. The slope is 0.01 by default.
+---```lua
+---vn.nn.leaky_relu({-1, 2}, 0.25) --> tensor({-0.25, 2.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param negative_slope? vernier.Scalar|{negative_slope?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.leaky_relu(x, negative_slope) end
+Tensor.leaky_relu = vn.nn.leaky_relu
+
+---x above 0, and `alpha * expm1(x)` elsewhere. `alpha` is 1 by default.
+---```lua
+---vn.nn.elu{-50, 2} --> tensor({-1.0, 2.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param alpha? vernier.Scalar|{alpha?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.elu(x, alpha) end
+Tensor.elu = vn.nn.elu
+
+---x times the normal distribution function at x. `approximate = "tanh"` gives GPT-2's form.
+---```lua
+---vn.nn.gelu{0, 10} --> tensor({0.0, 10.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param options? {approximate?: string}
+---@return vernier.Tensor
+function vn.nn.gelu(x, options) end
+Tensor.gelu = vn.nn.gelu
+
+---`x * sigmoid(x)`.
+---```lua
+---vn.nn.silu{0, 50} --> tensor({0.0, 50.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.nn.silu(x) end
+Tensor.silu = vn.nn.silu
+
+---`log1p(exp(beta * x)) / beta`, or x where `beta * x` is above `threshold`. They are 1 and 20 by default.
+---```lua
+---vn.nn.softplus{-math.huge, 30} --> tensor({0.0, 30.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param options? {beta?: vernier.Scalar, threshold?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.softplus(x, options) end
+Tensor.softplus = vn.nn.softplus
+
+---`x * tanh(softplus(x))`.
+---```lua
+---vn.nn.mish{0, 50} --> tensor({0.0, 50.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.nn.mish(x) end
+Tensor.mish = vn.nn.mish
+
+---`clip((x + 3) / 6, 0, 1)`.
+---```lua
+---vn.nn.hardsigmoid{-4, 0, 4} --> tensor({0.0, 0.5, 1.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.nn.hardsigmoid(x) end
+Tensor.hardsigmoid = vn.nn.hardsigmoid
+
+---`x * hardsigmoid(x)`.
+---```lua
+---vn.nn.hardswish{1.5, 4} --> tensor({1.125, 4.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.nn.hardswish(x) end
+Tensor.hardswish = vn.nn.hardswish
+
+---`x` times the transpose of `weight`, plus `bias`: [..., in] and [out, in] give [..., out].
+---```lua
+---vn.nn.linear({1, 2}, {{1, 10}, {0, 1}}, {100, 0}) --> tensor({121, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param bias? vernier.TensorLike|{bias?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.nn.linear(x, weight, bias) end
+Tensor.linear = vn.nn.linear
+
+---The rows of `weight` at `indices`, which never count from the back. Row `padding_idx` gets no gradient. A row whose `norm_type` norm is above `max_norm` is scaled down in the result.
+---```lua
+---vn.nn.embedding({2, 1}, {{1, 2}, {3, 4}}) --> tensor({{3, 4}, {1, 2}}, "int64")
+---```
+---@param indices vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param options? {padding_idx?: integer, max_norm?: vernier.Scalar, norm_type?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.embedding(indices, weight, options) end
+Tensor.embedding = vn.nn.embedding
+
+---A new last axis of int64, with 1 at each label and 0 elsewhere. By default it ends at the largest label.
+---```lua
+---vn.nn.one_hot({1, 3}) --> tensor({{1, 0, 0}, {0, 0, 1}}, "int64")
+---```
+---@param labels vernier.TensorLike
+---@param num_classes? integer|{num_classes?: integer}
+---@return vernier.Tensor
+function vn.nn.one_hot(labels, num_classes) end
+Tensor.one_hot = vn.nn.one_hot
+
+---Rotary position embedding: turns pairs along the last axis by the angles of `cos` and `sin`, which have half its side. Each element of the first half pairs with one of the second, or with `interleaved` neighbours pair. With `rotary_embedding_dim`, only that many elements turn.
+---```lua
+---vn.nn.rope({1, 2}, {0}, {1}) --> tensor({-2.0, 1.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param cos vernier.TensorLike
+---@param sin vernier.TensorLike
+---@param options? {interleaved?: boolean, rotary_embedding_dim?: integer}
+---@return vernier.Tensor
+function vn.nn.rope(x, cos, sin, options) end
+Tensor.rope = vn.nn.rope
+
+---`softmax(query key' * scale + attn_mask) value`: [..., L, E], [..., S, E] and [..., S, V] give [..., L, V]. `scale` is `1 / sqrt(E)` by default. A bool mask is true where a query sees a key, and with `is_causal` query i sees keys 1 to i. A query that sees none gives zeros. With `enable_gqa`, neighbouring heads of the query share a head of the key and value.
+---```lua
+---vn.nn.scaled_dot_product_attention({{1}, {1}}, {{1}, {1}}, {{2}, {4}}, {is_causal = true}) --> tensor({{2.0}, {3.0}}, "float64")
+---```
+---@param query vernier.TensorLike
+---@param key vernier.TensorLike
+---@param value vernier.TensorLike
+---@param attn_mask? vernier.TensorLike|{attn_mask?: vernier.TensorLike, dropout_p?: vernier.Scalar, is_causal?: boolean, scale?: vernier.Scalar, enable_gqa?: boolean}
+---@param options? {attn_mask?: vernier.TensorLike, dropout_p?: vernier.Scalar, is_causal?: boolean, scale?: vernier.Scalar, enable_gqa?: boolean}
+---@return vernier.Tensor
+function vn.nn.scaled_dot_product_attention(query, key, value, attn_mask, options) end
+Tensor.scaled_dot_product_attention = vn.nn.scaled_dot_product_attention
+
+---`(x - mean) / sqrt(var + eps) * weight + bias`, measured over the last axes, whose sides are `normalized_shape`. `eps` is 1e-5 by default.
+---```lua
+---vn.nn.layer_norm({1, 3}, {2}, {eps = 0}) --> tensor({-1.0, 1.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param normalized_shape integer|integer[]
+---@param weight? vernier.TensorLike|{weight?: vernier.TensorLike, bias?: vernier.TensorLike, eps?: vernier.Scalar}
+---@param bias? vernier.TensorLike|{weight?: vernier.TensorLike, bias?: vernier.TensorLike, eps?: vernier.Scalar}
+---@param options? {weight?: vernier.TensorLike, bias?: vernier.TensorLike, eps?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.layer_norm(x, normalized_shape, weight, bias, options) end
+Tensor.layer_norm = vn.nn.layer_norm
+
+---`x / sqrt(mean(x^2) + eps) * weight`, measured over the last axes. `eps` is by default that of the dtype, or of float32 for a narrower one.
+---```lua
+---vn.nn.rms_norm({2, -2}, {2}, {eps = 0}) --> tensor({1.0, -1.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param normalized_shape integer|integer[]
+---@param weight? vernier.TensorLike|{weight?: vernier.TensorLike, eps?: vernier.Scalar}
+---@param options? {weight?: vernier.TensorLike, eps?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.rms_norm(x, normalized_shape, weight, options) end
+Tensor.rms_norm = vn.nn.rms_norm
+
+---`layer_norm` of each group of channels in each sample of x, which is [batch, channels, ...]. The weight and the bias have an element for each channel.
+---```lua
+---vn.nn.group_norm({{1, 3, 0, 8}}, 2, {eps = 0}) --> tensor({{-1.0, 1.0, -1.0, 1.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param num_groups integer
+---@param weight? vernier.TensorLike|{weight?: vernier.TensorLike, bias?: vernier.TensorLike, eps?: vernier.Scalar}
+---@param bias? vernier.TensorLike|{weight?: vernier.TensorLike, bias?: vernier.TensorLike, eps?: vernier.Scalar}
+---@param options? {weight?: vernier.TensorLike, bias?: vernier.TensorLike, eps?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.group_norm(x, num_groups, weight, bias, options) end
+Tensor.group_norm = vn.nn.group_norm
+
+---Normalises each channel of [batch, channels, ...] by the running mean and variance, or with `training` by its own. It changes no operand: given `momentum` in training, it also returns the new running mean and variance.
+---```lua
+---vn.nn.batch_norm({{5}}, {1}, {4}, {eps = 0}) --> tensor({{2.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param running_mean? vernier.TensorLike|{running_mean?: vernier.TensorLike, running_var?: vernier.TensorLike, weight?: vernier.TensorLike, bias?: vernier.TensorLike, training?: boolean, momentum?: vernier.Scalar, eps?: vernier.Scalar}
+---@param running_var? vernier.TensorLike|{running_mean?: vernier.TensorLike, running_var?: vernier.TensorLike, weight?: vernier.TensorLike, bias?: vernier.TensorLike, training?: boolean, momentum?: vernier.Scalar, eps?: vernier.Scalar}
+---@param weight? vernier.TensorLike|{running_mean?: vernier.TensorLike, running_var?: vernier.TensorLike, weight?: vernier.TensorLike, bias?: vernier.TensorLike, training?: boolean, momentum?: vernier.Scalar, eps?: vernier.Scalar}
+---@param bias? vernier.TensorLike|{running_mean?: vernier.TensorLike, running_var?: vernier.TensorLike, weight?: vernier.TensorLike, bias?: vernier.TensorLike, training?: boolean, momentum?: vernier.Scalar, eps?: vernier.Scalar}
+---@param options? {running_mean?: vernier.TensorLike, running_var?: vernier.TensorLike, weight?: vernier.TensorLike, bias?: vernier.TensorLike, training?: boolean, momentum?: vernier.Scalar, eps?: vernier.Scalar}
+---@return vernier.Tensor ...
+function vn.nn.batch_norm(x, running_mean, running_var, weight, bias, options) end
+Tensor.batch_norm = vn.nn.batch_norm
+
+---Minus the element of [batch, classes, ...] at each label of [batch, ...], times the weight of its class. A label equal to `ignore_index`, -100 by default, counts for nothing. `reduction` is "mean", which divides by the weights that count, "sum" or "none".
+---```lua
+---vn.nn.nll_loss({{-1, -2}, {-3, -4}}, {2, 1}) --> tensor(2.5, "float64")
+---```
+---@param x vernier.TensorLike
+---@param target vernier.TensorLike
+---@param weight? vernier.TensorLike|{weight?: vernier.TensorLike, ignore_index?: integer, reduction?: string}
+---@param options? {weight?: vernier.TensorLike, ignore_index?: integer, reduction?: string}
+---@return vernier.Tensor
+function vn.nn.nll_loss(x, target, weight, options) end
+Tensor.nll_loss = vn.nn.nll_loss
+
+---`nll_loss` of the `log_softmax` over the classes. A floating target has the shape of x, and holds probabilities. `label_smoothing` spreads that share of the target over all classes.
+---```lua
+---vn.nn.cross_entropy({0, -1000}, 2) --> tensor(1000.0, "float64")
+---```
+---@param x vernier.TensorLike
+---@param target vernier.TensorLike
+---@param weight? vernier.TensorLike|{weight?: vernier.TensorLike, ignore_index?: integer, reduction?: string, label_smoothing?: vernier.Scalar}
+---@param options? {weight?: vernier.TensorLike, ignore_index?: integer, reduction?: string, label_smoothing?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nn.cross_entropy(x, target, weight, options) end
+Tensor.cross_entropy = vn.nn.cross_entropy
+
+---The `ord`-norm over the named axes, or over all, without overflow. `ord` is 2 by default; 0 counts the nonzero elements, and an infinity gives the largest or the least magnitude.
+---```lua
+---vn.linalg.vector_norm{3, 4} --> tensor(5.0, "float64")
+---```
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean, ord?: vernier.Scalar}
+---@param options? {axis?: integer|integer[], keepdims?: boolean, ord?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.linalg.vector_norm(x, axis, options) end
+Tensor.vector_norm = vn.linalg.vector_norm

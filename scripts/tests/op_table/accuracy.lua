@@ -1,6 +1,6 @@
 -- How far a sound result may be from the reference. Each function takes a call and its arguments, and
--- gives a tolerance. A call has the op's `name`, the `device`, the `expected` result with its `bound`,
--- and `unrounded()`, which computes that result again on the reference.
+-- gives a tolerance. A call has the op's `name`, the `device`, the `expected` result with its `bound`
+-- and its `index` among the results, and `unrounded()`, which computes that result again on the reference.
 local suite = require "suite"
 local vn = require "vernier"
 
@@ -69,6 +69,11 @@ local function of_complex_op(call, x, y)
     return unless_overflow(excused, share * size + COMPLEX_EPS * least_step(expected.dtype))
   end)
   return { atol = atol }
+end
+
+---What the reference itself allows.
+function accuracy.within_bound(call)
+  return { atol = call.bound }
 end
 
 function accuracy.elementwise(call, ...)

@@ -13,10 +13,11 @@ local function bind(case, arguments)
     if not is_floating(holder[key]) then return end
     inputs[#inputs + 1], places[#places + 1] = holder[key], { holder = holder, key = key }
   end
-  for i, parameter in ipairs(case.op.parameters) do
-    if parameter.type == "tensor" then
+  for i = 1, arguments.n do
+    local kind = suite.parameter_type(case.op, i)
+    if kind == "tensor" then
       visit(arguments, i)
-    elseif parameter.type == "tensors" then
+    elseif kind == "tensors" then
       arguments[i] = suite.join(arguments[i])
       for j = 1, #arguments[i] do
         visit(arguments[i], j)
@@ -27,8 +28,7 @@ local function bind(case, arguments)
     for i, place in ipairs(places) do
       place.holder[place.key] = select(i, ...)
     end
-    local result = case.f(table.unpack(arguments, 1, arguments.n))
-    return case.op.returns_list and result or { result }
+    return case.f(table.unpack(arguments, 1, arguments.n))
   end
 end
 
@@ -49,7 +49,9 @@ return function(case, ...)
   local outcome = "inconclusive"
   for i, result in ipairs(results) do
     local function f(...) return call(...)[i] end
-    if case.rule.gradient == "zero" then
+    if not is_floating(result) then
+      goto next_result
+    elseif case.rule.gradient == "zero" then
       check_zero(f, inputs)
       outcome = "judged"
     elseif case.rule.gradient == "refused" then
@@ -60,6 +62,7 @@ return function(case, ...)
       if report.verdict == "fail" then error(tostring(report), 0) end
       if report.ok then outcome = "judged" end
     end
+    ::next_result::
   end
   return outcome
 end

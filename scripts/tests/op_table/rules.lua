@@ -1,5 +1,5 @@
 -- What the sweep knows about an op. An elementwise op needs no entry of its own, nor does a plain
--- reduction. A rule has:
+-- reduction. Each file in rules/ returns more rules by name. A rule has:
 --   draw(d)                      the arguments of one valid call; see draw.lua
 --   predict(...)                 in plain Lua: the result's shape, and optionally its element at an index
 --                                and its dtype. For an op that returns a list, a list of those
@@ -7,14 +7,19 @@
 --   allow(call, ...)             the tolerance, by default none; see accuracy.lua
 --   loses_parts                  a complex result that is not finite may have any parts that are not
 --   may_refuse                   it need not take every dtype
+--   dtypes                       the only ones to sweep
+--   layout_matters               its last bits may depend on the strides of its operands
+--   data_dependent               placeholders cannot know every side of its results
 --   gradient                     "zero" or "refused", where the op's differences are not its gradient
 local accuracy = require "op_table.accuracy"
+local lfs = require "lfs"
 local shapes = require "op_table.shapes"
 local suite = require "suite"
 local vn = require "vernier"
 
 local ELEMENTWISE_FAMILIES = {
   arithmetic = true, elementary = true, rounding = true, classes = true, comparing = true, logic = true, complex = true,
+  special = true,
 }
 
 local function elementwise(arity)
@@ -185,8 +190,9 @@ function own.tensordot.allow(call, ...)
   return { rtol = tolerance.rtol, atol = tolerance.atol:reshape(call.expected.shape) }
 end
 
-for _, module in ipairs { "fourier", "making", "moving", "patterns", "picking", "reducing" } do
-  for name, rule in pairs(require("op_table." .. module)) do
+for file in lfs.dir(debug.getinfo(1, "S").source:match "^@(.*)%.lua$") do
+  local module = file:match "^(.*)%.lua$"
+  for name, rule in pairs(module and require("op_table.rules." .. module) or {}) do
     own[name] = rule
   end
 end

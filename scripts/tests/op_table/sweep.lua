@@ -53,19 +53,30 @@ local function run(case, what, judge, plan)
   fail("%s: only %d of %d cases were judged", name, tally.judged or 0, MOST_ROUNDS * plan.cases)
 end
 
+---`f` with its results as one list, in whichever way the op returns them.
+local function listing(op, f)
+  if op.returns_list and not op.spreads_list then return f end
+  return function(...) return { f(...) } end
+end
+
+local function takes(rule, dtype)
+  return not rule.dtypes or (" " .. table.concat(rule.dtypes, " ") .. " "):find(" " .. dtype .. " ", 1, true)
+end
+
 local function case_of(op, device, stand_in)
   local rule, f = rule_of(op), vn
   for word in op.name:gmatch "[^.]+" do
     f = f[word]
   end
-  return { op = op, device = device, rule = rule, f = stand_in or f, define = rule.define or f }
+  return { op = op, device = device, rule = rule, f = listing(op, stand_in or f),
+    define = listing(op, rule.define or f) }
 end
 
 ---Values, refusals, layouts and placeholders, in every dtype. `effort` has `cases`, and `sizes` as in draw.lua.
 ---A `stand_in` for the op shows that the sweep can fail.
 function sweep.values(op, device, effort, stand_in)
   local case, judged = case_of(op, device, stand_in), false
-  for _, dtype in ipairs(suite.ALL) do
+  for _, dtype in ipairs(case.rule.dtypes or suite.ALL) do
     local plan = { dtype = dtype, device = device, cases = effort.cases, sizes = effort.sizes }
     judged = run(case, "values", judge_values, plan) or judged
   end
@@ -77,7 +88,7 @@ function sweep.gradients(op, device, effort, stand_in)
   local case = case_of(op, device, stand_in)
   for _, dtype in ipairs(GRADIENT_DTYPES) do
     local plan = { dtype = dtype, device = device, cases = effort.cases, sizes = effort.sizes, smooth = true }
-    run(case, "gradients", judge_gradient, plan)
+    if takes(case.rule, dtype) then run(case, "gradients", judge_gradient, plan) end
   end
 end
 

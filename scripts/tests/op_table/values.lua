@@ -17,10 +17,11 @@ end
 ---The arguments with `change` applied to each tensor operand, those in lists included.
 local function map_operands(op, arguments, change)
   local changed = table.move(arguments, 1, arguments.n, 1, { n = arguments.n })
-  for i, parameter in ipairs(op.parameters) do
-    if parameter.type == "tensor" and vn.is_tensor(arguments[i]) then
+  for i = 1, arguments.n do
+    local kind = suite.parameter_type(op, i)
+    if kind == "tensor" and vn.is_tensor(arguments[i]) then
       changed[i] = change(arguments[i])
-    elseif parameter.type == "tensors" then
+    elseif kind == "tensors" then
       changed[i] = {}
       for j, x in ipairs(arguments[i]) do
         changed[i][j] = change(x)
@@ -31,9 +32,9 @@ local function map_operands(op, arguments, change)
 end
 
 ---The results as a list, or nil with the kind of error and its message.
-local function attempt(op, f, arguments)
+local function attempt(f, arguments)
   local ok, result = pcall(f, table.unpack(arguments, 1, arguments.n))
-  if ok then return op.returns_list and result or { result } end
+  if ok then return result end
   return nil, tostring(result):match ": (%a+) error: ", result
 end
 
@@ -83,13 +84,13 @@ local function check_placeholders(case, arguments, results)
     local stand_ins = map_operands(case.op, arguments, function(x)
       return vn.placeholder(x.dtype, disguise.hide(x.shape))
     end)
-    local inferred, _, message = attempt(case.op, case.f, stand_ins)
+    local inferred, _, message = attempt(case.f, stand_ins)
     if not inferred then fail("placeholders are refused: %s", message) end
     if #inferred ~= #results then fail("placeholders give %d results, and data %d", #inferred, #results) end
     for i, result in ipairs(results) do
       local shape = inferred[i].shape
-      local right = disguise.exact and brackets(shape) == brackets(result.shape)
-        or not disguise.exact and fits(shape, result.shape)
+      local exact = disguise.exact and not case.rule.data_dependent
+      local right = exact and brackets(shape) == brackets(result.shape) or not exact and fits(shape, result.shape)
       if not right or inferred[i].dtype ~= result.dtype then
         fail("placeholders give %s %s, but data gives %s %s", inferred[i].dtype, brackets(shape), result.dtype,
           brackets(result.shape))
@@ -99,7 +100,7 @@ local function check_placeholders(case, arguments, results)
 end
 
 local function check_layout(case, arguments, results)
-  local dense, _, message = attempt(case.op, case.f, map_operands(case.op, arguments, vn.copy))
+  local dense, _, message = attempt(case.f, map_operands(case.op, arguments, vn.copy))
   if not dense then fail("dense copies of the operands are refused: %s", message) end
   for i, result in ipairs(results) do
     check_close("the result for dense copies", dense[i], result, suite.EXACT)
@@ -107,9 +108,8 @@ local function check_layout(case, arguments, results)
 end
 
 ---Whether some element of the results was held to a finite tolerance.
-local function check_results(case, arguments, expected, bound, results)
+local function check_results(case, arguments, expected, bounds, results)
   local rule, constrained = case.rule, false
-  local function unrounded() return case.define(table.unpack(arguments, 1, arguments.n)) end
   if #expected ~= #results then fail("expected %d results, got %d", #expected, #results) end
   if rule.predict then
     local predictions = { rule.predict(table.unpack(arguments, 1, arguments.n)) }
@@ -122,7 +122,8 @@ local function check_results(case, arguments, expected, bound, results)
   for i, actual in ipairs(results) do
     if actual.device ~= case.device then fail("the result is on %s", actual.device) end
     local wanted = expected[i]
-    local call = { name = case.op.name, device = case.device, expected = wanted, bound = bound, unrounded = unrounded }
+    local call = { name = case.op.name, device = case.device, index = i, expected = wanted, bound = bounds[i] }
+    function call.unrounded() return case.define(table.unpack(arguments, 1, arguments.n))[i] end
     local tolerance = rule.allow and rule.allow(call, table.unpack(arguments, 1, arguments.n)) or suite.EXACT
     if rule.loses_parts then wanted, actual = merge_lost_parts(wanted), merge_lost_parts(actual) end
     local report = check_close("the reference", wanted, actual, tolerance)
@@ -134,12 +135,12 @@ end
 ---Raises if the call is wrong. Otherwise says how it went: "judged", "unconstrained" (which an empty
 ---result is too), or the kind of error with which both the op and the reference refused it.
 return function(case, ...)
-  local op, arguments, before, bound = case.op, table.pack(...), {}, nil
+  local op, arguments, before, bounds = case.op, table.pack(...), {}, nil
   map_operands(op, arguments, function(x) before[x] = x:tobytes() end)
-  local results, kind, message = attempt(op, case.f, arguments)
-  local expected, reference_kind, reference_message = attempt(op, function(...)
+  local results, kind, message = attempt(case.f, arguments)
+  local expected, reference_kind, reference_message = attempt(function(...)
     local values
-    values, bound = vn.reference(case.define, ...)
+    values, bounds = vn.reference(case.define, ...)
     return values
   end, arguments)
   if not (results and expected) then
@@ -149,10 +150,10 @@ return function(case, ...)
   for x, bytes in pairs(before) do
     if x:tobytes() ~= bytes then fail "an operand was changed" end
   end
-  local constrained = check_results(case, arguments, expected, bound, results)
+  local constrained = check_results(case, arguments, expected, bounds, results)
   if next(before) then
     check_placeholders(case, arguments, results)
-    if not LAYOUT_MAY_MATTER[op.family] then check_layout(case, arguments, results) end
+    if not (LAYOUT_MAY_MATTER[op.family] or case.rule.layout_matters) then check_layout(case, arguments, results) end
   end
   return constrained and "judged" or "unconstrained"
 end

@@ -1,0 +1,59 @@
+/* The norms of vn.linalg. */
+#include <math.h>
+
+#include "ops/composed/composed.h"
+
+/* (sum of sizes^p)^(1/p) with the axes kept. The sizes are divided by the largest, or for a
+ * negative p by the least, so that no power overflows or underflows before the result does. */
+static vn_tensor *power_norm(vn_scope *s, vn_tensor *sizes, vn_argument axes, double p) {
+    const vn_argument kept[] = {TENSOR(OP(stop_gradient, sizes)), axes, BOOLEAN(true)};
+    vn_tensor *scale = vn_scope_call(s, p > 0 ? &vn_op_max : &vn_op_min, kept, 3);
+    vn_tensor *usable = OP(logical_and, OP(isfinite, scale), OP(greater, scale, K(0)));
+    scale = OP(where, usable, scale, K(1));
+    vn_tensor *ratios = OP(divide, sizes, scale);
+    vn_tensor *powers =
+        p == 2 ? OP(square, ratios) : OP(pow, ratios, vn_scope_constant(s, p, sizes));
+    vn_tensor *total = CALL(sum, TENSOR(powers), axes, BOOLEAN(true));
+    /* The gradient at the origin is 0, as that of abs is. */
+    total = OP(where, usable, total, OP(stop_gradient, total));
+    vn_tensor *root =
+        p == 2 ? OP(sqrt, total) : OP(pow, total, vn_scope_constant(s, 1.0L / p, sizes));
+    return OP(multiply, root, scale);
+}
+
+/* The p-norm of sizes that are not negative, with the axes kept. */
+static vn_tensor *norm_of_sizes(vn_scope *s, vn_tensor *sizes, uint32_t axes, double p) {
+    if (!sizes) return NULL;
+    int64_t room[VN_MAX_RANK];
+    const vn_argument along = vn_axes_argument(axes, room), keep = BOOLEAN(true);
+    if (p == 0) sizes = vn_scope_convert(s, OP(not_equal, sizes, K(0)), sizes->dtype);
+    if (!sizes || p == 0 || p == 1 || (p > 0 && sizes->size == 0))
+        return CALL(sum, TENSOR(sizes), along, keep);
+    if (p == INFINITY) return CALL(max, TENSOR(sizes), along, keep);
+    if (p == -INFINITY) return CALL(min, TENSOR(sizes), along, keep);
+    return power_norm(s, sizes, along, p);
+}
+
+static vn_tensor *finish_norm(vn_scope *s, const vn_call *call, vn_tensor *norms) {
+    return vn_scope_convert(s, CALL(reshape, TENSOR(norms), SHAPE(call->shape)), call->dtype);
+}
+
+static vn_tensor *vector_norm(vn_call *call, vn_scope *s) {
+    const double p = vn_scope_real(s, call, 3, 2);
+    uint32_t axes = 0;
+    vn_call_use_floating(call);
+    vn_tensor *x = vn_scope_widen(s, call->task.inputs[0], call->dtype);
+    call->dtype = vn_dtypes[call->dtype].part;
+    if (!x || !vn_scope_check(s, vn_call_axes(call, 1, x->shape.rank, &axes, s->err)) ||
+        vn_call_lacks_rank(call))
+        return NULL;
+    call->shape = vn_reduced_shape(&x->shape, axes, vn_call_flag(call, 2));
+    if (call->has_placeholder) return NULL;
+    return finish_norm(s, call, norm_of_sizes(s, OP(abs, x), axes, p));
+}
+
+ROW(vector_norm, "linalg.vector_norm", "norms", vector_norm,
+    "The `ord`-norm over the named axes, or over all, without overflow. `ord` is 2 by default; 0 "
+    "counts the nonzero elements, and an infinity gives the largest or the least magnitude.",
+    "vn.linalg.vector_norm{3, 4}", OPERAND("x"), ONE_OR_MORE("axis", VN_OPTIONAL),
+    OPTION("keepdims", BOOLEAN), OPTION("ord", SCALAR));
