@@ -23,6 +23,7 @@ local search = {}
 ---@field block? integer so many consecutive cases, counted from `first`, run in order in one process
 ---@field timeout? number seconds after which a case in a worker has hung
 ---@field label? fun(): string for the progress line, which shows only with a label and on a terminal
+---@field on_wait? fun() is called now and then while the workers have nothing to hand over
 ---@field workers? vernier.Workers in place of `evaluate` and `jobs`; they answer "run" with `search.run_batch`
 ---@field task? any tells such workers what to search
 
@@ -33,6 +34,10 @@ local search = {}
 
 -- A batch takes about this long: longer ones would leave workers idle at the end, and shorter ones cost more messages.
 local BATCH_SECONDS <const> = 0.05
+-- With more cases than this in a batch, waking for each outcome would cost a good part of its case.
+local QUICK_BATCH <const> = 100
+-- A search that ends sooner shows no progress line.
+local SECONDS_BEFORE_PROGRESS <const> = 0.3
 -- Outcomes wait in memory behind a slow case. With so many waiting, the other workers pause.
 local MOST_WAITING <const> = 20000
 
@@ -53,15 +58,16 @@ function search.run_batch(evaluate, reply, batch)
   end
 end
 
----@param plan vernier.Search
+---Workers that are copies of this process, and share its cores.
+---@param jobs integer
+---@param handlers table<string, function> as `Workers.serve` takes them
 ---@return vernier.Workers
-local function fork_workers(plan)
-  local threads = math.max(1, search.cores() // plan.jobs)
+function search.fork(jobs, handlers)
   local function main(parent)
-    vn.set_threads(threads)
-    Workers.serve(parent, { run = function(reply, batch) search.run_batch(plan.evaluate, reply, batch) end })
+    vn.set_threads(math.max(1, search.cores() // jobs))
+    Workers.serve(parent, handlers)
   end
-  return Workers.new(plan.jobs, function() return process.fork(main) end)
+  return Workers.new(jobs, function() return process.fork(main) end)
 end
 
 ---The outcome of a case that its worker did not survive.
@@ -86,6 +92,7 @@ end
 local function in_workers(plan, workers, batches, deadline, tick)
   local first, last, began = plan.first or 1, plan.last or math.maxinteger - 1, clock()
   local outcomes, unassigned, orphans = {}, first, {} -- orphans are the rests of batches whose workers died
+  local is_quick = false
 
   local function collect(slot, batch)
     while batch.next <= batch.last do
@@ -111,7 +118,7 @@ local function in_workers(plan, workers, batches, deadline, tick)
     if orphans[1] then return table.remove(orphans, 1) end
     local by_time = (wanted - first) / workers.size * math.min(1, BATCH_SECONDS / (clock() - began))
     local count = plan.block or 1 + math.floor(math.min(by_time, (last - unassigned) / (2 * workers.size)))
-    unassigned = unassigned + count
+    unassigned, is_quick = unassigned + count, by_time > QUICK_BATCH and count > QUICK_BATCH
     return { next = unassigned - count, last = math.min(last, unassigned - 1), deadline = deadline }
   end
 
@@ -134,7 +141,8 @@ local function in_workers(plan, workers, batches, deadline, tick)
           return nil
         end
         tick()
-        workers:wait()
+        if plan.on_wait then plan.on_wait() end
+        workers:wait(is_quick)
       end
     end
     local outcome = outcomes[wanted]
@@ -149,10 +157,12 @@ function search.run(plan)
   local first, last, began = plan.first or 1, plan.last or math.maxinteger - 1, clock()
   local deadline, number, batches = began + (plan.seconds or math.huge), first, {}
   local function tick()
-    if not plan.label or not progress.is_due() then return end
+    if not (plan.label and progress.is_due() and clock() - began > SECONDS_BEFORE_PROGRESS) then return end
     progress.show(math.max((number - first) / (last - first + 1), (clock() - began) / (deadline - began)), plan.label())
   end
-  local forked <close> = not plan.workers and (plan.jobs or 1) > 1 and fork_workers(plan) or nil
+  local forked <close> = not plan.workers and (plan.jobs or 1) > 1 and search.fork(plan.jobs, {
+    run = function(reply, batch) search.run_batch(plan.evaluate, reply, batch) end,
+  }) or nil
   local workers = plan.workers or forked
   local _ <close> = setmetatable({}, {
     __close = function()

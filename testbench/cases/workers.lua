@@ -128,7 +128,9 @@ function Workers:send(slot, request, timeout)
 end
 
 ---Waits a moment for any worker to speak. Raises "interrupted" after a signal that was caught.
-function Workers:wait()
+---@param should_pause? boolean lets a millisecond's messages gather first
+function Workers:wait(should_pause)
+  if should_pause then require("luv").sleep(1) end
   local children = {}
   for _, worker in pairs(self.slots) do
     children[#children + 1] = worker.child
@@ -145,11 +147,16 @@ function Workers:dismiss(slot, patience)
   if worker then worker.child:stop(patience) end
 end
 
+---@param patience? number
+function Workers:close(patience)
+  for slot, worker in pairs(self.slots) do
+    self:dismiss(slot, worker.is_ready and patience or 0)
+  end
+end
+
 ---@param problem any the error that ends the workers' scope, after which they get no time to leave
 function Workers:__close(problem)
-  for slot, worker in pairs(self.slots) do
-    self:dismiss(slot, not problem and worker.is_ready and SECONDS_TO_LEAVE or 0)
-  end
+  self:close(not problem and SECONDS_TO_LEAVE or 0)
 end
 
 return Workers

@@ -1,180 +1,196 @@
--- vernier sweep FILE [OPTIONS]
+-- vernier sweep FILE [OPTIONS]: plans or resumes a shard, runs each sweep in workers, and decides the exit status.
+-- The command also starts its own workers, as `vernier sweep --worker THREADS FILE`.
+local Journal = require "vernier.sweep.journal"
+local Remote = require "vernier.sweep.remote"
+local Workers = require "vernier.cases.workers"
 local definition = require "vernier.sweep.definition"
+local judged = require "vernier.results.judged"
+local process = require "vernier.support.process"
+local progress = require "vernier.support.progress"
+local records = require "vernier.results.records"
+local saved = require "vernier.sweep.saved"
+local search = require "vernier.cases.search"
+local shard = require "vernier.sweep.shard"
+local summary = require "vernier.sweep.summary"
+local sweep_options = require "vernier.cli.sweep_options"
 local usage = require "vernier.support.usage"
+local vn = require "vernier"
 
----@class vernier.SweepOptions
----@field file string
----@field cases? integer
----@field seed? integer
----@field jobs integer
----@field time? number
----@field timeout? number
----@field shard integer
----@field shards integer
----@field out? string
----@field only string[]
----@field replay? string
----@field failures? string
----@field fail_fast? boolean
----@field fresh? boolean
----@field slurm? integer
----@field sbatch string[]
+-- A shard with fewer cases of a sweep leaves its share of discards to `vernier report`.
+local LEAST_TO_OBJECT <const> = 100
+local SIGNAL_STATUS <const> = 128
 
-local MOST_JOBS, MOST_CASES <const> = 256, 1 << 53
-local SECONDS = { [""] = 1, ms = 0.001, s = 1, m = 60, h = 3600, d = 86400 }
+local STOPS = {
+  time = "the time ran out",
+  failure = "--fail-fast stopped it",
+  hangs = "it stopped because hangs had taken over two minutes",
+}
 
----@param name string
----@param low integer
----@param high integer
----@return fun(text: string): integer?, string?
-local function integer_from(name, low, high)
-  return function(text)
-    local value = math.tointeger(tonumber(text))
-    if value and value >= low and value <= high then return value end
-    local range = low > math.mininteger and (" from %d to %d"):format(low, high) or ""
-    return nil, ("%s takes an integer%s, got '%s'"):format(name, range, text)
-  end
+---They are spawned and load the file again, because a fork could not use CUDA if the file has touched it.
+---@param file string
+---@param count integer
+---@param jobs integer how many workers share the cores
+---@return vernier.Workers
+local function spawn_workers(file, count, jobs)
+  local words = { arg[-1], "sweep", "--worker", tostring(math.max(1, search.cores() // jobs)), file }
+  return Workers.new(count, function() return process.spawn(words) end)
 end
 
----@param text string
----@return number? seconds
----@return string? problem
-local function duration(text)
-  local count, unit = text:match "^(.-)(%a*)$"
-  local seconds = tonumber(count) and SECONDS[unit] and tonumber(count) * SECONDS[unit]
-  if seconds and seconds > 0 and seconds < math.huge then return seconds end
-  return nil, ("a time is a number above 0 and a unit, as in 500ms, 60s, 5m or 2h; got '%s'"):format(text)
-end
-
----@param text string
----@return integer[]? shard
----@return string? problem
-local function shard_of(text)
-  local shard, shards = text:match "^(%d+)/(%d+)$"
-  shard, shards = tonumber(shard), tonumber(shards)
-  if shard and shard >= 1 and shard <= shards and shards <= 1000000 then return { shard, shards } end
-  return nil, ("--shard takes I/N with I from 1 to N, and N at most a million; got '%s'"):format(text)
-end
-
----@param text string
----@return string? folder
----@return string? problem
-local function folder(text)
-  if text ~= "" then return text end
-  return nil, "the path of a folder must not be empty"
-end
-
----@return table
-local function make_parser()
-  local parser = usage.parser("sweep", "Runs the sweeps that a file returns, in worker processes.",
-    "vernier sweep roll_sweep.lua --cases 100000 --jobs 4 --out results")
-  local function option(name, argname, description, convert)
-    return parser:option(name, description):argname(argname):convert(convert or tostring)
-  end
-  parser:argument("file", "A Lua file that returns the table that vn.sweep takes, or a list of them.")
-  option("--cases", "N", "Cases for each sweep, over all shards.", integer_from("--cases", 1, MOST_CASES))
-  option("--seed", "S", "The seed of every sweep.", integer_from("--seed", math.mininteger, math.maxinteger))
-  option("-j --jobs", "J", "Worker processes; 1 by default.", integer_from("--jobs", 1, MOST_JOBS))
-  option("--time", "T", "Start no case after this long, as in 60s. The sweeps share it.", duration)
-  option("--timeout", "T", "A case that takes this long has hung; 30s by default.", duration)
-  option("--shard", "I/N", "Run only the cases I, I + N, I + 2N and so on.", shard_of):target "split"
-  option("--out", "DIR", "Write results here, and resume from those that are here.", folder)
-  parser:flag("--fresh", "Discard this shard's results in --out first.")
-  parser:flag("--fail-fast", "Stop a sweep at its first failure.")
-  option("--only", "NAME", "Run only this sweep. Repeatable."):count "*"
-  option("--replay", "STRING", "Run only the case of this replay string.")
-  option("--failures", "DIR", "Where failures are saved, or off; .vernier/failures by default.", folder)
-  option("--slurm", "N", "Run N shards as a Slurm job array, and merge them.", integer_from("--slurm", 1, 1000000))
-  option("--sbatch", "OPTION", "Pass this to sbatch, as in --sbatch=--partition=gpu. Repeatable."):count "*"
-  parser:option("--worker"):hidden(true)
-  return parser
-end
-
----@param options table as they were parsed
----@return string? problem
-local function find_conflict(options)
-  if options.slurm and options.split then return "--slurm makes its own shards, so it takes no --shard" end
-  if #options.sbatch > 0 and not options.slurm then return "--sbatch needs --slurm" end
-  if options.fresh and not options.out and not options.slurm then return "--fresh needs --out" end
-  if options.replay and (options.slurm or options.split or options.out or options.cases or options.time) then
-    return "--replay runs one case, so it takes no --cases, --time, --shard, --out or --slurm"
-  end
-end
-
----The sweeps that --only names, with the other options in place of their own fields.
+---Writes the record that opens a run, unless the results that it resumes are of something else.
+---@param journal vernier.Journal
 ---@param sweeps vernier.Sweep[]
 ---@param options vernier.SweepOptions
----@return vernier.Sweep[]? chosen
----@return string? problem
-local function choose(sweeps, options)
-  local chosen, names, missing = {}, {}, {}
-  for _, name in ipairs(options.only) do
-    missing[name] = true
+local function begin(journal, sweeps, options)
+  local earlier, digest, plans = journal.shard, definition.digest(options.file), {}
+  local function refuse(what)
+    error(("%s holds results %s; leave out --resume to run every case again"):format(options.out, what), 0)
   end
+  if earlier.digest and earlier.digest ~= digest then refuse "of another file, or of this one before it changed" end
+  local changed = require("vernier.sweep.sources").find_changed(options.file, earlier.sources)
+  if changed then refuse(("from before %s changed"):format(changed)) end
+  -- Shards that start apart have only the file in common.
+  local usual_seed = options.shards > 1 and tonumber(digest, 16) >> 2 or definition.new_seed()
   for i, sweep in ipairs(sweeps) do
-    if #options.only == 0 or missing[sweep.name] then chosen[#chosen + 1] = sweep end
-    names[i], missing[sweep.name] = ("'%s'"):format(sweep.name), nil
-    for _, key in ipairs { "cases", "seed", "timeout", "replay", "failures" } do
-      sweep[key] = options[key] or sweep[key]
-    end
-    if not (sweep.cases or sweep.time or options.time) then sweep.cases = definition.CASES end
+    local old_seed = earlier.by_name[sweep.name] and earlier.by_name[sweep.name].seed
+    plans[i] = { name = sweep.name, seed = sweep.seed or old_seed or usual_seed, cases = sweep.cases }
+    if old_seed and old_seed ~= plans[i].seed then refuse(("for seed %d, not %d"):format(old_seed, plans[i].seed)) end
   end
-  local known = ("%s has %s"):format(options.file, table.concat(names, ", "))
-  if next(missing) then return nil, ("there is no sweep '%s': %s"):format(next(missing), known) end
-  if options.replay and #chosen > 1 then return nil, "--replay needs --only NAME: " .. known end
-  return chosen
+  journal:add {
+    type = "run", file = require("pl.path").abspath(options.file), digest = digest, shard = options.shard,
+    shards = options.shards, sweeps = plans, vernier = vn.version, host = require("luv").os_gethostname(),
+    started = os.date "!%Y-%m-%dT%H:%M:%SZ",
+  }
 end
 
----The seed for sweeps that have none: that of the results being resumed, or a new one.
+---Prints how a sweep ended.
+---@param result vernier.SweepResult
+---@param shards integer
+---@return integer? status nil when this shard has judged nothing, but others may
+local function conclude(result, shards)
+  local verdict, status, details = "passed", usage.PASSED, {} ---@type string, integer?, string[]
+  local objection = result.stopped and judged.objection(result)
+  if result.failed > 0 or #result.failures > 0 then
+    verdict, status, details[1] = "failed", usage.FAILED, ("  failing cases: %d"):format(result.failed)
+  elseif result.error then
+    verdict, status = "is unusable", usage.UNUSABLE
+  elseif objection and (shards == 1 or result.cases >= LEAST_TO_OBJECT) then
+    verdict, details[1] = "is inconclusive", "  " .. objection
+    status = judged.count(result) > 0 and usage.FAILED or usage.UNUSABLE
+  elseif judged.count(result) == 0 then
+    verdict, status = "judged nothing in this shard", nil
+  end
+  for signature, case in pairs(result.first_failed) do
+    local line = ("  case %d failed and is not shrunk yet (%s)"):format(case, signature)
+    details[#details + 1] = not result.is_shrunk[signature] and line or nil
+  end
+  details[#details + 1] = STOPS[result.stopped] and "  " .. STOPS[result.stopped]
+  progress.clear()
+  io.stdout:write(summary.text(result, result.stopped and verdict or "was interrupted", details), "\n"):flush()
+  if result.error then usage.refuse(result.error) end
+  return status
+end
+
+---@param run vernier.ShardRun
+---@return integer? status
+local function run_sweep(run)
+  local result, options = run.result, run.options
+  local part = options.shards > 1 and (", shard %d of %d"):format(options.shard, options.shards) or ""
+  io.stdout:write(("sweep '%s': seed %d%s\n"):format(result.name, result.seed, part))
+  if result.cases > 0 then io.stdout:write(("  resuming: %d cases are done\n"):format(result.cases)) end
+  io.stdout:flush()
+  local ok, ending = pcall(shard.run, run)
+  local problem = not ok and tostring(ending) or nil
+  if problem then run.workers:close() end
+  if ok or not process.interrupted() then
+    run.journal:add { type = "done", sweep = result.name, stopped = ok and ending or "error", error = problem }
+  end
+  return conclude(result, options.shards)
+end
+
 ---@param options vernier.SweepOptions
----@return integer
-local function seed_for_tasks(options)
-  local results = require "vernier.results.records"
-  local may_resume = not options.fresh and require("pl.path").isdir(options.out)
-  for _, file in ipairs(may_resume and results.files(options.out) or {}) do
-    local shard = results.read(file.path)
-    if shard and shard.sweeps[1] then return shard.sweeps[1].seed end
+---@return integer status a failure outranks an unusable sweep
+local function run_shard(options)
+  -- Before the file is loaded, so that no old pass survives a file that has stopped loading.
+  local path = options.out and records.path(options.out, options.shard, options.shards)
+  local journal <close> = Journal.open(path, options.resume)
+  local sweeps, jobs, statuses = sweep_options.load(options), 1, {}
+  process.catch_signals()
+  for _, sweep in ipairs(sweeps) do
+    jobs = math.max(jobs, sweep.jobs or 1)
   end
-  return definition.new_seed()
+  begin(journal, sweeps, options)
+  local workers <close> = spawn_workers(options.file, jobs, jobs)
+  local shrinker <close> = spawn_workers(options.file, 1, jobs)
+  local deadline = vn.clock() + (options.time or math.huge)
+  for i, sweep in ipairs(sweeps) do
+    local seconds = options.time and (deadline - vn.clock()) / (#sweeps - i + 1) or sweep.time or math.huge
+    statuses[run_sweep {
+      sweep = sweep, options = options, workers = workers, remote = Remote.new(shrinker, sweep), journal = journal,
+      result = journal.shard.by_name[sweep.name], deadline = vn.clock() + seconds,
+    } or "nothing judged"] = true
+    if process.interrupted() then error("interrupted", 0) end
+  end
+  if statuses[usage.FAILED] then return usage.FAILED end
+  return statuses[usage.PASSED] and not statuses[usage.UNUSABLE] and usage.PASSED or usage.UNUSABLE
 end
 
----@param sweeps vernier.Sweep[]
 ---@param options vernier.SweepOptions
 ---@return integer status
-local function submit(sweeps, options)
-  local words, has_seed = {}, false
-  options.out = options.out or "vernier-results"
-  for _, sweep in ipairs(sweeps) do
-    has_seed = has_seed or sweep.seed ~= nil
+local function run_replay(options)
+  local sweep = sweep_options.load(options)[1]
+  local workers <close> = spawn_workers(options.file, 1, sweep.jobs or 1)
+  local remote = Remote.new(workers, sweep)
+  local outcome = saved.replay(options.replay, function(choices) return remote:evaluate(choices) end)
+  if outcome.status == "pass" then
+    io.stdout:write(("sweep '%s' passed the replayed case\n"):format(sweep.name))
+    return usage.PASSED
+  elseif outcome.status ~= "fail" then
+    error(outcome.message or "g:assume discarded the replayed case, so nothing was judged", 0)
   end
+  local record = shard.failure_record(sweep, options, remote, outcome) --[[@as table]]
+  record.found = outcome.found
+  io.stdout:write(("sweep '%s' failed\n%s\n"):format(sweep.name, table.concat(summary.failure(record), "\n")))
+  return usage.FAILED
+end
+
+---@param options vernier.SweepOptions
+---@return integer status
+local function run_on_slurm(options)
+  local seed
+  for _, file in ipairs(records.files(options.out)) do -- a task that never starts must not leave its old pass
+    local journal <close> = Journal.open(file.path, options.resume)
+    seed = seed or journal.shard.sweeps[1] and journal.shard.sweeps[1].seed
+  end
+  seed = seed or definition.new_seed()
   -- Beside a sweep with a seed of its own, the others take the one that every shard derives from the file.
-  if not has_seed then options.seed = seed_for_tasks(options) end
-  for _, key in ipairs { "seed", "cases", "jobs", "time", "timeout", "failures", "fail_fast", "fresh" } do
-    local flag, value = "--" .. key:gsub("_", "-"), options[key]
-    if value then words[#words + 1] = value == true and flag or ("%s=%s"):format(flag, value) end
+  for _, sweep in ipairs(sweep_options.load(options)) do
+    if sweep.seed then seed = options.seed end
   end
-  for _, name in ipairs(options.only) do
-    words[#words + 1] = "--only=" .. name
-  end
+  options.seed = seed
+  process.catch_signals()
   return require "vernier.sweep.slurm" {
-    tasks = options.slurm, file = options.file, out = options.out, words = words, sbatch = options.sbatch,
+    tasks = options.slurm.tasks, throttle = options.slurm.throttle, file = options.file, out = options.out,
+    words = sweep_options.for_tasks(options), sbatch = options.sbatch or {},
   }
 end
 
 ---@param words string[]
----@return integer status
+---@return integer status 128 plus the signal, when one stopped the run
 return function(words)
-  local options = usage.parse(make_parser(), words)
-  if options.worker then
-    local threads, digest = options.worker:match "^(%d+):(%x+)$"
-    require("vernier.sweep.worker").main(options.file, tonumber(threads) --[[@as integer]], digest)
+  if words[1] == "--worker" then
+    require("vernier.sweep.worker").main(words[3], tonumber(words[2]) --[[@as integer]])
     return usage.PASSED
   end
-  local sweeps, problem = nil, find_conflict(options)
-  if not problem then sweeps, problem = definition.load(options.file) end
-  if sweeps then sweeps, problem = choose(sweeps, options) end
-  if not sweeps then return usage.refuse(tostring(problem)) end
-  options.jobs, options.shard, options.shards = options.jobs or 1, table.unpack(options.split or { 1, 1 })
-  if options.slurm then return submit(sweeps, options) end
-  return require "vernier.sweep.command"(sweeps, options)
+  local options
+  local ok, ending = pcall(function()
+    options = sweep_options.parse(words)
+    if options.out then Journal.prepare(options.out, options.shards, options.resume) end
+    return (options.replay and run_replay or options.slurm and run_on_slurm or run_shard)(options)
+  end)
+  progress.clear()
+  if ok then return ending end
+  local signal = process.interrupted()
+  if not signal then return usage.refuse(tostring(ending)) end
+  usage.refuse(ending .. (options.out and "; add --resume to go on" or "; with --out a run can be resumed"))
+  return SIGNAL_STATUS + signal
 end

@@ -1,5 +1,5 @@
 -- Merged results as plain text, for the terminal and for JUnit.
-local coverage = require "vernier.results.input_counts"
+local input_counts = require "vernier.results.input_counts"
 local text = require "vernier.support.text"
 
 local describe = {}
@@ -36,23 +36,25 @@ function describe.failures(sweep)
       lines[#lines + 1] = "  " .. table.concat(details, "\n"):gsub("\n", "\n  ")
       if record.command ~= "" then lines[#lines + 1] = "  replay: " .. record.command end
     else
-      lines[#lines + 1] = "  the run stopped before this failure was shrunk; resume it"
+      lines[#lines + 1] = "  the run stopped before this failure was shrunk; go on with --resume"
     end
   end
   lines[#lines + 1] = describe.unlisted(sweep)
   return table.concat(lines, "\n")
 end
 
----@param sweep vernier.results.Sweep
+---@param sweep vernier.CaseTotals|{seed: integer}
 ---@return string
 function describe.totals(sweep)
-  return ("%s, %s discarded, seed %s"):format(text.counted(sweep.cases, "case"), text.count(sweep.discards), sweep.seed)
+  local doubtful = sweep.inconclusive > 0 and (", %s inconclusive"):format(text.count(sweep.inconclusive)) or ""
+  return ("%s, %s discarded%s, seed %s"):format(
+    text.counted(sweep.cases, "case"), text.count(sweep.discards), doubtful, sweep.seed)
 end
 
 ---@param sweep vernier.results.Sweep
 ---@return string
 function describe.coverage(sweep)
-  return table.concat({ describe.totals(sweep), table.unpack(coverage.lines(sweep.coverage)) }, "\n")
+  return table.concat({ describe.totals(sweep), table.unpack(input_counts.lines(sweep.coverage)) }, "\n")
 end
 
 ---@param summary vernier.results.Summary

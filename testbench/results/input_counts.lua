@@ -1,5 +1,5 @@
--- What a sweep's cases covered, as counts that add up across batches and shards.
-local coverage = {}
+-- The tensors that a sweep's cases drew, as counts that add up across batches and shards.
+local input_counts = {}
 
 ---The maps count tensors. `empty` counts the cases with an empty tensor. Discards are left out.
 ---@class vernier.Coverage
@@ -13,14 +13,14 @@ local coverage = {}
 local MAPS = { "ranks", "dtypes", "layouts", "devices" }
 
 ---@return vernier.Coverage
-function coverage.new()
+function input_counts.new()
   return { ranks = {}, dtypes = {}, layouts = {}, devices = {}, empty = 0, largest = 0 }
 end
 
 ---Counts one judged case.
 ---@param total vernier.Coverage
 ---@param tensors string "rank dtype layout device size;" for each of its tensors
-function coverage.count(total, tensors)
+function input_counts.count(total, tensors)
   local ranks, dtypes, layouts, devices, empty = total.ranks, total.dtypes, total.layouts, total.devices, 0
   for rank, dtype, layout, device, digits in tensors:gmatch "(%d+) (%S+) (%S+) (%S+) (%d+);" do
     ranks[rank] = (ranks[rank] or 0) + 1
@@ -36,7 +36,7 @@ end
 
 ---@param total vernier.Coverage
 ---@param part vernier.Coverage
-function coverage.add(total, part)
+function input_counts.add(total, part)
   for _, map in ipairs(MAPS) do
     for key, count in pairs(part[map]) do
       total[map][key] = (total[map][key] or 0) + count
@@ -46,17 +46,9 @@ function coverage.add(total, part)
   total.largest = math.max(total.largest, part.largest)
 end
 
----Whether more than nine cases in ten were discarded, which fails a sweep.
----@param cases integer discards included
----@param discards integer
----@return boolean
-function coverage.too_many_discards(cases, discards)
-  return 10 * discards > 9 * cases
-end
-
 ---@param total vernier.Coverage
 ---@return string[] lines none when no tensor was drawn
-function coverage.lines(total)
+function input_counts.lines(total)
   local lines = {}
   if not next(total.ranks) then return lines end
   for _, map in ipairs(MAPS) do
@@ -74,4 +66,4 @@ function coverage.lines(total)
   return lines
 end
 
-return coverage
+return input_counts

@@ -1,12 +1,13 @@
 -- Merges the shards in a folder of results, and gives the verdict. Memory does not grow with the number of cases.
-local coverage = require "vernier.results.input_counts"
 local errors = require "vernier.results.errors"
-local results = require "vernier.results.records"
+local input_counts = require "vernier.results.input_counts"
+local judged = require "vernier.results.judged"
+local records = require "vernier.results.records"
 local text = require "vernier.support.text"
 
 local MOST_FAULTS = 20 -- kept for each sweep; the rest are only counted
 local MOST_RANGES = 12 -- in a list of shards
-local LONGEST_TEXT, LONGEST_COMMAND = 4000, 16000
+local LONGEST_TEXT, LONGEST_COMMAND, LONGEST_PLAN = 4000, 16000, 300 -- bytes
 
 ---The failures that share a signature.
 ---@class vernier.results.Fault
@@ -15,12 +16,10 @@ local LONGEST_TEXT, LONGEST_COMMAND = 4000, 16000
 ---@field first? integer the lowest of them
 ---@field record? vernier.FailureRecord from the lowest case that was shrunk
 
----@class vernier.results.Sweep
+---@class vernier.results.Sweep: vernier.CaseTotals
 ---@field name string
 ---@field seed integer
 ---@field planned? integer
----@field cases integer
----@field discards integer
 ---@field failed integer
 ---@field seconds number
 ---@field coverage vernier.Coverage
@@ -46,8 +45,8 @@ local LONGEST_TEXT, LONGEST_COMMAND = 4000, 16000
 ---@return vernier.results.Sweep
 local function sweep_named(sweeps, name)
   sweeps[name] = sweeps[name] or {
-    name = name, cases = 0, discards = 0, failed = 0, seconds = 0, coverage = coverage.new(), errors = errors.new(),
-    faults = {}, stops = {},
+    name = name, cases = 0, discards = 0, inconclusive = 0, failed = 0, seconds = 0, coverage = input_counts.new(),
+    errors = errors.new(), faults = {}, stops = {},
   }
   return sweeps[name]
 end
@@ -91,7 +90,7 @@ local function visit(sweeps, record, path)
   if record.type == "cases" then
     local sweep = sweep_named(sweeps, record.sweep)
     for _, measure in ipairs(record.measures or {}) do
-      errors.add(sweep.errors, results.measure(measure))
+      errors.add(sweep.errors, records.measure(measure))
     end
     for _, failed in ipairs(record.failed) do
       local fault = fault_of(sweep, failed.signature, failed.case)
@@ -118,16 +117,22 @@ end
 
 ---@param shard vernier.ShardResult
 ---@param file {path: string, shard: integer, shards: integer}
----@param model vernier.ShardResult the first that was read
+---@param model vernier.ShardResult the first that was read; it gains the sources of the others
 ---@return string? problem
-local function misfit(shard, file, model)
+local function find_mismatch(shard, file, model)
   if shard.shard ~= file.shard or shard.shards ~= file.shards or file.shard < 1 or file.shard > file.shards then
     return ("%s holds shard %s of %s"):format(file.path, shard.shard, shard.shards)
   elseif shard.digest ~= model.digest then
     return ("%s and %s come from different versions of the sweep file"):format(model.path, shard.path)
   elseif plan_of(shard) ~= plan_of(model) then
     return ("%s and %s come from different runs: %s, against %s"):format(model.path, shard.path,
-      text.clip(plan_of(model), 300), text.clip(plan_of(shard), 300))
+      text.clip(plan_of(model), LONGEST_PLAN), text.clip(plan_of(shard), LONGEST_PLAN))
+  end
+  for name, digest in pairs(shard.sources) do
+    model.sources[name] = model.sources[name] or digest
+    if model.sources[name] ~= digest then
+      return ("%s and an earlier shard ran different versions of %s; run them all again"):format(shard.path, name)
+    end
   end
 end
 
@@ -140,10 +145,11 @@ local function add(sweeps, shard)
   for _, part in ipairs(shard.sweeps) do
     local sweep = sweep_named(sweeps, part.name)
     sweep.seed, sweep.planned, sweep.error = part.seed, part.planned, sweep.error or part.error
-    for _, field in ipairs { "cases", "discards", "failed", "seconds" } do
+    for _, field in ipairs { "cases", "discards", "inconclusive", "failed", "seconds" } do
       sweep[field] = sweep[field] + part[field]
     end
-    coverage.add(sweep.coverage, part.coverage)
+    sweep.doubt = sweep.doubt or part.doubt and text.clip(part.doubt, LONGEST_TEXT)
+    input_counts.add(sweep.coverage, part.coverage)
     sweep.stops[part.stopped or "unfinished"] = true
     if part.stopped == "complete" and part.cases < ((part.planned or 0) - shard.shard) // shard.shards + 1 then
       finished = false
@@ -193,11 +199,8 @@ local function judge(sweep, whole)
     return "unusable", text.clip(sweep.error or "it stopped with an error", LONGEST_TEXT)
   elseif not whole then
     return "incomplete", "a shard is missing or unfinished"
-  elseif sweep.cases == 0 then
-    return "unusable", "no case ran"
-  elseif coverage.too_many_discards(sweep.cases, sweep.discards) then
-    return sweep.cases == sweep.discards and "unusable" or "failed",
-      ("%s of %s were discarded"):format(text.count(sweep.discards), text.counted(sweep.cases, "case"))
+  elseif judged.objection(sweep) then
+    return judged.count(sweep) == 0 and "unusable" or "failed", judged.objection(sweep)
   elseif sweep.stops.failure or sweep.stops.hangs then
     return "incomplete", "it was stopped by a failure elsewhere"
   end
@@ -236,14 +239,14 @@ return function(files)
   end
   local summary = { problems = {}, sweeps = {}, shards = shards, finished = 0 }
   for _, file in ipairs(files) do
-    local ok, shard, problem = pcall(results.read, file.path, function(record) visit(sweeps, record, file.path) end)
+    local ok, shard, problem = pcall(records.read, file.path, function(record) visit(sweeps, record, file.path) end)
     if not ok or math.type(shards) ~= "integer" or file.shard == last or file.shard > shards then
       return unusable(("%s: not a shard of sweep results"):format(file.path))
     end
     if not shard then return unusable(tostring(problem)) end
     if shard.shard then
       model = model or shard
-      local mismatch = misfit(shard, file, model)
+      local mismatch = find_mismatch(shard, file, model)
       if mismatch then return unusable(mismatch) end
     end
     extend(missing, last + 1, file.shard - 1)

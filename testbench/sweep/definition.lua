@@ -2,6 +2,8 @@
 local arguments = require "vernier.arguments"
 local core = require "vernier.core"
 local domain = require "vernier.cases.domain"
+local options = require "vernier.support.options"
+local readers = require "vernier.support.readers"
 
 local definition = { CASES = 1000, TIMEOUT = 30, SHRINK_TIME = 60 }
 
@@ -11,31 +13,49 @@ local definition = { CASES = 1000, TIMEOUT = 30, SHRINK_TIME = 60 }
 ---@field name? string the file and line of `check` by default
 ---@field cases? integer 1000 by default
 ---@field seed? integer a new one for each run by default
----@field replay? string runs this one case instead
+---@field replay? string a case to run first; without `cases` and `time`, `vn.sweep` runs no other
+---@field jobs? integer worker processes; by default `vn.sweep` has none and `vernier sweep` one
 ---@field time? number seconds after which no further case starts
----@field timeout? number seconds after which `vernier sweep` takes a case to hang; 30 by default
+---@field timeout? number seconds after which a case in a worker has hung; 30 by default
 ---@field shrink_time? number seconds after which shrinking stops; 60 by default
 ---@field failures? string|false the folder of saved failures, or false for none
 ---@field quiet? boolean makes `vn.sweep` print nothing
 
-local FIELDS = {
-  generate = "any", check = "any", name = "string", cases = "number", seed = "number", replay = "string",
-  time = "number", timeout = "number", shrink_time = "number", failures = "any", quiet = "boolean",
+local MOST_JOBS, MOST_CASES <const> = 256, 1 << 53
+
+---@type vernier.Option[]
+definition.OPTIONS = {
+  { field = "generate", type = "callable", is_required = true },
+  { field = "check", type = "callable", is_required = true },
+  { field = "name", type = "string" },
+  { field = "cases", type = "number", option = "--cases", value = "N", read = readers.integer("--cases", 1, MOST_CASES),
+    help = "Cases for each sweep, over all shards." },
+  { field = "seed", type = "number", option = "--seed", value = "S", read = readers.integer "--seed",
+    help = "The seed of every sweep." },
+  { field = "jobs", type = "number", option = "-j --jobs", value = "J", read = readers.integer("--jobs", 1, MOST_JOBS),
+    help = "Worker processes; 1 by default." },
+  { field = "time", type = "number", option = "--time", value = "T", read = readers.duration "--time",
+    help = "Start no case after this long, as in 60s. The sweeps share it." },
+  { field = "timeout", type = "number", option = "--timeout", value = "T", read = readers.duration "--timeout",
+    help = "A case that takes this long has hung; 30s by default." },
+  { field = "replay", type = "string", option = "--replay", value = "STRING",
+    help = "Run only the case of this replay string." },
+  { field = "failures", type = "any", option = "--failures", value = "DIR", read = readers.path "--failures",
+    help = "Where failures are saved, or off; .vernier/failures by default." },
+  { field = "shrink_time", type = "number" },
+  { field = "quiet", type = "boolean" },
 }
 
 ---@param given any
 ---@return vernier.Sweep copy with a name
 function definition.check(given)
   if type(given) ~= "table" then arguments.refuse(given, "the sweep", "a table with generate and check") end
-  local sweep = {}
-  for key, value in pairs(arguments.options(given, FIELDS)) do
-    sweep[key] = value
+  local sweep = options.check(given, definition.OPTIONS)
+  for key, name in pairs { cases = "cases", seed = "the seed", jobs = "jobs" } do
+    sweep[key] = sweep[key] and domain.check_integer(sweep[key], name)
   end
-  arguments.check_callable(sweep.generate, "generate")
-  arguments.check_callable(sweep.check, "check")
-  sweep.cases = sweep.cases and domain.check_integer(sweep.cases, "cases")
-  sweep.seed = sweep.seed and domain.check_integer(sweep.seed, "the seed")
-  for _, key in ipairs { "cases", "time", "timeout", "shrink_time" } do
+  if (sweep.jobs or 1) > MOST_JOBS then arguments.raise("value", "jobs must be at most %d", MOST_JOBS) end
+  for _, key in ipairs { "cases", "jobs", "time", "timeout", "shrink_time" } do
     local value = sweep[key]
     if value and (value <= 0 or value ~= value) then
       arguments.raise("value", "%s must be above 0, got %s", key, value)
@@ -66,8 +86,9 @@ function definition.load(path)
   local chunk, problem = loadfile(path, "t")
   if not chunk then return nil, problem end
   require("vernier.support.neighbours").of(path)
-  local ok, returned = core.try(chunk)
+  local ok, returned, second = core.try(chunk)
   if not ok then return nil, tostring(returned) end
+  if type(second) == "table" then return nil, path .. " returns several tables; put the sweeps in one list" end
   if type(returned) ~= "table" or require("vernier.report").is_report(returned) or next(returned) == nil then
     return nil, ("%s must return the table that vn.sweep takes, or a list of them, but it returned %s"):format(
       path, core.describe(returned))

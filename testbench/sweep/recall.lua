@@ -3,8 +3,10 @@
 local core = require "vernier.core"
 local definition = require "vernier.sweep.definition"
 local path = require "pl.path"
+local process = require "vernier.support.process"
 local report = require "vernier.report"
 local vn = require "vernier"
+local watch = require "vernier.watch"
 
 ---Where a sweep can be found again. Users keep specs that hold these, so the fields keep their meaning.
 ---@class vernier.Origin
@@ -24,6 +26,7 @@ local vn = require "vernier"
 local function run_saved(sweep, origin)
   return require "vernier.sweep" {
     name = sweep.name, generate = sweep.generate, check = sweep.check, replay = origin.replay, quiet = true,
+    jobs = sweep.jobs and 1, timeout = sweep.timeout,
   }
 end
 
@@ -33,9 +36,8 @@ local function run_isolated(origin)
   assert(arg and arg[0] == "vernier", "this case crashes or hangs, so its spec must be run by `vernier test`")
   local words = { arg[-1], "sweep", "--only=" .. origin.name, "--replay", origin.replay, "--", origin.file }
   if origin.timeout then table.insert(words, 3, "--timeout=" .. origin.timeout) end
-  local command = assert(io.popen(require("pl.utils").quote_arg(words) .. " 2>&1"))
-  local output = command:read "a"
-  return report.new({ ok = command:close() == true }, function() return output end)
+  local ok, output = process.run(words)
+  return report.define {}({ verdict = ok and "pass" or "fail" }, function() return output end)
 end
 
 local BEFORE = { setup = 1, lazy_setup = 1, strict_setup = 1, before_each = 2 }
@@ -109,6 +111,7 @@ local function run_called(origin)
     checked.failures, checked.quiet = false, true
     return sweep(checked)
   end)
+  local _ <close> = watch.open() -- the file's other failures are not this spec's
   local ok, problem = pcall(run_file, chunk, globals, origin, cleanups)
   rawset(vn, "sweep", sweep)
   for i = #cleanups, 1, -1 do

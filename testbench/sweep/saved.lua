@@ -1,10 +1,11 @@
--- Failures kept between runs. Each is a file of its own, so shards and jobs can save at once:
+-- Failures kept between runs, and replayed. Each is a file of its own, so shards can save at once:
 -- FOLDER/NAME-HASH/HASH.json holds the replay string, and HASH_spec.lua beside it runs it.
+local arguments = require "vernier.arguments"
 local replay = require "vernier.cases.replay"
 
 local saved = { FOLDER = ".vernier/failures" }
 
-local VERSION, MOST_TRIED <const> = 1, 50
+local VERSION, LONGEST_SLUG <const> = 1, 40
 
 ---@param sweep vernier.Sweep
 ---@return string? folder nil when saving is off
@@ -13,7 +14,7 @@ local function folder_of(sweep)
   if root == nil then root = os.getenv "VERNIER_FAILURES" end
   if root == false or root == "off" then return nil end
   local name = sweep.name --[[@as string]]
-  local slug = name:gsub("[^A-Za-z0-9]+", "-"):sub(1, 40):match "^%-?(.-)%-?$"
+  local slug = name:gsub("[^A-Za-z0-9]+", "-"):sub(1, LONGEST_SLUG):match "^%-?(.-)%-?$"
   root = root ~= "" and root or saved.FOLDER
   return ("%s/%s-%s"):format(root, slug ~= "" and slug or "sweep", replay.digest(name))
 end
@@ -26,40 +27,43 @@ local function read(path)
   return is_known and replay.decode(record.replay) or nil
 end
 
----A sweep's saved failures, newest first.
----@param sweep vernier.Sweep
----@return vernier.Choice[][] failures
----@return string[] notes on files that could not be read
-function saved.list(sweep)
-  local lfs, folder, files, failures, notes = require "lfs", folder_of(sweep), {}, {}, {}
-  local is_open, names, state = pcall(lfs.dir, folder)
-  if not is_open then return failures, notes end
-  for name in names, state do
-    local path = folder .. "/" .. name
-    if name:find "%.json$" then
-      files[#files + 1] = { path = path, time = lfs.attributes(path, "modification") or 0 }
-    end
+---Runs the case of a replay string. It raises an error rather than run any other case.
+---@param text string
+---@param evaluate fun(choices: vernier.Choice[]): vernier.Outcome
+---@return vernier.Outcome
+function saved.replay(text, evaluate)
+  local choices, problem = replay.decode(text)
+  if not choices then return arguments.raise("value", "%s", problem) end
+  local outcome = evaluate(choices)
+  if outcome.status ~= "error" and not replay.fits(choices, outcome.choices) then
+    arguments.raise("value", "%s", replay.MISFIT)
   end
-  table.sort(files, function(a, b) return a.time > b.time or a.time == b.time and a.path < b.path end)
-  for i = 1, math.min(#files, MOST_TRIED) do
-    local choices = read(files[i].path)
-    failures[#failures + 1] = choices
-    if not choices then notes[#notes + 1] = ("skipped %s: damaged, or from a newer vernier"):format(files[i].path) end
-  end
-  return failures, notes
+  outcome.found = "by the replay string"
+  return outcome
 end
 
----@param path string
----@param text string
----@return string? problem
-local function write_whole(path, text)
-  local draft = ("%s.%d.part"):format(path, require("vernier.sweep.definition").new_seed())
-  local file, problem = io.open(draft, "wb")
-  if not file then return problem end
-  local written, closed = file:write(text), file:close()
-  if written and closed and os.rename(draft, path) then return nil end
-  os.remove(draft)
-  return "cannot write " .. path
+---Runs a sweep's own replay string and then its saved failures, newest first, one at each turn of a loop.
+---@param sweep vernier.Sweep
+---@param evaluate fun(choices: vernier.Choice[]): vernier.Outcome
+---@return fun(): vernier.Outcome?
+function saved.outcomes(sweep, evaluate)
+  local lfs, folder, files, text = require "lfs", folder_of(sweep), {}, sweep.replay
+  local is_open, names, state = pcall(lfs.dir, folder)
+  for name in is_open and names or function() end, state do
+    local path = folder .. "/" .. name
+    files[#files + 1] = name:find "%.json$" and { path = path, time = lfs.attributes(path, "modification") or 0 } or nil
+  end
+  table.sort(files, function(a, b) return a.time < b.time or a.time == b.time and a.path > b.path end)
+  return function()
+    local own = text
+    text = nil
+    if own then return saved.replay(own, evaluate) end
+    local path = files[1] and table.remove(files).path
+    if not path then return nil end
+    local choices = read(path)
+    return choices and evaluate(choices)
+      or { status = "discard", choices = {}, note = ("skipped %s: damaged, or from a newer vernier"):format(path) }
+  end
 end
 
 ---@param list string[]
@@ -104,13 +108,13 @@ function saved.add(sweep, replay_string, origin, text)
   local folder = folder_of(sweep)
   if not folder then return nil end
   local stem = ("%s/%s"):format(folder, replay.digest(replay_string))
-  pcall(require("pl.dir").makepath, folder) -- a failure shows below; losing a race to make it is none
+  local files = require "vernier.support.files"
   local record = { version = VERSION, name = sweep.name, replay = replay_string }
-  local problem = write_whole(stem .. ".json",
+  local problem = files.make_folder(folder) or files.write(stem .. ".json",
     require("dkjson").encode(record, { keyorder = { "version", "name", "replay" } }) .. "\n")
   if origin and not problem then
     origin.version, origin.name, origin.replay = VERSION, sweep.name, replay_string
-    problem = write_whole(stem .. "_spec.lua", spec_text(origin, text))
+    problem = files.write(stem .. "_spec.lua", spec_text(origin, text))
   end
   if problem then return nil, "the failure could not be saved: " .. problem end
   return origin and stem .. "_spec.lua"

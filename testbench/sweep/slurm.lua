@@ -1,44 +1,31 @@
--- Runs a sweep as a Slurm job array, one shard to a task, and merges the results.
-local dir = require "pl.dir"
+-- Runs a sweep as a Slurm job array, one shard to a task, and merges the results. Problems are raised as plain text.
+local files = require "vernier.support.files"
 local path = require "pl.path"
+local process = require "vernier.support.process"
+local records = require "vernier.results.records"
 local report = require "vernier.results"
-local results = require "vernier.results.records"
 local text = require "vernier.support.text"
 local usage = require "vernier.support.usage"
 local utils = require "pl.utils"
-local uv = require "luv"
 
-local SIGNALS = { sighup = 1, sigint = 2, sigterm = 15 }
-local LOG_TAIL = 2000 -- bytes
+local LOG_TAIL_BYTES, NOT_FOUND_STATUS <const> = 2000, 127
 
 ---@class vernier.SlurmRequest
 ---@field tasks integer
+---@field throttle? integer the most that run at once
 ---@field file string the sweep file
 ---@field out string the results folder, which every node must see
 ---@field words string[] further options of `vernier sweep`, for every task
----@field sbatch? string[] further options of sbatch
+---@field sbatch string[] further options of sbatch
 
----@param word string
----@return string
-local function quote(word)
-  return "'" .. word:gsub("'", [['\'']]) .. "'"
-end
-
----Slurm may show a task every core of its node, so OpenMP is told how many the task was given.
----@param request vernier.SlurmRequest
----@param out string
----@return string
-local function script_of(request, out)
-  local words = { path.abspath(arg[-1]), "sweep", path.abspath(request.file), table.unpack(request.words) }
-  for i, word in ipairs(words) do
-    words[i] = quote(tostring(word))
-  end
-  return ([[
+local SCRIPT = [[
 #!/bin/sh
+# Slurm may show a task every core of its node, so OpenMP is told how many the task was given.
 export OMP_NUM_THREADS="${OMP_NUM_THREADS:-${SLURM_CPUS_PER_TASK:-1}}"
-exec %s --shard "$SLURM_ARRAY_TASK_ID/%d" --out %s
-]]):format(table.concat(words, " "), request.tasks, quote(out))
-end
+# A task that Slurm has requeued goes on where it stopped.
+if [ "${SLURM_RESTART_COUNT:-0}" -gt 0 ]; then set -- --resume; else set --; fi
+exec %s --shard "$SLURM_ARRAY_TASK_ID/%d" "$@"
+]]
 
 ---The user's options may replace the name of the job, but not what the merge depends on.
 ---@param request vernier.SlurmRequest
@@ -46,57 +33,33 @@ end
 ---@return string[]
 local function sbatch_words(request, out)
   local words = { "--job-name=vernier", ("--output=%s/slurm-%%a.log"):format((out:gsub("%%", "%%%%"))) }
-  table.move(request.sbatch or {}, 1, #(request.sbatch or {}), #words + 1, words)
-  for _, word in ipairs { "--array=1-" .. request.tasks, "--parsable", "--wait", out .. "/slurm.sh" } do
-    words[#words + 1] = word
-  end
-  return words
+  table.move(request.sbatch, 1, #request.sbatch, #words + 1, words)
+  local array = ("--array=1-%d%s"):format(request.tasks, request.throttle and "%" .. request.throttle or "")
+  return table.move({ array, "--parsable", "--wait", out .. "/slurm.sh" }, 1, 4, #words + 1, words)
 end
 
----@class vernier.SlurmJob
----@field id? string
----@field status? integer of sbatch, which is the highest of the tasks'
----@field signal? integer that made us cancel it
-
----Runs sbatch until the job ends. It gets a session of its own, so that Ctrl-C reaches only us and cannot orphan a job.
+---Runs sbatch until the job ends. A signal cancels the job, once sbatch has said which it is.
 ---@param words string[]
----@param tasks integer
----@return vernier.SlurmJob? job
----@return string? problem
+---@param tasks string how many, in words
+---@return string? id
+---@return integer? status of sbatch, which is the highest of the tasks'; nil if it did not exit by itself
 local function submit(words, tasks)
-  local job, pipe, said, handles = {}, assert(uv.new_pipe()), "", {}
-  local process ---@type any
-  local ended, drained = false, false
-  local function cancel()
-    os.execute("scancel " .. job.id .. (said:match "^%d+;([%w_.-]+)" or ""):gsub(".+", " --clusters=%0"))
-    if not ended then process:kill "sigkill" end
-  end
-  local started, problem = uv.spawn("sbatch", { args = words, stdio = { nil, pipe, 2 }, detached = true },
-    function(code, signal) job.status, ended = signal == 0 and code or 128 + signal, true end)
-  process, handles[1], handles[2] = started, pipe, started
-  if started then
-    for name, number in pairs(SIGNALS) do
-      handles[#handles + 1] = uv.new_signal()
-      handles[#handles]:start(name, function()
-        local again = job.signal
-        job.signal = number
-        if job.id then cancel() elseif again and not ended then process:kill "sigkill" end
-      end)
+  local sbatch <close> = assert(process.spawn { "/bin/sh", "-c", 'exec sbatch "$@" >&3', "sh", table.unpack(words) })
+  local said, id, cluster = "", nil, nil
+  while true do
+    local bytes, ending, number = sbatch:poll()
+    if not bytes then return id, ending == "exit" and number or nil end
+    said = said .. bytes
+    if not id then
+      id, cluster = said:match "^(%d+);?([^\n]*)\n"
+      io.stderr:write(id and ("vernier: waiting for Slurm job %s, with %s\n"):format(id, tasks) or "")
     end
-    pipe:read_start(function(_, data)
-      said, drained = said .. (data or ""), not data
-      if job.id or not said:match "^%d+[^\n]*\n" then return end
-      job.id = said:match "^%d+"
-      io.stderr:write(("vernier: waiting for Slurm job %s, with %s\n"):format(job.id, text.counted(tasks, "task")))
-      if job.signal then cancel() end
-    end)
-    repeat uv.run "once" until ended and drained
+    if id and process.interrupted() then
+      io.stderr:write((select(2, process.run { "scancel", id, cluster ~= "" and "--clusters=" .. cluster or nil })))
+      return id
+    end
+    process.wait { sbatch }
   end
-  for _, handle in ipairs(handles) do
-    handle:close()
-  end
-  uv.run "nowait"
-  return started and job, problem --[[@as string?]]
 end
 
 ---Shows the end of the log of the first task that did not finish its shard, or else of the first task.
@@ -105,7 +68,7 @@ end
 local function show_log(out, tasks)
   local chosen = 1
   for task = 1, tasks do
-    local shard = results.read(results.path(out, task, tasks))
+    local shard = records.read(records.path(out, task, tasks))
     if not (shard and shard.finished) then
       chosen = task
       break
@@ -114,52 +77,32 @@ local function show_log(out, tasks)
   local name = ("%s/slurm-%d.log"):format(out, chosen)
   local log <close> = io.open(name, "rb")
   if not log then return usage.refuse(("task %d left no log; can every node write to %s?"):format(chosen, out)) end
-  log:seek("set", math.max(0, log:seek "end" - LOG_TAIL))
+  log:seek("set", math.max(0, log:seek "end" - LOG_TAIL_BYTES))
   io.stderr:write(("vernier: the end of %s:\n%s\n"):format(name, text.plain(log:read "a" or "")))
 end
 
----@param request vernier.SlurmRequest
----@param out string
----@return string? problem
-local function prepare(request, out)
-  if math.type(request.tasks) ~= "integer" or request.tasks < 1 then
-    return ("--slurm needs a whole number of tasks, 1 or more, not %s"):format(request.tasks)
-  elseif out:find("\\", 1, true) then
-    return "Slurm cannot write logs to a path with a backslash: " .. out
-  end
-  local _, problem = dir.makepath(out)
-  if not path.isdir(out) then return ("cannot make the folder %s: %s"):format(out, problem or "it is a file") end
-  for _, file in ipairs(results.files(out)) do
-    if file.shards ~= request.tasks then
-      return ("%s holds a run of %s; resume it with that many, or use another folder")
-        :format(out, text.counted(file.shards, "shard"))
-    end
-  end
-  return select(2, utils.writefile(out .. "/slurm.sh", script_of(request, out), true))
-end
-
+---The folder must be ready, with every shard in it marked as unfinished, and signals must be caught.
 ---@param request vernier.SlurmRequest
 ---@return integer status
 return function(request)
   local out = path.abspath(request.out)
-  local problem = prepare(request, out)
-  if problem then return usage.refuse(problem) end
-  io.stdout:flush()
-  local job, unstarted = submit(sbatch_words(request, out), request.tasks)
-  if not job then return usage.refuse(("cannot run sbatch (%s); --slurm needs Slurm's commands"):format(unstarted)) end
-  if job.signal then
-    usage.refuse(job.id and ("cancelled Slurm job %s; run the same command to resume"):format(job.id) or "interrupted")
-    return 128 + job.signal
+  if out:find("\\", 1, true) then error("Slurm cannot write logs to a path with a backslash: " .. out, 0) end
+  local command = { arg[-1], "sweep", path.abspath(request.file), "--out", out, table.unpack(request.words) }
+  local problem = files.write(out .. "/slurm.sh", SCRIPT:format(utils.quote_arg(command), request.tasks))
+  if problem then error(problem, 0) end
+  for name in require("lfs").dir(out) do
+    if name:find "^slurm%-%d+%.log$" then files.discard(out .. "/" .. name) end
   end
-  if not job.id then return usage.refuse("sbatch did not report a submitted job") end
+  io.stdout:flush()
+  local id, job_status = submit(sbatch_words(request, out), text.counted(request.tasks, "task"))
+  if process.interrupted() then error(id and "cancelled Slurm job " .. id or "interrupted", 0) end
+  if not id and job_status == NOT_FOUND_STATUS then error("cannot run sbatch; --slurm needs Slurm's commands", 0) end
+  if not id then error("sbatch did not report a submitted job", 0) end
   local status, summary = report(out)
   io.stdout:flush()
-  local whole = summary and #summary.problems == 0
-  -- A task that refused to run leaves the results of an earlier run in the folder, and those prove nothing.
-  local refused = job.status == usage.UNUSABLE or (job.status ~= 0 and status == usage.PASSED)
-  if refused or not whole then show_log(out, request.tasks) end
-  if refused and (not summary or summary.verdict ~= "failed") then
-    return usage.refuse(("a task of Slurm job %s ended with status %d"):format(job.id, job.status))
-  end
+  -- A task whose few cases were all discarded ends as unusable, although the sweep may pass.
+  local is_unexplained = status == usage.PASSED and job_status ~= usage.PASSED and job_status ~= usage.UNUSABLE
+  if is_unexplained or not summary or #summary.problems > 0 then show_log(out, request.tasks) end
+  if is_unexplained then error(("a task of Slurm job %s ended with status %s"):format(id, job_status), 0) end
   return status
 end

@@ -1,19 +1,9 @@
--- The verdict on a sweep and its text, the same from vn.sweep and from the command.
-local coverage = require "vernier.results.input_counts"
+-- The text of a sweep's verdict, the same from vn.sweep and from the command.
+local input_counts = require "vernier.results.input_counts"
 
 local summary = {
   CUT_SHORT = "shrinking was cut short, so a smaller case may fail too",
 }
-
----Why a sweep with no failing case does not pass, if it does not.
----@param cases integer
----@param discards integer
----@return string?
-function summary.objection(cases, discards)
-  if cases == 0 then return "no case ran" end
-  if not coverage.too_many_discards(cases, discards) then return nil end
-  return ("too many discards: g:assume rejected %d of %d cases"):format(discards, cases)
-end
 
 ---@param lines string[]
 ---@param label string
@@ -35,17 +25,18 @@ function summary.failure(failure)
   return lines
 end
 
----@param sweep {name: string, seed: integer, cases: integer, discards: integer, coverage: vernier.Coverage}
+---@param sweep vernier.SweepReport|vernier.SweepResult
 ---@param verdict string
 ---@param details string[] lines that come before the coverage
 ---@return string
 function summary.text(sweep, verdict, details)
   local lines = {
-    ("sweep '%s' %s: %d case%s, %d discarded, seed %d"):format(
-      sweep.name, verdict, sweep.cases, sweep.cases == 1 and "" or "s", sweep.discards, sweep.seed),
+    ("sweep '%s' %s: %d case%s, %d discarded%s, seed %d"):format(
+      sweep.name, verdict, sweep.cases, sweep.cases == 1 and "" or "s", sweep.discards,
+      sweep.inconclusive > 0 and (", %d inconclusive"):format(sweep.inconclusive) or "", sweep.seed),
     table.unpack(details),
   }
-  for _, line in ipairs(coverage.lines(sweep.coverage)) do
+  for _, line in ipairs(input_counts.lines(sweep.coverage)) do
     lines[#lines + 1] = "  " .. line
   end
   return table.concat(lines, "\n")

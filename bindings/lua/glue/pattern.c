@@ -1,7 +1,4 @@
-/* What sweeps need from C. Only vernier.sweep calls these, with tables of its own making. */
-#include <signal.h>
-#include <sys/prctl.h>
-
+/* vn_random_pattern, for generators of test cases. Its callers pass tables of their own making. */
 #include "glue.h"
 
 enum { MOST_LIVE = 128 };
@@ -54,15 +51,6 @@ static int make_pattern(lua_State *L) {
     return 1;
 }
 
-/* A worker that hangs would otherwise outlive a parent that was killed. */
-static int die_with_parent(lua_State *L) {
-    (void)L;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    return 0;
-}
-
 void vnl_open_patterns(lua_State *L) {
-    vnl_register(
-        L, VNL_INTERNAL,
-        (luaL_Reg[]){{"pattern", make_pattern}, {"die_with_parent", die_with_parent}, {0}});
+    vnl_register(L, VNL_INTERNAL, (luaL_Reg[]){{"pattern", make_pattern}, {0}});
 }

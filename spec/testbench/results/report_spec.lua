@@ -41,6 +41,7 @@ describe("vernier report", function()
     assert.same({ "2", "0", "0", "1.500" },
       { run.suite.attr.tests, run.suite.attr.failures, run.suite.attr.errors, run.suite.attr.time })
     has(run.junit, "float32 (27)")
+    has(run.junit, 'classname="roll"')
     has(run.html, "The worst, case 4 with 2,145 elements, used 25% of its tolerance")
     assert.equal(3, select(2, run.html:gsub("<svg", "")))
     assert.not_matches("<script", run.html)

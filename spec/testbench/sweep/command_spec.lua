@@ -112,7 +112,7 @@ describe("vernier sweep", function()
 
   for kind, fault in pairs {
     ["crashed: SIGKILL"] = 'uv.kill(uv.os_getpid(), "sigkill")',
-    ["exited with status 0"] = "os.exit(0)",
+    ["exited with status 0"] = 'require("vernier.watch").state.exit(0)',
     ["hung"] = "while true do uv.sleep(1000) end",
   } do
     it("shrinks a case whose worker " .. kind .. ", and goes on", function()
@@ -179,7 +179,7 @@ describe("vernier sweep", function()
       local cases, _, shard = recorded(folder, "out")
       assert.same({ up_to(120), false }, { cases, shard.finished })
       folder:write("out/shard-1-of-1.jsonl", folder:read "out/shard-1-of-1.jsonl" .. '{"version":1,"ty')
-      expect(0, "resuming: 120 cases.*passed: 200 cases", sweep(folder, "--out", "out"))
+      expect(0, "resuming: 120 cases.*passed: 200 cases", sweep(folder, "--out", "out", "--resume"))
       assert.same(up_to(200), (recorded(folder, "out")))
       local log = folder:read "log"
       folder:write("log", "")
@@ -191,15 +191,38 @@ describe("vernier sweep", function()
   it("keeps a failure when it resumes, and refuses results of something else", function()
     local folder <close> = project("return n < 5000", "failures = false,")
     expect(1, "1: 5000", sweep(folder, "--out", "out", "--seed", "1"))
-    expect(1, "resuming.*1: 5000", sweep(folder, "--out", "out"))
+    expect(1, "resuming.*1: 5000", sweep(folder, "--out", "out", "--resume"))
     local before_shrinking = folder:read "out/shard-1-of-1.jsonl":match '^(.-\n){"version":1,"type":"failure"'
     folder:write("out/shard-1-of-1.jsonl", before_shrinking)
-    expect(1, "resuming.*1: 5000", sweep(folder, "--out", "out"))
-    expect(2, "seed 1, not 2", sweep(folder, "--out", "out", "--seed", "2"))
-    expect(2, "a split into 1, not 2", sweep(folder, "--out", "out", "--shard", "1/2"))
+    expect(1, "resuming.*1: 5000", sweep(folder, "--out", "out", "--resume"))
+    expect(2, "seed 1, not 2", sweep(folder, "--out", "out", "--seed", "2", "--resume"))
+    expect(2, "a split into 1, not 2", sweep(folder, "--out", "out", "--shard", "1/2", "--resume"))
     folder:write("s.lua", (folder:read "s.lua":gsub("5000", "1e9")))
-    expect(2, "before it changed", sweep(folder, "--out", "out"))
+    expect(2, "before it changed", sweep(folder, "--out", "out", "--resume"))
     expect(0, "passed: 200 cases", sweep(folder, "--out", "out", "--fresh"))
+  end)
+
+  it("resumes results of version 1 whose stretches have gaps", function()
+    local folder <close> = project("log(n)", "seed = 1,")
+    expect(0, "passed", sweep(folder, "--out", "out", "--shard", "2/3"))
+    local lines = { folder:read "out/shard-2-of-3.jsonl":match '[^\n]*"type":"run"[^\n]*' }
+    for _, first in ipairs { 62, 5 } do
+      lines[#lines + 1] = json.encode { version = 1, type = "cases", sweep = "it's a sweep", first = first, count = 10,
+        discards = 0, failed = {}, seconds = 0, coverage = require("vernier.results.input_counts").new() }
+    end
+    folder:write("out/shard-2-of-3.jsonl", table.concat(lines, "\n") .. "\n")
+    folder:write("log", "")
+    expect(0, "resuming: 20 cases.*passed: 67", sweep(folder, "--out", "out", "--shard", "2/3", "--resume"))
+    assert.same(require("vernier").arange(2, 201, 3):totable(), (recorded(folder, "out")))
+    assert.equal(47, select(2, folder:read "log":gsub("\n", "")))
+  end)
+
+  it("runs every case beside a replay string that was left in the file", function()
+    local folder <close> = project("return n < 10 or n == 123456", 'replay = "REPLAY",')
+    local text = require("vernier.cases.replay").encode { { kind = "integer", value = 123456 } }
+    folder:write("s.lua", (folder:read "s.lua":gsub("REPLAY", text)))
+    expect(1, "1: 10\n.*failed: 200 cases", sweep(folder, "--failures", "off"))
+    expect(0, "passed the replayed case", sweep(folder, "--replay", text))
   end)
 
   it("stops at --time, and at the first failure with --fail-fast", function()
@@ -210,7 +233,7 @@ describe("vernier sweep", function()
   end)
 
   it("shows a progress bar on a terminal", function()
-    local folder <close> = project ""
+    local folder <close> = project "uv.sleep(2)"
     local command = utils.quote_arg { arg[-1], "sweep", "s.lua" }
     assert(os.execute(("cd %s && TERM=xterm script -qec %s /dev/null </dev/null >screen"):format(
       folder.path, utils.quote_arg(command))))
@@ -226,6 +249,8 @@ describe("vernier sweep", function()
     ]] }
     expect(1, "too many discards", sweep(folder, "--only", "few"))
     expect(2, "too many discards", sweep(folder, "--only", "none"))
+    expect(2, "judged nothing in this shard", sweep(folder, "--only", "none", "--shard", "1/50"))
+    expect(2, "judged nothing in this shard", sweep(folder, "--cases", "2", "--shard", "3/4"))
     expect(2, "no sweep 'other'.*'few', 'none'", sweep(folder, "--only", "other"))
     expect(2, "needs %-%-only", sweep(folder, "--replay", "v1:"))
   end)
@@ -240,7 +265,9 @@ describe("vernier sweep", function()
       ["a number above 0 and a unit"] = { "--time", "5 parsecs" },
       ["sbatch needs %-%-slurm"] = { "--sbatch=--mem=1G" },
       ["damaged"] = { "--replay", "v1:i5:0" },
-      ["cannot make the folder"] = { "--out", "s.lua/out" },
+      ["write %-%-slurm N%%M"] = { "--slurm", "4", "--sbatch=--array=1-4%2" },
+      ["need %-%-out"] = { "--resume" },
+      ["cannot make the folder s.lua/out: s.lua is a file"] = { "--out", "s.lua/out" },
     } do
       expect(2, pattern, sweep(folder, table.unpack(words)))
     end

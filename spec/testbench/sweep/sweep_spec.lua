@@ -41,6 +41,41 @@ describe("vn.sweep", function()
     assert.passes(sweep { check = function(n) return vn.compare({ n }, vn.tensor { n }) end })
   end)
 
+  it("judges every verdict that check returns, and every report that it leaves unread", function()
+    local function good() return vn.compare({ 1 }, vn.tensor { 1 }) end
+    local function bad() return vn.compare({ 1 }, vn.tensor { 2 }) end
+    for _, check in ipairs {
+      function() return true, false end, function() return good(), "a remark", nil, bad() end,
+      function() bad() end, function() return good(), bad() and true end,
+    } do
+      assert.equal("fail", sweep { cases = 3, check = check }.verdict)
+    end
+    assert.equal("fail", sweep { cases = 3, generate = function() bad() end }.verdict)
+    assert.passes(sweep { cases = 3, check = function() return good(), not bad().ok, "a remark", 0.5 end })
+    support.raises("type", "true and then a table", sweep, { check = function() return true, { bad() } end })
+  end)
+
+  it("does not count an inconclusive case as judged, nor as a counterexample", function()
+    local new_report = require("vernier.report").define {}
+    local function doubt(limit, is_returned)
+      return sweep { seed = 1, cases = 100, check = function(n)
+        local report = n < limit and new_report({ verdict = "inconclusive" }, function() return "no bound" end) or nil
+        return is_returned and report or nil
+      end }
+    end
+    assert.matches("inconclusive, such as: no bound", doubt(8, true).message)
+    assert.equal("inconclusive", doubt(8, false).verdict)
+    assert.matches("passed: 100 cases, 0 discarded, %d+ inconclusive", tostring(doubt(2, true)))
+  end)
+
+  it("finds the same failure under jobs, and there survives a crash", function()
+    local alone = sweep { seed = 3, generate = large, check = is_small }
+    assert.equal(tostring(alone), tostring(sweep { seed = 3, jobs = 2, generate = large, check = is_small }))
+    local function check(n) return is_small(n) or os.exit(3) end
+    local report = sweep { seed = 3, jobs = 2, generate = large, check = check }
+    assert.same({ { 4321 }, "the worker exited with status 3" }, { report.counterexample, report.message })
+  end)
+
   it("refuses any other result of check", function()
     for text, result in pairs { ["a tensor"] = vn.tensor(false), ["0"] = 0, ["a table"] = { ok = true } } do
       support.raises("type", "but it returned " .. text, sweep, { check = function() return result end })
@@ -81,7 +116,7 @@ describe("vn.sweep", function()
   it("fails when nearly everything is discarded", function()
     for share, ok in pairs { [0] = false, [0.02] = false, [0.3] = true } do
       local report = sweep { seed = 1, generate = function(g) g:assume(g:boolean(share)) end }
-      assert.equal(ok, report.ok)
+      assert.equal(ok and "pass" or "inconclusive", report.verdict)
       assert.equal(not ok, tostring(report):find "too many discards" ~= nil)
     end
   end)
@@ -114,6 +149,13 @@ describe("a replay string", function()
     assert.same({ 4321 }, sweep { replay = text, generate = large, check = is_small }.counterexample)
   end)
 
+  it("does not stand for the cases or the time that are asked for beside it", function()
+    local function check(n) return n < 5000 end
+    assert.same({ 5000 }, sweep { replay = text, cases = 500, generate = large, check = check }.counterexample)
+    assert.same({ 5000 }, sweep { replay = text, time = 60, generate = large, check = check }.counterexample)
+    assert.matches("by the replay", tostring(sweep { replay = text, cases = 1, generate = large, check = is_small }))
+  end)
+
   it("never passes by running some other case", function()
     support.raises("value", "does not fit this sweep", sweep, { replay = text })
     support.raises("value", "damaged", sweep, { replay = text:gsub("4321", "4320"), generate = large })
@@ -137,6 +179,16 @@ describe("saved failures", function()
     assert.matches("by a saved failure", tostring(sweep(rare)))
     rare.name = "another"
     assert.passes(sweep(rare))
+  end)
+
+  it("are all tried, however many there are", function()
+    local folder <close>, tried = support.folder(), 0
+    for value = 1, 60 do
+      local text = require("vernier.cases.replay").encode { { kind = "integer", value = value } }
+      require("vernier.sweep.saved").add({ name = "n", failures = folder.path }, text, nil, "")
+    end
+    sweep { name = "n", cases = 1, failures = folder.path, check = function() tried = tried + 1 end }
+    assert.equal(61, tried)
   end)
 
   it("do not hide a failure when they cannot be written or read", function()

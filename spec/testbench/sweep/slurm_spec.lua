@@ -66,14 +66,15 @@ describe("vernier sweep --slurm #slurm", function()
     }
     local run = sweep(folder, "s.lua", "--slurm", "2", "--out", "out")
     assert.not_equal(0, run.status)
-    has(run.stdout, "shard 2 of 2 is missing")
+    has(run.stdout, "shard 2 of 2 is unfinished")
     has(run.stderr, "bad node")
     assert(os.remove(folder.path .. "/broken"))
-    run = sweep(folder, "s.lua", "--slurm", "2", "--out", "out")
+    run = sweep(folder, "s.lua", "--slurm", "2%1", "--out", "out", "--resume")
     assert.equal(0, run.status, run.text)
+    has(folder:read "out/slurm-1.log", "resuming: 30 cases")
     folder:write("broken", "")
-    run = sweep(folder, "s.lua", "--slurm", "2", "--out", "out")
-    assert.equal(2, run.status, "the results of the run before must not make this one pass")
+    run = sweep(folder, "s.lua", "--slurm", "2", "--out", "out", "--resume")
+    assert.equal(1, run.status, "the results of the run before must not make this one pass")
   end)
 
   with_slurm("says why sbatch refuses a job", function()
@@ -104,6 +105,29 @@ describe("vernier sweep --slurm #slurm", function()
 end)
 
 describe("vernier sweep --slurm", function()
+  it("starts afresh, resumes only when a task is requeued, and passes a throttle on", function()
+    local folder <close> = support.folder {
+      ["s.lua"] = SWEEP:format "true",
+      sbatch = [[#!/bin/sh
+        echo "$@" >words; echo 7; for script; do :; done; export SLURM_ARRAY_TASK_ID=1
+        if [ -e lost ]; then exit 1; fi
+        sh "$script" >first; SLURM_RESTART_COUNT=1 sh "$script" >second]],
+    }
+    assert(uv.fs_chmod(folder.path .. "/sbatch", tonumber("700", 8)))
+    local function submit()
+      return support.vernier({ "sweep", "s.lua", "--slurm", "1%5" },
+        { cwd = folder.path, env = { PATH = folder.path .. ":" .. os.getenv "PATH" } })
+    end
+    for _ = 1, 2 do
+      assert.equal(0, submit().status)
+      assert.not_matches("resuming", folder:read "first")
+      has(folder:read "second", "resuming: 60 cases")
+    end
+    has(folder:read "words", "--array=1-1%5 ")
+    folder:write("lost", "")
+    assert.equal(1, submit().status)
+  end)
+
   it("says so when Slurm is not installed", function()
     local folder <close> = support.folder { ["s.lua"] = SWEEP:format "true" }
     local run = support.vernier({ "sweep", "s.lua", "--slurm", "2", "--out", "out" },
