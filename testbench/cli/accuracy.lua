@@ -2,7 +2,7 @@
 local kernel_options = require "vernier.cli.kernel_options"
 local markdown = require "vernier.accuracy.markdown"
 local path = require "pl.path"
-local progress = require "vernier.sweep.progress"
+local progress = require "vernier.support.progress"
 local subjects = require "vernier.accuracy.subjects"
 local survey = require "vernier.accuracy.survey"
 local tablex = require "pl.tablex"

@@ -71,7 +71,7 @@ describe("vn.sweep", function()
   it("finds the same failure under jobs, and there survives a crash", function()
     local alone = sweep { seed = 3, generate = large, check = is_small }
     assert.equal(tostring(alone), tostring(sweep { seed = 3, jobs = 2, generate = large, check = is_small }))
-    local function check(n) return is_small(n) or os.exit(3) end
+    local function check(n) return is_small(n) or require("vernier.watch").state.exit(3) end
     local report = sweep { seed = 3, jobs = 2, generate = large, check = check }
     assert.same({ { 4321 }, "the worker exited with status 3" }, { report.counterexample, report.message })
   end)
