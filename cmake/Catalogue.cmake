@@ -1,8 +1,8 @@
 # The part of the CUDA backend that needs no GPU: the list of kernels, their source and NVRTC.
 get_filename_component(root ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
 file(GLOB_RECURSE embedded RELATIVE ${root} CONFIGURE_DEPENDS
-     ${root}/gpu/kernels/* ${root}/core/ops/formulas/* ${root}/core/ops/rows/*)
-list(APPEND embedded core/ops/elementwise.def core/compare/judge.h
+     ${root}/gpu/kernels/* ${root}/core/formulas/*)
+list(APPEND embedded core/compare/judge.h
      core/include/vernier/dtype.h core/include/vernier/status.h)
 list(TRANSFORM embedded PREPEND ${root}/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(OUTPUT embedded.c
@@ -10,9 +10,9 @@ add_custom_command(OUTPUT embedded.c
                            -D OUTPUT=embedded.c -P ${root}/cmake/Embed.cmake
                    DEPENDS ${embedded_paths} ${root}/cmake/Embed.cmake VERBATIM)
 
-# The core hides its internals, so the two files of it that are needed, which hold no state, are
+# The core hides its internals, so the files of it that are needed, which hold no state, are
 # compiled again.
 add_library(catalogue STATIC embedded.c ${root}/gpu/variants.c ${root}/gpu/compile.c
-            ${root}/core/tensor/dtype.c ${root}/core/tensor/error.c)
+            ${root}/core/tensor/dtype.c ${root}/core/tensor/error.c ${root}/core/tensor/maps.c)
 target_include_directories(catalogue PUBLIC ${root}/gpu ${root}/core ${root}/core/include)
 target_link_libraries(catalogue PUBLIC CUDA::nvrtc m)

@@ -1,10 +1,10 @@
 # libvernier. It knows neither Lua nor CUDA.
 file(GLOB sources CONFIGURE_DEPENDS
-     tensor/*.c ops/*.c ops/composed/*.c autograd/*.c compare/*.c cpu/*.c reference/*.c io/*.c)
+     tensor/*.c runtime/*.c ops/*.c ops/composed/*.c autograd/*.c compare/*.c cpu/*.c reference/*.c io/*.c)
 add_library(vernier SHARED ${sources})
 set_target_properties(vernier PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_compile_definitions(vernier PRIVATE VN_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(tensor/plugin.c tensor/runtime.c PROPERTIES
+set_source_files_properties(tensor/plugin.c runtime/runtime.c PROPERTIES
                             COMPILE_DEFINITIONS VN_WITH_CUDA=$<BOOL:${with_cuda}>)
 target_include_directories(vernier PRIVATE .
                            PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

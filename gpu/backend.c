@@ -97,24 +97,13 @@ static vn_status do_kernel(vn_scratch *s, const request *r, vn_error *err) {
     return r->kernel(s, r->task, err);
 }
 
-#define KERNEL(name)                                                                               \
-    static vn_status name(const vn_task *task, vn_error *err) {                                    \
+#define VN_FUSED_KERNEL(name, ...)
+#define VN_REQUIRED_KERNEL(name, ...)                                                              \
+    static vn_status run_##name(const vn_task *task, vn_error *err) {                              \
         const request r = {.kernel = vn_gpu_##name, .task = task};                                 \
         return perform(vn_tensor_home(task->output), do_kernel, &r, err);                          \
     }
-
-KERNEL(cast)
-KERNEL(map)
-KERNEL(where)
-KERNEL(transpose)
-KERNEL(roll)
-KERNEL(reduce)
-KERNEL(matmul)
-KERNEL(fft)
-KERNEL(scan)
-KERNEL(gather)
-KERNEL(scatter)
-KERNEL(sort)
+#include "tensor/kernels.def"
 
 static vn_status do_compare(vn_scratch *s, const request *r, vn_error *err) {
     return vn_gpu_compare(s, r->out, err);
@@ -148,8 +137,6 @@ static vn_status synchronize(vn_error *err) {
     return VN_OK;
 }
 
-_Static_assert(VN_KERNEL_FIRST_FUSED == 12, "a new kind of kernel needs its CUDA path");
-
 static const vn_backend backend = {
     .element_size = element_size,
     .allocate = allocate,
@@ -158,18 +145,9 @@ static const vn_backend backend = {
     .download = download,
     .kernels =
         {
-            [VN_KERNEL_CAST] = cast,
-            [VN_KERNEL_MAP] = map,
-            [VN_KERNEL_WHERE] = where,
-            [VN_KERNEL_TRANSPOSE] = transpose,
-            [VN_KERNEL_ROLL] = roll,
-            [VN_KERNEL_REDUCE] = reduce,
-            [VN_KERNEL_MATMUL] = matmul,
-            [VN_KERNEL_FFT] = fft,
-            [VN_KERNEL_SCAN] = scan,
-            [VN_KERNEL_GATHER] = gather,
-            [VN_KERNEL_SCATTER] = scatter,
-            [VN_KERNEL_SORT] = sort,
+#define VN_FUSED_KERNEL(name, ...)
+#define VN_REQUIRED_KERNEL(name, ...) [VN_KERNEL_##name] = run_##name,
+#include "tensor/kernels.def"
         },
     .compare = compare,
     .mean_magnitude = mean_magnitude,

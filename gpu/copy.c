@@ -85,8 +85,8 @@ vn_tensor vn_gpu_permuted(const vn_tensor *x, const int *permutation) {
 }
 
 vn_status vn_gpu_transpose(vn_scratch *s, const vn_task *task, vn_error *err) {
-    const vn_tensor view = vn_gpu_permuted(task->inputs[0], task->permutation);
-    return vn_gpu_copy(s->gpu, task->output, &view, task->conjugate, err);
+    const vn_tensor view = vn_gpu_permuted(task->inputs[0], task->transpose.permutation);
+    return vn_gpu_copy(s->gpu, task->output, &view, task->transpose.conjugate, err);
 }
 
 vn_status vn_gpu_roll(vn_scratch *s, const vn_task *task, vn_error *err) {
@@ -99,10 +99,10 @@ vn_status vn_gpu_roll(vn_scratch *s, const vn_task *task, vn_error *err) {
         /* An axis absorbs the ones inside it that stay in place. */
         vn_walk_axis *inner = walk->rank > 0 ? &walk->axes[walk->rank - 1] : NULL;
         if (inner && a.shifts[walk->rank - 1] == 0 && stride == inner->side * inner->strides[0]) {
-            a.shifts[walk->rank - 1] = task->shifts[axis] * inner->side;
+            a.shifts[walk->rank - 1] = task->roll.shifts[axis] * inner->side;
             inner->side *= side;
         } else {
-            a.shifts[walk->rank] = task->shifts[axis];
+            a.shifts[walk->rank] = task->roll.shifts[axis];
             walk->axes[walk->rank++] = (vn_walk_axis){.side = side, .strides = {stride}};
         }
     }

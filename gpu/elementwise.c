@@ -96,7 +96,8 @@ static vn_status prepare(vn_scratch *s, const vn_tensor **x, vn_dtype dtype, vn_
 vn_status vn_gpu_write(vn_scratch *s, const vn_tensor *to, const vn_tensor *from, vn_error *err) {
     if (to->dtype == from->dtype) return vn_gpu_copy(s->gpu, to, from, false, err);
     vn_tensor room;
-    VN_TRY(prepare(s, &from, from->dtype, &room, err));
+    const vn_dtype stone = vn_cast_stepping_stone(from->dtype, to->dtype);
+    VN_TRY(prepare(s, &from, stone == to->dtype ? from->dtype : stone, &room, err));
     const vn_variant variant = {VN_FAMILY_CAST, .from = from->dtype, .to = to->dtype};
     return run(s->gpu, variant, (const vn_tensor *[]){to, from}, 2, err);
 }
@@ -127,9 +128,22 @@ static vn_status run_task(vn_scratch *s, const vn_task *task, vn_variant variant
     return run(s->gpu, variant, operands, count, err);
 }
 
+/* Byte floats have no formulas of their own. */
+static vn_status map_in_float32(vn_scratch *s, const vn_task *task, vn_error *err) {
+    vn_task wide = *task;
+    wide.map.operand_dtype = VN_FLOAT32;
+    if (!vn_dtype_is_byte_float(task->output->dtype)) return vn_gpu_map(s, &wide, err);
+    vn_tensor result;
+    VN_TRY(vn_scratch_tensor(s, VN_FLOAT32, &task->output->shape, &result, err));
+    wide.output = &result;
+    VN_TRY(vn_gpu_map(s, &wide, err));
+    return vn_gpu_write(s, task->output, &result, err);
+}
+
 vn_status vn_gpu_map(vn_scratch *s, const vn_task *task, vn_error *err) {
-    const vn_dtype dtype = task->operand_dtype;
-    const vn_variant variant = {VN_FAMILY_FORMULA, task->map, dtype};
+    const vn_dtype dtype = task->map.operand_dtype;
+    if (vn_dtype_is_byte_float(dtype)) return map_in_float32(s, task, err);
+    const vn_variant variant = {VN_FAMILY_FORMULA, task->map.id, dtype};
     return run_task(s, task, variant, (vn_dtype[]){dtype, dtype, dtype}, err);
 }
 

@@ -26,11 +26,12 @@ struct vn_gpu_plans {
 
 static vn_status check(cufftResult result, const char *call, vn_error *err) {
     if (result == CUFFT_SUCCESS) return VN_OK;
-    const bool is_full = result == CUFFT_ALLOC_FAILED;
+    /* cuFFT also reports a lack of memory as an internal error, which so earns the second try. */
+    const bool is_full = result == CUFFT_ALLOC_FAILED || result == CUFFT_INTERNAL_ERROR;
     char cause[48];
     snprintf(cause, sizeof cause, "cufftResult %d", (int)result);
     return vn_gpu_fail(is_full ? VN_ERROR_MEMORY : VN_ERROR_DEVICE, call,
-                       is_full ? "out of memory" : cause, err);
+                       result == CUFFT_ALLOC_FAILED ? "out of memory" : cause, err);
 }
 #define FFT(function, ...) check(function(__VA_ARGS__), #function, err)
 
@@ -128,13 +129,13 @@ vn_status vn_gpu_fft(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0], *out = task->output;
     uint32_t group = 0;
     for (int axis = VN_MAX_RANK - 1; axis >= 0; axis--) {
-        if (task->axes >> axis & 1 && out->shape.sides[axis] > 1) group |= UINT32_C(1) << axis;
+        if (task->fft.axes >> axis & 1 && out->shape.sides[axis] > 1) group |= UINT32_C(1) << axis;
         if (!group || (axis > 0 && __builtin_popcount(group) < MOST_AXES)) continue;
-        VN_TRY(transform(s, out, x, group, task->inverse, err));
+        VN_TRY(transform(s, out, x, group, task->fft.inverse, err));
         vn_scratch_close(s);
         x = out;
         group = 0;
     }
     if (x != out) VN_TRY(vn_gpu_write(s, out, x, err));
-    return task->divisor == 1 ? VN_OK : divide(s->gpu, out, task->divisor, err);
+    return task->fft.divisor == 1 ? VN_OK : divide(s->gpu, out, task->fft.divisor, err);
 }

@@ -107,11 +107,12 @@ vn_tensor vn_gpu_permuted(const vn_tensor *x, const int *permutation);
 VN_CHECKED vn_status vn_gpu_copy_tiles(vn_gpu *gpu, const vn_map_arguments *copy, int64_t size,
                                        vn_error *err);
 
-/* The backend's kernels, as ops/task.h and compare/task.h define them. One that fails for lack of
- * memory may be run again. */
+/* The backend's kernels, as tensor/kernels.def and compare/task.h define them. One that fails for
+ * lack of memory may be run again. */
 typedef vn_status vn_gpu_kernel(vn_scratch *s, const vn_task *task, vn_error *err);
-vn_gpu_kernel vn_gpu_cast, vn_gpu_map, vn_gpu_where, vn_gpu_transpose, vn_gpu_roll, vn_gpu_reduce,
-    vn_gpu_matmul, vn_gpu_fft, vn_gpu_scan, vn_gpu_gather, vn_gpu_scatter, vn_gpu_sort;
+#define VN_FUSED_KERNEL(name, ...)
+#define VN_REQUIRED_KERNEL(name, ...) vn_gpu_kernel vn_gpu_##name;
+#include "tensor/kernels.def"
 
 VN_CHECKED vn_status vn_gpu_compare(vn_scratch *s, vn_compare_task *task, vn_error *err);
 VN_CHECKED vn_status vn_gpu_mean_magnitude(vn_scratch *s, const vn_tensor *x, double *out,

@@ -15,12 +15,12 @@ static vn_status launch(vn_gpu *gpu, vn_variant variant, vn_line_arguments *a, v
 
 /* One thread for each line of the input, or of each of its parts. */
 static vn_status run_lines(vn_gpu *gpu, vn_variant variant, const vn_tensor *const operands[3],
-                           uint32_t axes, vn_error *err) {
+                           int axis, vn_error *err) {
     const vn_tensor *in = operands[VN_LINE_IN];
-    vn_line_arguments a = {.length = in->shape.sides[__builtin_ctz(axes)]};
-    aim(&a, operands, __builtin_ctz(axes));
+    vn_line_arguments a = {.length = in->shape.sides[axis]};
+    aim(&a, operands, axis);
     vn_walk starts;
-    vn_walk_over(&starts, &in->shape, ~axes, operands, 3);
+    vn_walk_over(&starts, &in->shape, ~(UINT32_C(1) << axis), operands, 3);
     if (vn_dtype_is_complex(in->dtype) && variant.family != VN_FAMILY_MULTIPLY) {
         vn_walk_add(&a.starts, 2, (int64_t[VN_WALK_OPERANDS]){sizeof(double), sizeof(double)});
     }
@@ -33,7 +33,7 @@ static vn_status run_lines(vn_gpu *gpu, vn_variant variant, const vn_tensor *con
 
 vn_status vn_gpu_scan(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *out = task->output;
-    const vn_dtype lane = task->operand_dtype;
+    const vn_dtype lane = task->scan.operand_dtype;
     vn_tensor terms = *task->inputs[0], sums = *out;
     if (lane != out->dtype) VN_TRY(vn_scratch_tensor(s, lane, &out->shape, &sums, err));
     if (lane != terms.dtype) { /* where they fit, the results replace the converted terms */
@@ -44,20 +44,21 @@ vn_status vn_gpu_scan(vn_scratch *s, const vn_task *task, vn_error *err) {
         }
         VN_TRY(vn_gpu_write(s, &terms, task->inputs[0], err));
     }
-    vn_variant variant = {task->map == VN_MAP_multiply ? VN_FAMILY_MULTIPLY : VN_FAMILY_SCAN,
+    vn_variant variant = {task->scan.map == VN_MAP_multiply ? VN_FAMILY_MULTIPLY : VN_FAMILY_SCAN,
                           .from = vn_dtype_is_floating(lane) ? VN_FLOAT64 : VN_UINT64};
     if (variant.family == VN_FAMILY_MULTIPLY && vn_dtype_is_complex(lane)) variant.from = lane;
-    VN_TRY(run_lines(s->gpu, variant, (const vn_tensor *[]){&sums, &terms, NULL}, task->axes, err));
+    VN_TRY(run_lines(s->gpu, variant, (const vn_tensor *[]){&sums, &terms, NULL}, task->scan.axis,
+                     err));
     return lane == out->dtype ? VN_OK : vn_gpu_write(s, out, &sums, err);
 }
 
 vn_status vn_gpu_scatter(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *operands[] = {task->output, task->inputs[0], task->inputs[1]};
-    return run_lines(s->gpu, (vn_variant){VN_FAMILY_SCATTER}, operands, task->axes, err);
+    return run_lines(s->gpu, (vn_variant){VN_FAMILY_SCATTER}, operands, task->scatter.axis, err);
 }
 
 vn_status vn_gpu_gather(vn_scratch *s, const vn_task *task, vn_error *err) {
-    const int axis = __builtin_ctz(task->axes);
+    const int axis = task->gather.axis;
     const vn_tensor *operands[] = {task->output, task->inputs[0], task->inputs[1]};
     vn_line_arguments a = {0};
     aim(&a, operands, axis);

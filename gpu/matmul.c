@@ -83,7 +83,7 @@ static vn_status multiply_run(vn_gpu *gpu, const vn_tensor *c, const matrices *a
     }
     /* Pedantic rules out TF32 and emulation, whatever the environment asks for. */
     const vn_dtype part = vn_dtypes[c->dtype].part;
-    const cublasComputeType_t compute = part == VN_FLOAT64   ? CUBLAS_COMPUTE_64F
+    const cublasComputeType_t compute = part == VN_FLOAT64   ? CUBLAS_COMPUTE_64F_PEDANTIC
                                         : part == VN_FLOAT32 ? CUBLAS_COMPUTE_32F_PEDANTIC
                                                              : CUBLAS_COMPUTE_32F;
     const void *one = part == VN_FLOAT64 ? (const void *)one_64 : one_32;
@@ -139,7 +139,15 @@ static vn_status multiply_integers(vn_scratch *s, const vn_task *task, vn_error 
     return lane == out->dtype ? VN_OK : vn_gpu_write(s, out, &c, err);
 }
 
+static vn_status multiply_byte_floats(vn_scratch *s, const vn_task *task, vn_error *err) {
+    vn_tensor product;
+    VN_TRY(vn_scratch_tensor(s, VN_FLOAT32, &task->output->shape, &product, err));
+    VN_TRY(multiply_floats(s, &(vn_task){task->inputs, 2, .output = &product}, err));
+    return vn_gpu_write(s, task->output, &product, err);
+}
+
 vn_status vn_gpu_matmul(vn_scratch *s, const vn_task *task, vn_error *err) {
+    if (vn_dtype_is_byte_float(task->output->dtype)) return multiply_byte_floats(s, task, err);
     const bool is_floating = vn_dtype_is_floating(task->output->dtype);
     return (is_floating ? multiply_floats : multiply_integers)(s, task, err);
 }

@@ -41,13 +41,18 @@ static vn_status reduce_level(vn_gpu *gpu, vn_variant variant, vn_reduce_argumen
 
 vn_status vn_gpu_reduce(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0], *out = task->output;
-    const vn_dtype lane = vn_dtype_arithmetic(task->operand_dtype);
-    vn_variant variant = {VN_FAMILY_REDUCE, task->map, x->dtype, lane};
+    vn_tensor widened;
+    if (vn_dtype_is_byte_float(x->dtype)) {
+        VN_TRY(vn_gpu_dense(s, x, VN_FLOAT32, &widened, err));
+        x = &widened;
+    }
+    const vn_dtype lane = vn_dtype_arithmetic(task->reduce.operand_dtype);
+    vn_variant variant = {VN_FAMILY_REDUCE, task->reduce.map, x->dtype, lane};
     vn_reduce_arguments a = {.from = x->data};
     vn_walk outputs;
-    vn_walk_over(&a.terms, &x->shape, task->axes, &x, 1);
-    vn_walk_over(&outputs, &x->shape, ~task->axes, &x, 1);
-    const double divisor = task->average ? (double)a.terms.count : 0;
+    vn_walk_over(&a.terms, &x->shape, task->reduce.axes, &x, 1);
+    vn_walk_over(&outputs, &x->shape, ~task->reduce.axes, &x, 1);
+    const double divisor = task->reduce.average ? (double)a.terms.count : 0;
 
     while (a.terms.count > VN_LEAF) {
         const vn_shape shape = {2, {out->size, vn_pieces(a.terms.count, VN_LEAF)}};

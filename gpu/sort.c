@@ -3,12 +3,6 @@
 
 _Static_assert(VN_THREADS % VN_MERGE_ENTRIES == 0, "no thread's stretch spans two merges");
 
-static uint64_t infinity_of(vn_dtype dtype) {
-    if (!vn_dtype_is_floating(dtype)) return 0;
-    const int bits = 8 * (int)vn_dtype_size(dtype), precision = vn_dtypes[dtype].precision;
-    return ((UINT64_C(1) << (bits - precision)) - 1) << (precision - 1);
-}
-
 vn_status vn_gpu_sort(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0];
     const int64_t length = x->shape.sides[x->shape.rank - 1];
@@ -17,11 +11,11 @@ vn_status vn_gpu_sort(vn_scratch *s, const vn_task *task, vn_error *err) {
         .elements = x->data,
         .lines = x->size / length,
         .length = length,
-        .infinity = infinity_of(x->dtype),
+        .infinity = vn_dtype_is_floating(x->dtype) ? vn_dtype_infinity_bits(x->dtype) : 0,
         .is_signed = vn_dtype_kind(x->dtype) == VN_KIND_SIGNED,
-        .descending = task->descending,
-        .gives_places = task->gives_places,
-        .origin = task->origin,
+        .descending = task->sort.descending,
+        .gives_places = task->sort.gives_indices,
+        .origin = task->sort.origin,
     };
     void *entries[2] = {NULL, NULL};
     for (int i = 0; i < 2 && length > VN_THREADS << i; i++)

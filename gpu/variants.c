@@ -1,28 +1,7 @@
+/* Which kernels exist, and the source text that instantiates each. */
 #include "variants.h"
 
 #include <stdio.h>
-
-#include "ops/elementwise.h"
-
-static const struct {
-    const char *name;
-    int arity;
-    vn_operand_rule operands;
-    vn_result_rule result;
-} maps[VN_MAP_COUNT] = {
-#define VN_MAP(name, arity, operands, result, ...)                                                 \
-    [VN_MAP_##name] = {#name, arity, VN_OPERANDS_##operands, VN_RESULT_##result},
-#include "ops/elementwise.def"
-};
-
-static const bool has_formula[VN_KIND_COMPLEX + 1][VN_MAP_COUNT] = {
-#define VN_ON_BOOL(name, formula) [VN_KIND_BOOL][VN_MAP_##name] = true,
-#define VN_ON_INTEGER(name, formula)                                                               \
-    [VN_KIND_SIGNED][VN_MAP_##name] = true, [VN_KIND_UNSIGNED][VN_MAP_##name] = true,
-#define VN_ON_REAL(name, formula) [VN_KIND_REAL][VN_MAP_##name] = true,
-#define VN_ON_COMPLEX(name, formula) [VN_KIND_COMPLEX][VN_MAP_##name] = true,
-#include "ops/elementwise.def"
-};
 
 static const struct {
     const char *name, *header;
@@ -59,17 +38,12 @@ vn_variant vn_variant_at(int number) {
 }
 
 vn_dtype vn_carrier(int64_t size) {
-    return size == 16 ? VN_COMPLEX128 : VN_UINT8 + __builtin_ctzll((uint64_t)size);
+    return size == 16 ? VN_COMPLEX128 : vn_dtype_of(VN_KIND_UNSIGNED, (size_t)size);
 }
 
 static vn_dtype result_of(vn_variant v) {
     if (v.family == VN_FAMILY_CAST) return v.to;
-    if (v.family != VN_FAMILY_FORMULA) return v.from;
-    const vn_result_rule rule = maps[v.map].result;
-    if (rule == VN_RESULT_COMPLEX) return vn_dtype_promote(v.from, VN_COMPLEX64);
-    return rule == VN_RESULT_BOOL   ? VN_BOOL
-           : rule == VN_RESULT_PART ? vn_dtypes[v.from].part
-                                    : v.from;
+    return v.family == VN_FAMILY_FORMULA ? vn_map_result_dtype(v.map, v.from) : v.from;
 }
 
 int64_t vn_variant_widest(vn_variant v) {
@@ -77,19 +51,29 @@ int64_t vn_variant_widest(vn_variant v) {
 }
 
 static bool formula_exists(vn_variant v) {
-    if (!has_formula[vn_dtype_kind(v.from)][v.map]) return false;
-    switch (maps[v.map].operands) {
+    if (!vn_map_has_formula(v.map, vn_dtype_kind(v.from))) return false;
+    switch (vn_maps[v.map].operands) {
     case VN_OPERANDS_PARTS:
     case VN_OPERANDS_STEPPED: return vn_dtype_size(v.from) >= 4;
-    case VN_OPERANDS_FLOAT16: return v.from == VN_FLOAT16;
-    case VN_OPERANDS_BFLOAT16: return v.from == VN_BFLOAT16;
-    default: return true;
+    default: return !vn_dtype_is_byte_float(v.from);
     }
+}
+
+vn_dtype vn_cast_stepping_stone(vn_dtype from, vn_dtype to) {
+    if (vn_dtype_is_byte_float(from)) return VN_FLOAT32;
+    if (!vn_dtype_is_byte_float(to) || from == VN_INT64 || from == VN_UINT64) return from;
+    return vn_dtypes[from].precision > vn_dtypes[VN_FLOAT32].precision ? VN_FLOAT64 : VN_FLOAT32;
+}
+
+static bool cast_exists(vn_variant v) {
+    const vn_dtype stone = vn_cast_stepping_stone(v.from, v.to);
+    return v.from != v.to && (stone == v.from || stone == v.to);
 }
 
 /* The reductions that ops ask for, and the dtype in which each combines its terms. */
 static bool reduction_exists(vn_variant v) {
-    if (!has_formula[vn_dtype_kind(v.to)][v.map]) return false;
+    if (!vn_map_has_formula(v.map, vn_dtype_kind(v.to)) || vn_dtype_is_byte_float(v.from))
+        return false;
     switch (v.map) {
     case VN_MAP_add:
         if (v.to == VN_FLOAT64) return !vn_dtype_is_complex(v.from);
@@ -108,7 +92,7 @@ bool vn_variant_exists(vn_variant v) {
     const bool packs = !v.wide || vn_variant_widest(v) < VN_PACK_BYTES;
     switch (v.family) {
     case VN_FAMILY_FORMULA: return v.to == 0 && packs && formula_exists(v);
-    case VN_FAMILY_CAST: return v.map == 0 && packs && v.from != v.to;
+    case VN_FAMILY_CAST: return v.map == 0 && packs && cast_exists(v);
     case VN_FAMILY_WHERE:
     case VN_FAMILY_COPY: return plain && packs && carries;
     case VN_FAMILY_SCALE:
@@ -139,8 +123,8 @@ static void write_rule(vn_variant v, char *out, size_t room) {
     const int from = (int)v.from, to = (int)result_of(v);
     const char *family = families[v.family].name;
     if (v.family == VN_FAMILY_FORMULA) {
-        snprintf(out, room, "formula_rule<map_%s, %d, " DTYPE ", " DTYPE ">", maps[v.map].name,
-                 maps[v.map].arity, from, to);
+        snprintf(out, room, "formula_rule<map_%s, %d, " DTYPE ", " DTYPE ">", vn_maps[v.map].name,
+                 vn_maps[v.map].arity, from, to);
     } else if (v.family == VN_FAMILY_CAST) {
         snprintf(out, room, "cast_rule<" DTYPE ", " DTYPE ">", to, from);
     } else if (v.family == VN_FAMILY_SCALE) {
@@ -163,7 +147,7 @@ static void write_type(vn_variant v, char *out, size_t room) {
     } else if (v.family == VN_FAMILY_ROLL) {
         snprintf(out, room, "roll<%d>", size);
     } else if (v.family == VN_FAMILY_REDUCE) {
-        snprintf(out, room, "reduce<map_%s, " DTYPE ", " DTYPE ">", maps[v.map].name, from,
+        snprintf(out, room, "reduce<map_%s, " DTYPE ", " DTYPE ">", vn_maps[v.map].name, from,
                  (int)v.to);
     } else if (v.family == VN_FAMILY_COMPARE) {
         snprintf(out, room, v.wide ? "compare<screen<" DTYPE ">>" : "compare<no_screen>", from);
@@ -187,7 +171,7 @@ void vn_variant_describe(vn_variant v, vn_variant_text *out) {
         v.family == VN_FAMILY_CAST || v.family == VN_FAMILY_TILE || v.family == VN_FAMILY_REDUCE;
     out->header = families[v.family].header;
     snprintf(out->name, sizeof out->name, "vn_%s%s%s%s%s%s%s%s", families[v.family].name,
-             has_map ? "_" : "", has_map ? maps[v.map].name : "", has_from ? "_" : "",
+             has_map ? "_" : "", has_map ? vn_maps[v.map].name : "", has_from ? "_" : "",
              has_from ? vn_dtype_name(v.from) : "", has_to ? "_" : "",
              has_to ? vn_dtype_name(v.to) : "", v.wide ? "_wide" : "");
     char type[192];

@@ -5,7 +5,7 @@
 
 #include "compare/task.h"
 #include "kernels/arguments.h"
-#include "ops/task.h"
+#include "tensor/task.h"
 
 /* Beside each family, the fields that it uses; the others are 0. A carrier is the dtype that stands
  * for all of its size. */
@@ -45,6 +45,10 @@ vn_variant vn_variant_at(int number);
 bool vn_variant_exists(vn_variant v);
 
 vn_dtype vn_carrier(int64_t size);
+
+/* Byte floats have few kernels: other casts pass through this dtype, which holds the value exactly.
+ * It is one of the two when the cast has a kernel of its own. */
+vn_dtype vn_cast_stepping_stone(vn_dtype from, vn_dtype to);
 
 /* For the elementwise families: the size of the widest operand or result. */
 int64_t vn_variant_widest(vn_variant v);

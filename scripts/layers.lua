@@ -6,8 +6,9 @@ local utils = require "pl.utils"
 -- Lowest first. Folders that share a row may not use each other.
 local LAYERS = {
   { "core/include" },
+  { "core/formulas" },
   { "core/tensor" },
-  { "core/backend" },
+  { "core/compare/judge.h", "core/compare/task.h", is_one_part = true },
   { "core/cpu", "core/reference", "gpu" },
   { "core/runtime" },
   { "core/ops", "core/autograd", is_one_part = true },
@@ -30,7 +31,9 @@ local MAY_POINT_UP = "bindings/lua/vernier/init.lua"
 local function part_of(file)
   for layer, folders in ipairs(LAYERS) do
     for _, folder in ipairs(folders) do
-      if file:sub(1, #folder + 1) == folder .. "/" then return folders.is_one_part and folders[1] or folder, layer end
+      if file == folder or file:sub(1, #folder + 1) == folder .. "/" then
+        return folders.is_one_part and folders[1] or folder, layer
+      end
     end
   end
 end

@@ -32,7 +32,7 @@ static vn_tensor *fit_to_input(vn_scope *s, vn_tensor *g, const vn_tensor *x) {
  * contributions is kept in float32. */
 static vn_status contribute(pass *p, vn_scope *s, int64_t at, vn_tensor *g) {
     vn_tensor **sum = &p->sums.items[at];
-    g = fit_to_input(s, g, p->tape->entries[at].step->task.output);
+    g = fit_to_input(s, g, vn_tape_entry_value(p->tape->entries[at]));
     if (g && *sum) g = OP(add, vn_scope_convert(s, *sum, vn_dtype_arithmetic(g->dtype)), g);
     vn_tensor *total = NULL;
     VN_TRY(vn_scope_close(s, g, &total));
@@ -58,16 +58,20 @@ static vn_tensor *admit(vn_scope *s, vn_tensor *g, vn_tensor *x, const char *wha
     return vn_scope_hold(s, strong);
 }
 
-static vn_status pull_through_op(pass *p, const vn_step *step, vn_tensor *g) {
+static vn_status pull_through_op(pass *p, const vn_step *step, vn_tensor *const *g) {
+    const vn_op *op = step->op;
     for (int64_t i = 0; i < step->task.input_count; i++) {
         const int64_t at = vn_tape_find(p->tape, step->inputs[i]);
         if (at < 0) continue;
-        if (step->op && !step->op->vjp) {
-            return VN_FAIL(p->err, VN_ERROR_VALUE, "%s has no gradient", step->op->info.name);
+        if (op && !op->vjp && !op->list_vjp) {
+            return VN_FAIL(p->err, VN_ERROR_VALUE, "%s has no gradient", op->info.name);
         }
         vn_scope s;
         vn_scope_open(&s, p->err);
-        VN_TRY(contribute(p, &s, at, step->op ? step->op->vjp(&s, &step->task, g, i) : g));
+        vn_tensor *share = !op       ? *g
+                           : op->vjp ? op->vjp(&s, &step->task, *g, i)
+                                     : op->list_vjp(&s, &step->task, g, i);
+        VN_TRY(contribute(p, &s, at, share));
     }
     return VN_OK;
 }
@@ -90,19 +94,24 @@ static vn_status pull_through_custom(pass *p, vn_step *step, vn_tensor *g) {
     return status;
 }
 
+/* Passes the gradients of a step's outputs, the first of which is at `at`, on to its inputs. */
 static vn_status pull_through(pass *p, int64_t at) {
     vn_step *step = p->tape->entries[at].step;
     vn_scope s;
     vn_scope_open(&s, p->err);
-    vn_tensor *g = NULL;
-    VN_TRY(
-        vn_scope_close(&s, vn_scope_convert(&s, p->sums.items[at], step->task.output->dtype), &g));
-    vn_tensor_release(p->sums.items[at]);
-    p->sums.items[at] = NULL;
-    const vn_status status =
-        step->backward ? pull_through_custom(p, step, g) : pull_through_op(p, step, g);
-    vn_tensor_release(g);
-    return status;
+    vn_tensor *g[VN_MAX_OUTPUTS] = {NULL};
+    bool has_upstream = false;
+    for (int i = 0; i < vn_task_output_count(&step->task); i++) {
+        vn_tensor *sum = vn_scope_hold(&s, p->sums.items[at + i]);
+        p->sums.items[at + i] = NULL;
+        g[i] = vn_scope_convert(&s, sum, step->task.outputs[i]->dtype);
+        has_upstream |= g[i] != NULL;
+    }
+    if (has_upstream && s.status == VN_OK) {
+        vn_scope_check(&s, step->backward ? pull_through_custom(p, step, *g)
+                                          : pull_through_op(p, step, g));
+    }
+    return vn_scope_close(&s, NULL, g);
 }
 
 static vn_status propagate(pass *p, vn_tensor *output, vn_tensor *upstream) {
@@ -113,7 +122,8 @@ static vn_status propagate(pass *p, vn_tensor *output, vn_tensor *upstream) {
     if (last < 0) return vn_scope_close(&s, NULL, &seed);
     VN_TRY(contribute(p, &s, last, seed));
     for (int64_t at = last; at >= 0; at--) {
-        if (p->sums.items[at] && !p->tape->entries[at].is_watch) VN_TRY(pull_through(p, at));
+        const vn_tape_entry entry = p->tape->entries[at];
+        if (entry.output == 0 && !entry.is_watch) VN_TRY(pull_through(p, at));
     }
     return VN_OK;
 }
@@ -124,7 +134,7 @@ static vn_status collect(const pass *p, bool has_data, vn_tensor_list *gradients
     vn_tensor **out = gradients->items;
     for (int64_t at = 0; at < p->tape->count; at++) {
         if (!p->tape->entries[at].is_watch) continue;
-        vn_tensor *x = p->tape->entries[at].step->task.output, *sum = p->sums.items[at];
+        vn_tensor *x = vn_tape_entry_value(p->tape->entries[at]), *sum = p->sums.items[at];
         if (!has_data) {
             VN_TRY(vn_tensor_placeholder(x->dtype, &x->shape, out++, p->err));
             continue;

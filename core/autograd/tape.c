@@ -1,4 +1,4 @@
-/* Recording. */
+/* Opening tapes, and recording steps on them. */
 #include "autograd/tape.h"
 
 #include <stdlib.h>
@@ -37,7 +37,7 @@ static void let_go(vn_tensor *x) {
 static void step_release(vn_step *step) {
     if (atomic_fetch_sub(&step->references, 1) != 1) return;
     for (int64_t i = 0; i < step->task.input_count; i++) let_go(step->inputs[i]);
-    let_go(step->task.output);
+    for (int i = vn_task_output_count(&step->task); i-- > 0;) let_go(step->task.outputs[i]);
     free(step);
 }
 
@@ -54,7 +54,8 @@ int64_t vn_tape_find(const vn_tape *tape, const vn_tensor *x) {
     int64_t low = 0, high = tape->count;
     while (low < high) {
         const int64_t middle = low + (high - low) / 2;
-        const uint64_t number = tape->entries[middle].step->number;
+        const vn_tape_entry entry = tape->entries[middle];
+        const uint64_t number = entry.step->number + (uint64_t)entry.output;
         if (number == x->trace) return middle;
         if (number < x->trace) {
             low = middle + 1;
@@ -85,27 +86,32 @@ static vn_step *step_new(const vn_step *model) {
     if (!step) return NULL;
     *step = *model;
     atomic_init(&step->references, 1);
-    step->number = atomic_fetch_add(&last_number, 1) + 1;
+    step->number = atomic_fetch_add(&last_number, VN_MAX_OUTPUTS) + 1;
     for (int64_t i = 0; i < count; i++) {
         step->inputs[i] = model->task.inputs[i];
         hold(step->inputs[i]);
     }
     step->task.inputs = step->inputs;
-    step->task.output->trace = step->number;
-    hold(step->task.output);
+    for (int i = 0; i < vn_task_output_count(&step->task); i++) {
+        vn_tensor *output = step->task.outputs[i];
+        if (vn_dtype_is_floating(output->dtype)) output->trace = step->number + (uint64_t)i;
+        hold(output);
+    }
     return step;
 }
 
 static bool append(vn_tape *tape, vn_step *step, bool is_watch) {
-    if (tape->count == tape->capacity) {
+    if (tape->count + VN_MAX_OUTPUTS > tape->capacity) {
         const int64_t capacity = vn_max(16, 2 * tape->capacity);
         vn_tape_entry *entries = realloc(tape->entries, (size_t)capacity * sizeof *entries);
         if (!entries) return false;
         tape->entries = entries;
         tape->capacity = capacity;
     }
-    atomic_fetch_add(&step->references, 1);
-    tape->entries[tape->count++] = (vn_tape_entry){step, is_watch};
+    for (int i = 0; i < vn_task_output_count(&step->task); i++) {
+        atomic_fetch_add(&step->references, 1);
+        tape->entries[tape->count++] = (vn_tape_entry){step, i, is_watch};
+    }
     tape->watches += is_watch;
     return true;
 }
@@ -123,8 +129,15 @@ static vn_status record(const vn_step *model, vn_tape *watcher, vn_error *err) {
     return recorded ? VN_OK : VN_FAIL(err, VN_ERROR_MEMORY, "no memory to record on the tape");
 }
 
+static bool has_floating_output(const vn_task *task) {
+    for (int i = 0; i < vn_task_output_count(task); i++) {
+        if (vn_dtype_is_floating(task->outputs[i]->dtype)) return true;
+    }
+    return false;
+}
+
 vn_status vn_tape_record(const vn_op *op, const vn_task *task, vn_error *err) {
-    if (!innermost || !vn_dtype_is_floating(task->output->dtype)) return VN_OK;
+    if (!innermost || !has_floating_output(task)) return VN_OK;
     return record(&(vn_step){.op = op, .task = *task}, NULL, err);
 }
 

@@ -1,6 +1,6 @@
 /* The rule for one pair of elements, and the tally of many. Every backend decides through this
  * file. The includer defines VN_FORMULA (the function qualifiers) and provides vn_dtype, memcpy,
- * libm and ops/formulas/half.h. Valid as both C11 and CUDA C++. */
+ * libm and formulas/narrow.h. Valid as both C11 and CUDA C++. */
 #ifndef VN_COMPARE_JUDGE_H
 #define VN_COMPARE_JUDGE_H
 
@@ -50,23 +50,25 @@ VN_FORMULA vn_number number_at(vn_dtype dtype, const void *element) {
     case VN_UINT16: return number_of(*(const uint16_t *)element, 0, 0);
     case VN_UINT32: return number_of(*(const uint32_t *)element, 0, 0);
     case VN_UINT64: return number_of_unsigned(*(const uint64_t *)element, 1);
-    case VN_FLOAT16: return number_of(float_of_float16(*(const uint16_t *)element), 0, 0);
-    case VN_BFLOAT16: return number_of(float_of_bfloat16(*(const uint16_t *)element), 0, 0);
     case VN_FLOAT32: return number_of(*(const float *)element, 0, 0);
     case VN_FLOAT64: return number_of(*(const double *)element, 0, 0);
     case VN_COMPLEX64:
         return number_of(((const float *)element)[0], ((const float *)element)[1], 0);
     case VN_COMPLEX128:
         return number_of(((const double *)element)[0], ((const double *)element)[1], 0);
-    default: return number_of(*(const uint8_t *)element, 0, 0);
+    case VN_BOOL:
+    case VN_UINT8: return number_of(*(const uint8_t *)element, 0, 0);
+    default: break;
     }
+    const uint32_t bits =
+        traits_of(dtype).bits > 8 ? *(const uint16_t *)element : *(const uint8_t *)element;
+    return number_of(float_of_narrow(bits, dtype), 0, 0);
 }
 
 /* How many values of a floating dtype, or of its parts, lie above 0 and not above |x| rounded. */
 VN_FORMULA uint64_t judge_ordinal(double x, vn_dtype dtype) {
     const double size = fabs(x);
-    if (dtype == VN_FLOAT16) return float16_of_float(odd_float_of_double(size));
-    if (dtype == VN_BFLOAT16) return bfloat16_of_float(odd_float_of_double(size));
+    if (traits_of(dtype).is_narrow) return narrow_ordinal(odd_float_of_double(size), dtype);
     if (dtype == VN_FLOAT32 || dtype == VN_COMPLEX64) return bits_of_float((float)size);
     uint64_t bits;
     memcpy(&bits, &size, sizeof bits);
@@ -128,7 +130,7 @@ VN_FORMULA void judge_finite(const vn_limits *limits, vn_number expected, vn_num
     out->abs = error * scale;
     out->rel = error / size;
     out->ulps = out->abs;
-    if (dtype >= VN_FLOAT16) {
+    if (dtype_is_floating(dtype)) {
         const double re = judge_steps(expected.re, actual.re, dtype);
         const double im = expected.im == actual.im ? 0 : judge_steps(expected.im, actual.im, dtype);
         out->ulps = re > im ? re : im;
@@ -136,7 +138,7 @@ VN_FORMULA void judge_finite(const vn_limits *limits, vn_number expected, vn_num
     if (out->ulps == 0 && error == 0) return;
     const int on_the_line = error == allowed && (limits->strict ? lost < 0 : lost <= 0);
     const int near_enough = limits->ulps > 0 && out->ulps <= limits->ulps &&
-                            !(dtype < VN_FLOAT16 && out->ulps == limits->ulps && lost > 0);
+                            !(!dtype_is_floating(dtype) && out->ulps == limits->ulps && lost > 0);
     out->passes = error < allowed || on_the_line || near_enough;
     out->share = error / allowed;
     if (limits->ulps > 0 && !(out->share < out->ulps / limits->ulps))

@@ -8,7 +8,7 @@
 #include "tensor/tensor.h"
 
 #define VN_FORMULA static inline __attribute__((unused))
-#include "ops/formulas/half.h"
+#include "formulas/narrow.h"
 
 #include "compare/judge.h"
 

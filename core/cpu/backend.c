@@ -30,21 +30,8 @@ static const vn_backend backend = {
     .download = download,
     .kernels =
         {
-            [VN_KERNEL_CAST] = vn_cpu_cast,
-            [VN_KERNEL_MAP] = vn_cpu_map,
-            [VN_KERNEL_WHERE] = vn_cpu_where,
-            [VN_KERNEL_TRANSPOSE] = vn_cpu_transpose,
-            [VN_KERNEL_ROLL] = vn_cpu_roll,
-            [VN_KERNEL_REDUCE] = vn_cpu_reduce,
-            [VN_KERNEL_MATMUL] = vn_cpu_matmul,
-            [VN_KERNEL_FFT] = vn_cpu_fft,
-            [VN_KERNEL_SCAN] = vn_cpu_scan,
-            [VN_KERNEL_GATHER] = vn_cpu_gather,
-            [VN_KERNEL_SCATTER] = vn_cpu_scatter,
-            [VN_KERNEL_SORT] = vn_cpu_sort,
-            [VN_KERNEL_SUM_AROUND] = vn_cpu_sum_around,
-            [VN_KERNEL_SOFTMAX] = vn_cpu_softmax,
-            [VN_KERNEL_PICK] = vn_cpu_pick,
+#define VN_REQUIRED_KERNEL(name, ...) [VN_KERNEL_##name] = vn_cpu_##name,
+#include "tensor/kernels.def"
         },
     .compare = vn_cpu_compare,
     .mean_magnitude = vn_cpu_mean_magnitude,
@@ -55,7 +42,6 @@ const vn_device vn_cpu_device = {&backend, 0, "cpu"};
 vn_status vn_host_describe(vn_runtime_info *info, vn_error *err) {
     info->blas = openblas_get_config();
     info->fftw = fftw_version;
-    info->threads = vn_host_threads();
     return vn_cpu_describe_isa(info, err);
 }
 

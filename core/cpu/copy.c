@@ -149,16 +149,15 @@ vn_status vn_cpu_transpose(const vn_task *task, vn_error *err) {
     vn_tensor view = {
         .storage = x->storage, .data = x->data, .dtype = x->dtype, .shape = out->shape};
     for (int axis = 0; axis < out->shape.rank; axis++) {
-        view.strides[axis] = x->strides[task->permutation[axis]];
+        view.strides[axis] = x->strides[task->transpose.permutation[axis]];
     }
     vn_cpu_copy(out, &view);
-    if (!task->conjugate) return VN_OK;
+    if (!task->transpose.conjugate) return VN_OK;
     const vn_task in_place = {
         .inputs = &out,
         .input_count = 1,
         .output = out,
-        .map = VN_MAP_conj,
-        .operand_dtype = out->dtype,
+        .map = {VN_MAP_conj, out->dtype},
     };
     return vn_cpu_map(&in_place, err);
 }

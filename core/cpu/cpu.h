@@ -2,24 +2,14 @@
 #ifndef VN_CPU_CPU_H
 #define VN_CPU_CPU_H
 
+#include "cpu/host.h"
 #include "cpu/loops/loops.h"
 #include "tensor/layout.h"
+#include "tensor/task.h"
 
-vn_status vn_cpu_cast(const vn_task *task, vn_error *err);
-vn_status vn_cpu_map(const vn_task *task, vn_error *err);
-vn_status vn_cpu_where(const vn_task *task, vn_error *err);
-vn_status vn_cpu_transpose(const vn_task *task, vn_error *err);
-vn_status vn_cpu_roll(const vn_task *task, vn_error *err);
-vn_status vn_cpu_reduce(const vn_task *task, vn_error *err);
-vn_status vn_cpu_matmul(const vn_task *task, vn_error *err);
-vn_status vn_cpu_fft(const vn_task *task, vn_error *err);
-vn_status vn_cpu_scan(const vn_task *task, vn_error *err);
-vn_status vn_cpu_gather(const vn_task *task, vn_error *err);
-vn_status vn_cpu_scatter(const vn_task *task, vn_error *err);
-vn_status vn_cpu_sort(const vn_task *task, vn_error *err);
-vn_status vn_cpu_sum_around(const vn_task *task, vn_error *err);
-vn_status vn_cpu_softmax(const vn_task *task, vn_error *err);
-vn_status vn_cpu_pick(const vn_task *task, vn_error *err);
+#define VN_REQUIRED_KERNEL(name, ...) vn_kernel vn_cpu_##name;
+#include "tensor/kernels.def"
+
 vn_status vn_cpu_compare(vn_compare_task *task, vn_error *err);
 vn_status vn_cpu_mean_magnitude(const vn_tensor *x, double *out, vn_error *err);
 

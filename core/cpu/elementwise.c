@@ -1,7 +1,5 @@
 /* Drives the elementwise loops: reads a chunk of each operand, applies the loop, writes the chunk.
  */
-#include "ops/elementwise.h"
-
 #include <stdlib.h>
 
 #include "cpu/reader.h"
@@ -206,12 +204,12 @@ static bool run_plainly(const vn_task *task, vn_map_loop loop, vn_dtype lane) {
 
 vn_status vn_cpu_map(const vn_task *task, vn_error *err) {
     (void)err;
-    const vn_map_loop *own = vn_cpu_loops.map[task->operand_dtype];
-    const vn_dtype lane =
-        own && own[task->map] ? task->operand_dtype : vn_dtype_arithmetic(task->operand_dtype);
-    const vn_dtype result = vn_map_result_dtype(task->map, lane), stored = task->output->dtype;
+    const vn_map_loop *own = vn_cpu_loops.map[task->map.operand_dtype];
+    const vn_dtype lane = own && own[task->map.id] ? task->map.operand_dtype
+                                                   : vn_dtype_arithmetic(task->map.operand_dtype);
+    const vn_dtype result = vn_map_result_dtype(task->map.id, lane), stored = task->output->dtype;
     job j;
-    j.loop = vn_cpu_loops.map[lane][task->map];
+    j.loop = vn_cpu_loops.map[lane][task->map.id];
     if (result == stored && run_plainly(task, j.loop, lane)) return VN_OK;
     j.narrow = result == stored ? NULL : vn_cpu_loops.cast[result][stored];
     const size_t lane_size = vn_dtype_size(lane), result_size = vn_dtype_size(result);

@@ -24,7 +24,7 @@ static vn_fft_pass pass_over(const vn_tensor *x, int axis, const vn_task *task) 
     vn_fft_pass pass = {.outer = 1,
                         .length = x->shape.sides[axis],
                         .inner = 1,
-                        .inverse = task->inverse,
+                        .inverse = task->fft.inverse,
                         .divisor = 1};
     for (int i = 0; i < x->shape.rank; i++) {
         if (i != axis) *(i < axis ? &pass.outer : &pass.inner) *= x->shape.sides[i];
@@ -54,12 +54,12 @@ static vn_status run_complex(const vn_task *task, vn_tensor *x, vn_tensor *out, 
 static vn_status from_real(const vn_task *task, uint32_t others, vn_error *err) {
     vn_tensor *signal = NULL, *out = task->output;
     VN_TRY(vn_tensor_dense(task->inputs[0], vn_dtypes[out->dtype].part, &signal, err));
-    vn_fft_pass pass = pass_over(signal, task->halved_axis, task);
+    vn_fft_pass pass = pass_over(signal, task->fft.halved_axis, task);
     pass.from = signal->data, pass.to = out->data, pass.dtype = out->dtype, pass.real = true;
-    if (!others) pass.divisor = task->divisor;
+    if (!others) pass.divisor = task->fft.divisor;
     const vn_status status = run_pass(&pass, err);
     vn_tensor_release(signal);
-    return status == VN_OK ? run_complex(task, out, out, others, task->divisor, err) : status;
+    return status == VN_OK ? run_complex(task, out, out, others, task->fft.divisor, err) : status;
 }
 
 static vn_status to_real(const vn_task *task, uint32_t others, vn_error *err) {
@@ -67,18 +67,19 @@ static vn_status to_real(const vn_task *task, uint32_t others, vn_error *err) {
     const vn_dtype dtype = vn_dtype_promote(out->dtype, VN_COMPLEX64);
     VN_TRY(others ? vn_tensor_new(&vn_cpu_device, dtype, &x->shape, &half, err)
                   : vn_tensor_dense(x, dtype, &half, err));
-    vn_status status = others ? run_complex(task, x, half, others, task->divisor, err) : VN_OK;
-    vn_fft_pass pass = pass_over(out, task->halved_axis, task);
+    vn_status status = others ? run_complex(task, x, half, others, task->fft.divisor, err) : VN_OK;
+    vn_fft_pass pass = pass_over(out, task->fft.halved_axis, task);
     pass.from = half->data, pass.to = out->data, pass.dtype = dtype, pass.real = true;
-    if (!others) pass.divisor = task->divisor;
+    if (!others) pass.divisor = task->fft.divisor;
     if (status == VN_OK) status = run_pass(&pass, err);
     vn_tensor_release(half);
     return status;
 }
 
 vn_status vn_cpu_fft(const vn_task *task, vn_error *err) {
-    if (!task->halves)
-        return run_complex(task, task->inputs[0], task->output, task->axes, task->divisor, err);
-    const uint32_t others = task->axes & ~(UINT32_C(1) << task->halved_axis);
-    return task->inverse ? to_real(task, others, err) : from_real(task, others, err);
+    if (!task->fft.halves)
+        return run_complex(task, task->inputs[0], task->output, task->fft.axes, task->fft.divisor,
+                           err);
+    const uint32_t others = task->fft.axes & ~(UINT32_C(1) << task->fft.halved_axis);
+    return task->fft.inverse ? to_real(task, others, err) : from_real(task, others, err);
 }

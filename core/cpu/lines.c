@@ -7,7 +7,7 @@
 #include "cpu/reader.h"
 
 #define VN_FORMULA static inline __attribute__((unused))
-#include "ops/formulas/product.h"
+#include "formulas/product.h"
 
 /* A tensor as lines along the task's axis. */
 typedef struct lines {
@@ -21,11 +21,10 @@ typedef struct job {
     lines in, places, out;
 } job;
 
-static lines lines_of(const vn_tensor *x, uint32_t axes) {
-    const int axis = __builtin_ctz(axes);
+static lines lines_of(const vn_tensor *x, int axis) {
     lines result = {x->data, x->shape.sides[axis],
                     x->strides[axis] * (int64_t)vn_dtype_size(x->dtype)};
-    vn_layout_of(x, &x->shape, ~axes, &result.starts);
+    vn_layout_of(x, &x->shape, ~(UINT32_C(1) << axis), &result.starts);
     return result;
 }
 
@@ -33,10 +32,9 @@ static char *line_at(const lines *x, int64_t line) {
     return x->data + vn_layout_offset(&x->starts, line);
 }
 
-static void run_lines(const vn_task *task, vn_work work) {
-    job j = {task, lines_of(task->inputs[0], task->axes),
-             .out = lines_of(task->output, task->axes)};
-    if (task->input_count > 1) j.places = lines_of(task->inputs[1], task->axes);
+static void run_lines(const vn_task *task, int axis, vn_work work) {
+    job j = {task, lines_of(task->inputs[0], axis), .out = lines_of(task->output, axis)};
+    if (task->input_count > 1) j.places = lines_of(task->inputs[1], axis);
     const int64_t count = vn_layout_size(&j.out.starts);
     vn_cpu_parallel(vn_cpu_workers(count, vn_max(task->inputs[0]->size, task->output->size) * 16),
                     count, work, &j);
@@ -89,7 +87,7 @@ static inline void run_products(carry *restrict c, vn_dtype lane, const void *fa
 }
 
 static carry first_carry(const vn_task *task) {
-    return (carry){{-0.0, -0.0}, {0, 0}, task->map == VN_MAP_multiply, empty_product()};
+    return (carry){{-0.0, -0.0}, {0, 0}, task->scan.map == VN_MAP_multiply, empty_product()};
 }
 
 /* Only the last value is kept where the output's side is 1. */
@@ -97,10 +95,10 @@ static void scan_lines(const void *context, int64_t begin, int64_t end, int work
     (void)worker;
     const job *j = context;
     const vn_tensor *x = j->task->inputs[0];
-    const vn_dtype lane = j->task->operand_dtype, dtype = j->task->output->dtype;
+    const vn_dtype lane = j->task->scan.operand_dtype, dtype = j->task->output->dtype;
     const int64_t size = (int64_t)vn_dtype_size(dtype), skipped = j->in.length - j->out.length;
     vn_reader reader;
-    vn_reader_open(&reader, x, &x->shape, j->task->axes, lane);
+    vn_reader_open(&reader, x, &x->shape, UINT32_C(1) << j->task->scan.axis, lane);
     vn_element buffer[CHUNK], results[CHUNK];
     for (int64_t line = begin; line < end; line++) {
         carry c = first_carry(j->task);
@@ -108,7 +106,7 @@ static void scan_lines(const void *context, int64_t begin, int64_t end, int work
             const int64_t count = vn_min(CHUNK, j->in.length - at);
             const void *terms =
                 vn_reader_read(&reader, line_at(&j->in, line) - x->data, at, count, buffer);
-            if (j->task->map == VN_MAP_multiply) {
+            if (j->task->scan.map == VN_MAP_multiply) {
                 run_products(&c, lane, terms, 0, count, skipped - at, results);
             } else {
                 run_sums(&c, lane, terms, 0, count, results);
@@ -128,11 +126,11 @@ static void scan_abreast(const void *context, int64_t begin, int64_t end, int wo
     (void)worker;
     const job *j = context;
     const vn_tensor *x = j->task->inputs[0];
-    const vn_dtype lane = j->task->operand_dtype, dtype = j->task->output->dtype;
+    const vn_dtype lane = j->task->scan.operand_dtype, dtype = j->task->output->dtype;
     const int64_t side = j->out.starts.sides[j->out.starts.rank - 1];
     const int64_t skipped = j->in.length - j->out.length;
     vn_reader reader;
-    vn_reader_open(&reader, x, &x->shape, ~j->task->axes, lane);
+    vn_reader_open(&reader, x, &x->shape, ~(UINT32_C(1) << j->task->scan.axis), lane);
     vn_element buffer[CHUNK], results[CHUNK];
     carry carries[CHUNK];
     for (int64_t first = begin, count = 0; first < end; first += count) {
@@ -140,7 +138,7 @@ static void scan_abreast(const void *context, int64_t begin, int64_t end, int wo
         for (int64_t i = 0; i < count; i++) carries[i] = first_carry(j->task);
         for (int64_t at = 0; at < j->in.length; at++) {
             const void *terms = vn_reader_read(&reader, at * j->in.step, first, count, buffer);
-            if (j->task->map == VN_MAP_multiply) {
+            if (j->task->scan.map == VN_MAP_multiply) {
                 for (int64_t i = 0; i < count; i++)
                     run_products(&carries[i], lane, terms, i, i + 1, at < skipped ? count : 0,
                                  results);
@@ -189,25 +187,25 @@ static void scatter_lines(const void *context, int64_t begin, int64_t end, int w
 
 vn_status vn_cpu_scan(const vn_task *task, vn_error *err) {
     (void)err;
-    const lines in = lines_of(task->inputs[0], task->axes),
-                out = lines_of(task->output, task->axes);
+    const lines in = lines_of(task->inputs[0], task->scan.axis),
+                out = lines_of(task->output, task->scan.axis);
     const int last = out.starts.rank - 1;
     const bool abreast =
         out.starts.strides[last] == (int64_t)vn_dtype_size(task->output->dtype) &&
         out.starts.sides[last] >= 8 &&
         (in.length < 8 || llabs(in.starts.strides[in.starts.rank - 1]) < llabs(in.step));
-    run_lines(task, abreast ? scan_abreast : scan_lines);
+    run_lines(task, task->scan.axis, abreast ? scan_abreast : scan_lines);
     return VN_OK;
 }
 
 vn_status vn_cpu_gather(const vn_task *task, vn_error *err) {
     (void)err;
-    run_lines(task, gather_lines);
+    run_lines(task, task->gather.axis, gather_lines);
     return VN_OK;
 }
 
 vn_status vn_cpu_scatter(const vn_task *task, vn_error *err) {
     (void)err;
-    run_lines(task, scatter_lines);
+    run_lines(task, task->scatter.axis, scatter_lines);
     return VN_OK;
 }

@@ -74,7 +74,7 @@ static void run_items(const void *context, int64_t begin, int64_t end, int worke
             pick_across(j, first, count, start, stop, best);
         }
         for (int64_t i = 0; !j->partials && i < count; i++)
-            ((int64_t *)out->data)[first + i] = best[i].place + j->task->origin;
+            ((int64_t *)out->data)[first + i] = best[i].place + j->task->pick.origin;
     }
 }
 
@@ -87,16 +87,17 @@ static void join_stretches(const job *j) {
         for (int64_t stretch = 1; stretch < j->stretches; stretch++) {
             if (first[stretch * j->width].key < best->key) best = first + stretch * j->width;
         }
-        ((int64_t *)out->data)[i] = best->place + j->task->origin;
+        ((int64_t *)out->data)[i] = best->place + j->task->pick.origin;
     }
 }
 
 vn_status vn_cpu_pick(const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0];
-    job j = {
-        task, {x->dtype, task->descending, .nan_first = true}, .key_size = vn_key_size(x->dtype)};
-    vn_reader_open(&j.terms, x, &x->shape, task->axes, x->dtype);
-    vn_reader_open(&j.outputs, x, &x->shape, ~task->axes, x->dtype);
+    job j = {task,
+             {x->dtype, task->pick.greatest, .nan_first = true},
+             .key_size = vn_key_size(x->dtype)};
+    vn_reader_open(&j.terms, x, &x->shape, task->pick.axes, x->dtype);
+    vn_reader_open(&j.outputs, x, &x->shape, ~task->pick.axes, x->dtype);
     j.term_count = x->size / task->output->size;
     j.width = vn_cpu_walks_across(&j.terms.layout, &j.outputs.layout)
                   ? vn_min(task->output->size, CHUNK)

@@ -20,6 +20,8 @@ typedef enum walk {
 
 typedef struct job {
     const vn_task *task;
+    uint32_t axes;
+    bool average;
     vn_reader terms, outputs; /* the same elements, along the reduced and along the other axes */
     vn_dtype source, lane;    /* terms are read in the first, and combined in the second */
     int64_t size;             /* of a lane's element */
@@ -147,7 +149,7 @@ static group group_at(const job *j, int64_t index) {
 static void finish(const group *g, void *totals) {
     const job *j = g->job;
     const vn_tensor *out = j->task->output;
-    if (j->task->average) { /* the lane is then float64 or complex128 */
+    if (j->average) { /* the lane is then float64 or complex128 */
         const int64_t parts = g->count * j->size / (int64_t)sizeof(double);
         for (int64_t i = 0; i < parts; i++) ((double *)totals)[i] /= (double)j->term_count;
     }
@@ -213,8 +215,8 @@ static vn_status run(job *j, vn_map_id map, vn_error *err) {
     j->size = (int64_t)vn_dtype_size(j->lane);
     j->combine = vn_cpu_loops.map[j->lane][map];
     if (vn_dtype_kind(j->lane) == VN_KIND_REAL) j->fold = vn_fold_for(map, j->source);
-    vn_reader_open(&j->terms, x, &x->shape, task->axes, j->source);
-    vn_reader_open(&j->outputs, x, &x->shape, ~task->axes, j->source);
+    vn_reader_open(&j->terms, x, &x->shape, j->axes, j->source);
+    vn_reader_open(&j->outputs, x, &x->shape, ~j->axes, j->source);
     j->term_count = vn_layout_size(&j->terms.layout);
     choose_walk(j);
 
@@ -238,14 +240,15 @@ static vn_status run(job *j, vn_map_id map, vn_error *err) {
 }
 
 vn_status vn_cpu_reduce(const vn_task *task, vn_error *err) {
-    job j = {.task = task, .lane = vn_dtype_arithmetic(task->operand_dtype)};
+    job j = {task, task->reduce.axes, task->reduce.average,
+             .lane = vn_dtype_arithmetic(task->reduce.operand_dtype)};
     const bool is_single = vn_dtype_arithmetic(task->inputs[0]->dtype) == VN_FLOAT32;
-    j.source = is_single && task->map == VN_MAP_add ? VN_FLOAT32 : j.lane;
-    return run(&j, task->map, err);
+    j.source = is_single && task->reduce.map == VN_MAP_add ? VN_FLOAT32 : j.lane;
+    return run(&j, task->reduce.map, err);
 }
 
 vn_status vn_cpu_sum_around(const vn_task *task, vn_error *err) {
-    job j = {.task = task, .source = task->inputs[1]->dtype, .lane = VN_FLOAT64};
-    j.shape = vn_cpu_loops.map[j.source][task->map];
+    job j = {task, task->sum_around.axes, .source = task->inputs[1]->dtype, .lane = VN_FLOAT64};
+    j.shape = vn_cpu_loops.map[j.source][task->sum_around.map];
     return run(&j, VN_MAP_add, err);
 }

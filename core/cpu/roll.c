@@ -69,7 +69,7 @@ static void run_pieces(const void *context, int64_t begin, int64_t end, int work
 vn_status vn_cpu_roll(const vn_task *task, vn_error *err) {
     const vn_tensor *out = task->output;
     int last = out->shape.rank - 1;
-    while (last >= 0 && task->shifts[last] == 0) last--;
+    while (last >= 0 && task->roll.shifts[last] == 0) last--;
     if (last < 0) {
         vn_cpu_copy(out, task->inputs[0]);
         return VN_OK;
@@ -82,9 +82,9 @@ vn_status vn_cpu_roll(const vn_task *task, vn_error *err) {
         .from = x->data,
         .bytes = out->size * size,
         .row_bytes = out->shape.sides[last] * step,
-        .row_shift = task->shifts[last] * step,
+        .row_shift = task->roll.shifts[last] * step,
         .rows.rank = last,
-        .shifts = task->shifts,
+        .shifts = task->roll.shifts,
     };
     j.streams = vn_cpu_streams(out) && j.row_bytes >= 1024;
     for (int axis = 0; axis < last; axis++) {

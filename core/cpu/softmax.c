@@ -62,7 +62,7 @@ static void reduce_lines(const job *j, vn_map_id map, void *out, const char *ter
 static void run_batches(const void *context, int64_t begin, int64_t end, int worker) {
     const job *j = context;
     const vn_fold_loops *loops = vn_cpu_loops.fold;
-    const bool is_double = j->lane == VN_FLOAT64, is_log = j->task->map == VN_MAP_log;
+    const bool is_double = j->lane == VN_FLOAT64, is_log = j->task->softmax.logarithm;
     char *gaps = j->rooms + 2 * worker * j->room_bytes;
     char *weights = is_log ? gaps + j->room_bytes : gaps;
     _Alignas(64) char sums[LEAF / SHORTEST * sizeof(double)], each[sizeof sums];
@@ -101,7 +101,7 @@ static vn_status in_one_pass(job *j, vn_error *err) {
 static void normalise(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const job *j = context;
-    const bool is_log = j->task->map == VN_MAP_log;
+    const bool is_log = j->task->softmax.logarithm;
     _Alignas(64) char values[VN_CHUNK_BYTES], other[VN_CHUNK_BYTES];
     for (int64_t at = begin; at < end; at += VN_CHUNK_BYTES / j->size) {
         const int64_t count = vn_min(VN_CHUNK_BYTES / j->size, end - at);
@@ -117,11 +117,12 @@ static void normalise(const void *context, int64_t begin, int64_t end, int worke
 
 static vn_status in_three_passes(job *j, vn_tensor *peaks, vn_tensor *totals, vn_error *err) {
     vn_tensor *x = j->task->inputs[0], *inputs[] = {x, peaks};
-    vn_task task = {inputs, 1, peaks, VN_MAP_maximum, j->lane, j->task->axes};
+    const uint32_t axes = UINT32_C(1) << j->task->softmax.axis;
+    vn_task task = {inputs, 1, .output = peaks, .reduce = {VN_MAP_maximum, j->lane, axes}};
     VN_TRY(vn_cpu_reduce(&task, err));
-    task = (vn_task){inputs, 2, totals, VN_MAP_exp, j->lane, j->task->axes};
+    task = (vn_task){inputs, 2, .output = totals, .sum_around = {VN_MAP_exp, axes}};
     VN_TRY(vn_cpu_sum_around(&task, err));
-    if (j->task->map == VN_MAP_log)
+    if (j->task->softmax.logarithm)
         apply(j, VN_MAP_log, totals->data, totals->data, NULL, totals->size);
     vn_reader_open(&j->peaks, peaks, &x->shape, VN_ALL_AXES, j->lane);
     vn_reader_open(&j->totals, totals, &x->shape, VN_ALL_AXES, j->lane);
@@ -131,9 +132,10 @@ static vn_status in_three_passes(job *j, vn_tensor *peaks, vn_tensor *totals, vn
 
 vn_status vn_cpu_softmax(const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0];
-    const int axis = __builtin_ctz(task->axes);
-    job j = {task, vn_cpu_loops.map[task->operand_dtype], task->operand_dtype,
-             (int64_t)vn_dtype_size(task->operand_dtype), .length = x->shape.sides[axis]};
+    const int axis = task->softmax.axis;
+    const vn_dtype lane = task->softmax.compute_dtype;
+    job j = {task, vn_cpu_loops.map[lane], lane, (int64_t)vn_dtype_size(lane),
+             .length = x->shape.sides[axis]};
     vn_reader_open(&j.x, x, &x->shape, VN_ALL_AXES, j.lane);
     if (task->output->strides[axis] == 1 && j.length >= SHORTEST && j.length <= MOST_LEAVES * LEAF)
         return in_one_pass(&j, err);

@@ -125,7 +125,7 @@ static void pack_part(const void *context, int64_t begin, int64_t end, int worke
 static void unpack_part(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const batch *b = context;
-    const int64_t mask = (INT64_C(1) << b->job->place_bits) - 1, origin = b->job->task->origin;
+    const int64_t mask = (INT64_C(1) << b->job->place_bits) - 1, origin = b->job->task->sort.origin;
     int64_t *words = (int64_t *)b->out;
     for (int64_t at = begin; at < end; at++) words[at] = (words[at] & mask) + origin;
 }
@@ -191,14 +191,14 @@ static void run_batches(const void *context, int64_t begin, int64_t end, int wor
             .lines = vn_min(j->batch_lines, j->lines - first),
         };
         b.sorter.rooms = b.spare + j->spare_bytes;
-        (j->task->gives_places ? sort_places : sort_values)(&b);
+        (j->task->sort.gives_indices ? sort_places : sort_values)(&b);
     }
 }
 
 vn_status vn_cpu_sort(const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0];
     job j = {task,
-             {x->dtype, task->descending},
+             {x->dtype, task->sort.descending},
              (int64_t)vn_dtype_size(x->dtype),
              vn_key_size(x->dtype)};
     j.length = x->shape.sides[x->shape.rank - 1];
@@ -210,10 +210,10 @@ vn_status vn_cpu_sort(const vn_task *task, vn_error *err) {
     const int threads = vn_cpu_workers(x->size, x->size * 16);
     const bool shares_lines = j.length >= SHARED_LENGTH && j.lines < 4 * (int64_t)threads;
     const int workers = shares_lines ? 1 : (int)vn_min(threads, batches);
-    const int64_t word_size = task->gives_places ? 8 : j.key_size;
+    const int64_t word_size = task->sort.gives_indices ? 8 : j.key_size;
     j.sorter = (vn_key_sorter){word_size, shares_lines ? threads : 1, NULL,
                                vn_key_room(j.length, word_size)};
-    if (task->gives_places || j.size != j.key_size)
+    if (task->sort.gives_indices || j.size != j.key_size)
         j.keys_bytes = vn_pieces(j.batch_lines * j.length * j.key_size, 64) * 64;
     j.spare_bytes = vn_pieces(j.length * word_size, 64) * 64;
     j.worker_bytes = j.keys_bytes + j.spare_bytes + j.sorter.workers * j.sorter.room_bytes;

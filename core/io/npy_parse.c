@@ -9,11 +9,10 @@
 static const struct {
     const char *code, *letter;
 } spellings[VN_DTYPE_COUNT] = {
-    [VN_BOOL] = {"b1", "?"},      [VN_INT8] = {"i1", "b"},        [VN_INT16] = {"i2", "h"},
-    [VN_INT32] = {"i4", "i"},     [VN_INT64] = {"i8", "q"},       [VN_UINT8] = {"u1", "B"},
-    [VN_UINT16] = {"u2", "H"},    [VN_UINT32] = {"u4", "I"},      [VN_UINT64] = {"u8", "Q"},
-    [VN_FLOAT16] = {"f2", "e"},   [VN_FLOAT32] = {"f4", "f"},     [VN_FLOAT64] = {"f8", "d"},
-    [VN_COMPLEX64] = {"c8", "F"}, [VN_COMPLEX128] = {"c16", "D"},
+#define VN_DTYPE(ID, name, KIND, Stored, Value, PART, bits, precision, least, most, features,      \
+                 code, letter, ...)                                                                \
+    [VN_##ID] = {code, letter},
+#include "formulas/dtypes.def"
 };
 
 const char *vn_npy_code(vn_dtype dtype) { return spellings[dtype].code; }

@@ -12,7 +12,7 @@ enum { VN_LENGTH_SIZE = 8, VN_LONGEST_JSON = 100000000 };
 
 typedef struct vn_safetensors_dtype {
     const char *name; /* NULL for one that the format lacks */
-    int place;        /* files hold tensors in this order, widest first, which aligns them all */
+    int order;        /* files hold tensors in this order, widest first, which aligns them all */
 } vn_safetensors_dtype;
 
 extern const vn_safetensors_dtype vn_safetensors_dtypes[VN_DTYPE_COUNT];

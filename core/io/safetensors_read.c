@@ -153,10 +153,11 @@ static vn_status read_dtype(const char *name, vn_dtype *out, vn_error *err) {
         const char *known = vn_safetensors_dtypes[*out].name;
         if (known && strcmp(known, name) == 0) return VN_OK;
     }
-    const bool is_tiny = name[0] == 'F' && name[1] && strchr("468", name[1]);
-    return VN_BAD_FILE(err, "unsupported dtype %s: %s", vn_quote(name).text,
-                       is_tiny ? "vernier has no float below 16 bits. Convert it to float32 first"
-                               : "the dtype is unknown");
+    const bool is_tiny = name[0] == 'F' && name[1] && strchr("46", name[1]);
+    return VN_BAD_FILE(
+        err, "unsupported dtype %s: %s", vn_quote(name).text,
+        is_tiny ? "its elements are packed into less than a byte. Convert it to float32 first"
+                : "the dtype is unknown");
 }
 
 static vn_status read_shape(const json_t *sides, vn_shape *out, vn_error *err) {

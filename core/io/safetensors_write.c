@@ -6,11 +6,10 @@
 #include "io/safetensors.h"
 
 const vn_safetensors_dtype vn_safetensors_dtypes[VN_DTYPE_COUNT] = {
-    [VN_UINT64] = {"U64", 1},    [VN_INT64] = {"I64", 2},     [VN_FLOAT64] = {"F64", 3},
-    [VN_COMPLEX64] = {"C64", 4}, [VN_FLOAT32] = {"F32", 5},   [VN_UINT32] = {"U32", 6},
-    [VN_INT32] = {"I32", 7},     [VN_BFLOAT16] = {"BF16", 8}, [VN_FLOAT16] = {"F16", 9},
-    [VN_UINT16] = {"U16", 10},   [VN_INT16] = {"I16", 11},    [VN_INT8] = {"I8", 12},
-    [VN_UINT8] = {"U8", 13},     [VN_BOOL] = {"BOOL", 14},
+#define VN_DTYPE(ID, name, KIND, Stored, Value, PART, bits, precision, least, most, features,      \
+                 code, letter, ...)                                                                \
+    [VN_##ID] = {__VA_ARGS__},
+#include "formulas/dtypes.def"
 };
 
 static vn_status check_tensor(const vn_file_tensor *item, vn_error *err) {
@@ -18,15 +17,17 @@ static vn_status check_tensor(const vn_file_tensor *item, vn_error *err) {
         return VN_FAIL(err, VN_ERROR_VALUE, ".safetensors keeps this name for its metadata");
     }
     if (vn_safetensors_dtypes[item->tensor->dtype].name) return VN_OK;
-    return VN_FAIL(err, VN_ERROR_TYPE,
-                   ".safetensors cannot hold %s: use .npz, or save its real and imag apart",
-                   vn_dtype_name(item->tensor->dtype));
+    return VN_FAIL(err, VN_ERROR_TYPE, ".safetensors cannot hold %s: %s",
+                   vn_dtype_name(item->tensor->dtype),
+                   vn_dtype_is_complex(item->tensor->dtype)
+                       ? "use .npz, or save its real and imag apart"
+                       : "pack it into uint8, or astype \"float16\" first, which loses nothing");
 }
 
-static int order_by_place(const void *left, const void *right) {
+static int order_in_file(const void *left, const void *right) {
     const vn_file_tensor *a = left, *b = right;
-    const int difference = vn_safetensors_dtypes[a->tensor->dtype].place -
-                           vn_safetensors_dtypes[b->tensor->dtype].place;
+    const int difference = vn_safetensors_dtypes[a->tensor->dtype].order -
+                           vn_safetensors_dtypes[b->tensor->dtype].order;
     return difference ? difference : strcmp(a->name, b->name);
 }
 
@@ -90,7 +91,7 @@ static vn_status write_header(vn_output *output, const vn_saving *saving, vn_err
 }
 
 static vn_status write_safetensors(vn_output *output, const vn_saving *saving, vn_error *err) {
-    qsort(saving->tensors, (size_t)saving->count, sizeof *saving->tensors, order_by_place);
+    qsort(saving->tensors, (size_t)saving->count, sizeof *saving->tensors, order_in_file);
     VN_TRY(write_header(output, saving, err));
     for (int64_t i = 0; i < saving->count; i++) {
         VN_TRY(vn_output_tensor(output, saving->tensors[i].tensor, err));

@@ -56,8 +56,9 @@ static vn_status read_permutation(vn_call *call, const vn_argument *perm, int ra
     for (int i = 0; i < rank; i++) {
         int64_t entry = 0;
         VN_TRY(permutation_entry(perm, i, &entry, err));
-        VN_TRY(vn_axis_resolve(entry, rank, call->origin, &call->task.permutation[i], err));
-        seen |= UINT32_C(1) << call->task.permutation[i];
+        VN_TRY(
+            vn_axis_resolve(entry, rank, call->origin, &call->task.transpose.permutation[i], err));
+        seen |= UINT32_C(1) << call->task.transpose.permutation[i];
     }
     for (int axis = 0; axis < rank; axis++) {
         if (seen >> axis & 1) continue;
@@ -86,13 +87,14 @@ vn_status vn_call_permutation(vn_call *call, int parameter, vn_error *err) {
     if (length == VN_UNKNOWN) return VN_OK;
     VN_TRY(vn_rank_check(length, err));
     const int rank = (int)length;
-    for (int i = 0; i < rank; i++) call->task.permutation[i] = rank - 1 - i;
+    for (int i = 0; i < rank; i++) call->task.transpose.permutation[i] = rank - 1 - i;
     if (perm->type != VN_TYPE_NONE && entries_known)
         VN_TRY(read_permutation(call, perm, rank, err));
     call->shape.rank = rank;
     for (int i = 0; i < rank; i++) {
         const bool known = entries_known && from->rank != VN_UNKNOWN;
-        call->shape.sides[i] = known ? from->sides[call->task.permutation[i]] : VN_UNKNOWN;
+        call->shape.sides[i] =
+            known ? from->sides[call->task.transpose.permutation[i]] : VN_UNKNOWN;
     }
     return VN_OK;
 }

@@ -173,7 +173,7 @@ static vn_status frame_open(frame *f, const vn_op *op, bool as_list, const vn_ar
     f->call.origin = origin;
     f->call.has_placeholder = false;
     clear_task(&f->call.task);
-    f->call.task.map = op->map;
+    f->call.result_count = 1;
     VN_TRY(take_arguments(f, arguments, count, err));
     VN_TRY(gather_inputs(f, err));
     return adapt_inputs(f, err);
@@ -186,13 +186,25 @@ static void frame_close(frame *f) {
 
 vn_status vn_call_kernel(vn_call *call, vn_tensor **out, vn_error *err) {
     const vn_device *device = vn_tensor_home(call->task.inputs[0]);
-    VN_TRY(vn_tensor_new(device, call->dtype, &call->shape, out, err));
-    if ((*out)->size == 0) return VN_OK;
-    call->task.output = *out;
-    return device->backend->kernels[call->op->kernel](&call->task, err);
+    bool has_elements = false;
+    for (int i = 0; i < call->result_count; i++) {
+        const vn_result *result = &call->results[i];
+        VN_TRY(vn_tensor_new(device, result->dtype, &result->shape, &out[i], err));
+        call->task.outputs[i] = out[i];
+        has_elements |= out[i]->size > 0;
+    }
+    return has_elements ? device->backend->kernels[call->op->kernel](&call->task, err) : VN_OK;
 }
 
-/* May leave a half-made result in `*out`, for the caller to release. */
+static vn_status make_placeholders(const vn_call *call, vn_tensor **out, vn_error *err) {
+    for (int i = 0; i < call->result_count; i++) {
+        const vn_result *result = &call->results[i];
+        VN_TRY(vn_tensor_placeholder(result->dtype, &result->shape, &out[i], err));
+    }
+    return VN_OK;
+}
+
+/* `out` has room for each result. It may be left with half-made ones, for the caller to release. */
 static vn_status execute(vn_call *call, vn_tensor **out, vn_error *err) {
     const vn_op *op = call->op;
     if (op->rewrite) {
@@ -202,16 +214,23 @@ static vn_status execute(vn_call *call, vn_tensor **out, vn_error *err) {
         if (*out) return VN_OK;
     }
     if (op->infer) VN_TRY(op->infer(call, err));
-    if (call->has_placeholder) return vn_tensor_placeholder(call->dtype, &call->shape, out, err);
+    if (call->has_placeholder) return make_placeholders(call, out, err);
     VN_TRY((op->run ? op->run : vn_call_kernel)(call, out, err));
     if (op->is_constant) return VN_OK;
-    call->task.output = *out;
+    for (int i = 0; i < call->result_count; i++) call->task.outputs[i] = out[i];
     return vn_tape_record(op, &call->task, err);
+}
+
+static vn_status execute_several(vn_call *call, vn_tensor_list *out, vn_error *err) {
+    VN_TRY(vn_tensor_list_new(VN_MAX_OUTPUTS, out, err));
+    VN_TRY(execute(call, out->items, err));
+    out->count = call->result_count;
+    return VN_OK;
 }
 
 /* Whether this is an elementwise op on like operands, with nothing to adapt, rewrite or record. */
 static bool is_plain(const vn_op *op, const vn_argument *arguments, int count) {
-    if (op->kernel != VN_KERNEL_MAP || count != vn_maps[op->map].arity) return false;
+    if (op->kernel != VN_KERNEL_map || count != vn_maps[op->map].arity) return false;
     for (int i = 0; i < count; i++) {
         if (arguments[i].type != VN_TYPE_TENSOR) return false;
         const vn_tensor *x = arguments[i].tensor, *first = arguments[0].tensor;
@@ -226,17 +245,17 @@ static bool is_plain(const vn_op *op, const vn_argument *arguments, int count) {
 /* The other steps would take as long again as a small op does. */
 static vn_status run_plain(const vn_op *op, const vn_argument *arguments, int count,
                            vn_tensor **out, vn_error *err) {
-    vn_tensor *inputs[] = {arguments[0].tensor, arguments[count - 1].tensor}, *x = inputs[0];
+    vn_tensor *inputs[VN_MAX_ARITY], *x = arguments[0].tensor;
+    for (int i = 0; i < count; i++) inputs[i] = arguments[i].tensor;
     const vn_device *device = vn_tensor_home(x);
     vn_task task;
     clear_task(&task);
     task.inputs = inputs;
     task.input_count = count;
-    task.map = op->map;
-    task.operand_dtype = x->dtype;
+    task.map = (vn_map_task){op->map, x->dtype};
     VN_TRY(vn_tensor_new(device, vn_map_result_dtype(op->map, x->dtype), &x->shape, &task.output,
                          err));
-    const vn_status status = device->backend->kernels[VN_KERNEL_MAP](&task, err);
+    const vn_status status = device->backend->kernels[VN_KERNEL_map](&task, err);
     if (status == VN_OK) {
         *out = task.output;
     } else {
@@ -269,7 +288,7 @@ vn_status vn_op_call_list(const vn_op *op, const vn_argument *arguments, int cou
     *out = (vn_tensor_list){0};
     frame f;
     vn_status status = frame_open(&f, op, true, arguments, count, origin, err);
-    if (status == VN_OK) status = op->expand(&f.call, out, err);
+    if (status == VN_OK) status = (op->expand ? op->expand : execute_several)(&f.call, out, err);
     frame_close(&f);
     if (status != VN_OK) vn_tensor_list_release(out);
     return status;

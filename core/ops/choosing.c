@@ -22,7 +22,7 @@ const vn_op vn_op_where = {
     {"where", "choosing", "x where the condition is nonzero and y elsewhere. All three broadcast.",
      "vn.where({true, false}, {1, 2}, 0)", .parameters = CHOICE},
     .infer = infer_where,
-    .kernel = VN_KERNEL_WHERE,
+    .kernel = VN_KERNEL_where,
     .vjp = where_vjp,
 };
 

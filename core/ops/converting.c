@@ -1,4 +1,5 @@
 /* Ops that give the same values in another dtype, place or layout, and writing into a tensor. */
+#include <math.h>
 
 #include "autograd/tape.h"
 #include "ops/scope.h"
@@ -13,32 +14,66 @@ static vn_tensor *pass_through(vn_scope *s, const vn_task *task, vn_tensor *g, i
 static vn_status infer_cast(vn_call *call, vn_error *err) {
     (void)err;
     call->dtype = call->arguments[1].dtype;
-    call->task.rounds = call->op == &vn_op_astype;
+    call->task.cast.rounds = call->op == &vn_op_astype;
     return VN_OK;
+}
+
+/* x, exactly, but clipped to the finite values of `dtype`. */
+static vn_tensor *clipped_to(vn_scope *s, vn_tensor *x, vn_dtype dtype) {
+    const vn_dtype_info *info = &vn_dtypes[dtype];
+    if (vn_dtype_is_integer(dtype) && vn_dtype_is_integer(x->dtype)) {
+        const int64_t low = vn_max(vn_dtype_lowest(dtype), vn_dtype_lowest(x->dtype));
+        x = OP(maximum, x, vn_scope_integer(s, low));
+        if (!x || vn_dtype_highest(x->dtype) <= vn_dtype_highest(dtype)) return x;
+        return OP(minimum, x, vn_scope_integer(s, (int64_t)vn_dtype_highest(dtype)));
+    }
+    if (info->kind != VN_KIND_REAL) return x;
+    if (!vn_dtype_is_floating(x->dtype) && info->largest > 0x1p64) { /* no integer overflows it */
+        return info->has_zero
+                   ? x
+                   : OP(where, x, vn_scope_convert(s, x, dtype), K(ldexp(1, info->min_exponent)));
+    }
+    x = vn_scope_convert(s, OP(real, x),
+                         vn_dtype_promote(vn_dtypes[x->dtype].part, info->arithmetic));
+    x = OP(minimum, x, K(info->largest));
+    if (info->has_zero) return OP(maximum, x, K(-info->largest));
+    return OP(where, x, x, K(ldexp(1, info->min_exponent)));
+}
+
+static vn_tensor *rewrite_astype(vn_call *call, vn_scope *s) {
+    if (!vn_call_flag(call, 2)) return NULL;
+    const vn_dtype dtype = call->arguments[1].dtype;
+    if (vn_dtype_is_complex(dtype))
+        return FAIL(VN_ERROR_TYPE, "%s cannot saturate", vn_dtype_name(dtype));
+    return CALL(astype, TENSOR(clipped_to(s, call->task.inputs[0], dtype)), DTYPE(dtype));
 }
 
 const vn_op vn_op_astype = {
     {"astype", "converting",
      "A copy in another dtype, rounded once to nearest even. Float to integer truncates and "
-     "saturates, and NaN gives 0. Integers wrap. Complex to real keeps the real part.",
+     "saturates, and NaN gives 0. Integers wrap. Complex to real keeps the real part. With "
+     "`saturate`, what is out of range, infinities included, gives the nearest finite value.",
      "vn.astype({1.9, 300}, \"int8\")",
-     .parameters = {{"x", VN_TYPE_TENSOR}, {"dtype", VN_TYPE_DTYPE}}},
+     .parameters = {{"x", VN_TYPE_TENSOR},
+                    {"dtype", VN_TYPE_DTYPE},
+                    {"saturate", VN_TYPE_BOOLEAN, VN_NAMED}}},
+    .rewrite = rewrite_astype,
     .infer = infer_cast,
-    .kernel = VN_KERNEL_CAST,
+    .kernel = VN_KERNEL_cast,
     .vjp = pass_through,
 };
 
 const vn_op vn_op_convert = {
     {"convert", .parameters = {{"x", VN_TYPE_TENSOR}, {"dtype", VN_TYPE_DTYPE}}},
     .infer = infer_cast,
-    .kernel = VN_KERNEL_CAST,
+    .kernel = VN_KERNEL_cast,
     .vjp = pass_through,
 };
 
 const vn_op vn_op_copy = {
     {"copy", "converting", "A dense, writable copy.", "vn.copy{1, 2}",
      .parameters = {{"x", VN_TYPE_TENSOR}}},
-    .kernel = VN_KERNEL_CAST,
+    .kernel = VN_KERNEL_cast,
     .vjp = pass_through,
 };
 

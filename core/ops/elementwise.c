@@ -3,52 +3,23 @@
 
 #include "ops/scope.h"
 
-const vn_map_info vn_maps[VN_MAP_COUNT] = {
-#define VN_MAP(name, arity, operands, result, ...)                                                 \
-    [VN_MAP_##name] = {#name, arity, VN_OPERANDS_##operands, VN_RESULT_##result},
-#include "ops/elementwise.def"
-};
-
-static const bool has_formula[VN_MAP_COUNT][VN_KIND_COMPLEX + 1] = {
-#define VN_ON_BOOL(name, formula) [VN_MAP_##name][VN_KIND_BOOL] = true,
-#define VN_ON_INTEGER(name, formula)                                                               \
-    [VN_MAP_##name][VN_KIND_SIGNED] = true, [VN_MAP_##name][VN_KIND_UNSIGNED] = true,
-#define VN_ON_REAL(name, formula) [VN_MAP_##name][VN_KIND_REAL] = true,
-#define VN_ON_COMPLEX(name, formula) [VN_MAP_##name][VN_KIND_COMPLEX] = true,
-#include "ops/elementwise.def"
-};
-
-vn_status vn_map_check_dtype(vn_map_id map, vn_dtype dtype, vn_error *err) {
-    if (has_formula[map][vn_dtype_kind(dtype)]) return VN_OK;
-    return VN_FAIL(err, VN_ERROR_TYPE, "not defined for %s", vn_dtype_name(dtype));
-}
-
-vn_dtype vn_map_result_dtype(vn_map_id map, vn_dtype operand_dtype) {
-    switch (vn_maps[map].result) {
-    case VN_RESULT_BOOL: return VN_BOOL;
-    case VN_RESULT_PART: return vn_dtypes[operand_dtype].part;
-    case VN_RESULT_COMPLEX: return vn_dtype_promote(operand_dtype, VN_COMPLEX64);
-    default: return operand_dtype;
-    }
-}
-
 /* It holds each integer operand, though not always their common type: int8 and uint8 give float16.
  */
 static vn_dtype smallest_float(const vn_task *task) {
-    const vn_dtype first = vn_dtype_promote(VN_FLOAT16, task->inputs[0]->dtype);
-    return vn_dtype_promote(first, task->inputs[task->input_count - 1]->dtype);
+    vn_dtype dtype = VN_FLOAT16;
+    for (int64_t i = 0; i < task->input_count; i++)
+        dtype = vn_dtype_promote(dtype, task->inputs[i]->dtype);
+    return dtype;
 }
 
 static vn_dtype operand_dtype(const vn_task *task) {
     const vn_dtype dtype = vn_result_type(task->inputs, task->input_count);
     const bool floating = vn_dtype_is_floating(dtype);
-    switch (vn_maps[task->map].operands) {
+    switch (vn_maps[task->map.id].operands) {
     case VN_OPERANDS_NUMERIC:
     case VN_OPERANDS_POWER: return dtype == VN_BOOL ? VN_INT8 : dtype;
     case VN_OPERANDS_STEPPED:
     case VN_OPERANDS_FLOATING: return floating ? dtype : smallest_float(task);
-    case VN_OPERANDS_FLOAT16: return VN_FLOAT16;
-    case VN_OPERANDS_BFLOAT16: return VN_BFLOAT16;
     case VN_OPERANDS_QUOTIENT: return floating ? dtype : VN_FLOAT64;
     case VN_OPERANDS_PARTS: return vn_dtype_promote(dtype, VN_FLOAT32);
     case VN_OPERANDS_TRUTH: return VN_BOOL;
@@ -57,7 +28,8 @@ static vn_dtype operand_dtype(const vn_task *task) {
 }
 
 bool vn_map_keeps_dtype(vn_map_id map, vn_dtype dtype) {
-    if (!has_formula[map][VN_KIND_REAL] || vn_dtype_kind(dtype) != VN_KIND_REAL) return false;
+    if (!vn_map_has_formula(map, VN_KIND_REAL) || vn_dtype_kind(dtype) != VN_KIND_REAL)
+        return false;
     const vn_operand_rule rule = vn_maps[map].operands;
     return rule == VN_OPERANDS_PROMOTED || rule == VN_OPERANDS_NUMERIC ||
            rule == VN_OPERANDS_FLOATING || rule == VN_OPERANDS_QUOTIENT ||
@@ -66,17 +38,15 @@ bool vn_map_keeps_dtype(vn_map_id map, vn_dtype dtype) {
 
 static vn_status infer(vn_call *call, vn_error *err) {
     vn_task *task = &call->task;
-    task->operand_dtype = operand_dtype(task);
-    VN_TRY(vn_map_check_dtype(task->map, task->operand_dtype, err));
-    if (vn_maps[task->map].operands == VN_OPERANDS_STEPPED) {
-        if (task->operand_dtype == VN_FLOAT16) task->map = VN_MAP_nextafter_float16;
-        if (task->operand_dtype == VN_BFLOAT16) task->map = VN_MAP_nextafter_bfloat16;
+    task->map.operand_dtype = operand_dtype(task);
+    VN_TRY(vn_map_check_dtype(task->map.id, task->map.operand_dtype, err));
+    call->dtype = vn_map_result_dtype(task->map.id, task->map.operand_dtype);
+    for (int64_t i = 1; i < task->input_count; i++) {
+        const vn_shape *shape = &task->inputs[i]->shape;
+        if (!vn_shape_equal(&call->shape, shape))
+            VN_TRY(vn_shape_broadcast(&call->shape, shape, &call->shape, err));
     }
-    call->dtype = vn_map_result_dtype(task->map, task->operand_dtype);
-    if (task->input_count == 1 || vn_shape_equal(&call->shape, &task->inputs[1]->shape)) {
-        return VN_OK;
-    }
-    return vn_shape_broadcast(&call->shape, &task->inputs[1]->shape, &call->shape, err);
+    return VN_OK;
 }
 
 static vn_tensor *is_negative(vn_scope *s, vn_tensor *x) {
@@ -112,10 +82,21 @@ static vn_tensor *refuse_negative_power(vn_call *call, vn_scope *s) {
                 (long long)value.integer);
 }
 
+/* A narrow float reaches a formula as float32, which steps differently. */
+static vn_tensor *step_narrow_float(vn_call *call, vn_scope *s) {
+    const vn_dtype dtype = operand_dtype(&call->task);
+    if (vn_dtype_arithmetic(dtype) == dtype || vn_reference_is_active()) return NULL;
+    vn_tensor *x = vn_scope_convert(s, call->task.inputs[0], VN_FLOAT32);
+    vn_tensor *y = vn_scope_convert(s, call->task.inputs[1], VN_FLOAT32);
+    return vn_scope_convert(s, OP(narrow_after, x, y, K(dtype)), dtype);
+}
+
 static vn_tensor *rewrite(vn_call *call, vn_scope *s) {
+    call->task.map.id = call->op->map;
     vn_tensor *const *inputs = call->task.inputs;
-    switch (vn_maps[call->task.map].operands) {
+    switch (vn_maps[call->task.map.id].operands) {
     case VN_OPERANDS_ONLY_COMPLEX: return vn_dtype_is_complex(inputs[0]->dtype) ? NULL : inputs[0];
+    case VN_OPERANDS_STEPPED: return step_narrow_float(call, s);
     case VN_OPERANDS_POWER: return refuse_negative_power(call, s);
     case VN_OPERANDS_COMPARED:
         if (vn_dtype_is_integer(inputs[0]->dtype) && vn_dtype_is_integer(inputs[1]->dtype) &&
@@ -130,11 +111,12 @@ static vn_tensor *rewrite(vn_call *call, vn_scope *s) {
 /* clang-format off */
 #define PARAMETERS_1 {{"x", VN_TYPE_TENSOR}}
 #define PARAMETERS_2 {{"x", VN_TYPE_TENSOR}, {"y", VN_TYPE_TENSOR}}
+#define PARAMETERS_3 {{"x", VN_TYPE_TENSOR}, {"y", VN_TYPE_TENSOR}, {"z", VN_TYPE_TENSOR}}
 #define VN_MAP(name, arity, operands, result, family, summary, example)                            \
     const vn_op vn_op_##name = {                                                                   \
         {#name, family, summary, example, false, PARAMETERS_##arity},                              \
-        .rewrite = rewrite, .infer = infer, .kernel = VN_KERNEL_MAP, .vjp = vn_map_vjp,            \
+        .rewrite = rewrite, .infer = infer, .kernel = VN_KERNEL_map, .vjp = vn_map_vjp,            \
         .map = VN_MAP_##name, .compares = VN_OPERANDS_##operands == VN_OPERANDS_COMPARED,          \
     };
 /* clang-format on */
-#include "ops/elementwise.def"
+#include "formulas/elementwise.def"

@@ -4,7 +4,7 @@
 #include "ops/elementwise.h"
 #include "ops/scope.h"
 
-typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tensor *y,
+typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tensor *y, vn_tensor *z,
                                vn_tensor *out);
 
 /* The upstream times, or over, the derivative of a holomorphic function. */
@@ -61,25 +61,31 @@ static vn_tensor *root_of_one_minus_square(vn_scope *s, vn_tensor *x) {
 
 #define DEFINE(function, expression)                                                               \
     static vn_tensor *function(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tensor *y,              \
-                               vn_tensor *out) {                                                   \
-        (void)s, (void)g, (void)x, (void)y, (void)out;                                             \
+                               vn_tensor *z, vn_tensor *out) {                                     \
+        (void)s, (void)g, (void)x, (void)y, (void)z, (void)out;                                    \
         return expression;                                                                         \
     }
 #define VN_GRADIENT(name, for_x) DEFINE(name##_for_x, for_x)
 #define VN_GRADIENTS(name, x_gradient, y_gradient)                                                 \
     DEFINE(name##_for_x, x_gradient) DEFINE(name##_for_y, y_gradient)
-#include "ops/elementwise.def"
+#define VN_GRADIENTS3(name, x_gradient, y_gradient, z_gradient)                                    \
+    VN_GRADIENTS(name, x_gradient, y_gradient) DEFINE(name##_for_z, z_gradient)
+#include "formulas/elementwise.def"
 
-static const gradient gradients[VN_MAP_COUNT][2] = {
+static const gradient gradients[VN_MAP_COUNT][VN_MAX_ARITY] = {
 #define VN_GRADIENT(name, gradient) [VN_MAP_##name] = {name##_for_x},
 #define VN_GRADIENTS(name, x_gradient, y_gradient) [VN_MAP_##name] = {name##_for_x, name##_for_y},
-#include "ops/elementwise.def"
+#define VN_GRADIENTS3(name, ...) [VN_MAP_##name] = {name##_for_x, name##_for_y, name##_for_z},
+#include "formulas/elementwise.def"
 };
 
 vn_tensor *vn_map_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
-    const gradient rule = gradients[task->map][input];
-    if (!rule) return FAIL(VN_ERROR_VALUE, "%s has no gradient", vn_maps[task->map].name);
-    vn_tensor *x = vn_scope_convert(s, task->inputs[0], task->operand_dtype);
-    vn_tensor *y = vn_scope_convert(s, task->inputs[task->input_count - 1], task->operand_dtype);
-    return x && y ? rule(s, g, x, y, task->output) : NULL;
+    const gradient rule = gradients[task->map.id][input];
+    if (!rule) return FAIL(VN_ERROR_VALUE, "%s has no gradient", vn_maps[task->map.id].name);
+    vn_tensor *operands[VN_MAX_ARITY] = {NULL};
+    for (int64_t i = 0; i < task->input_count; i++) {
+        operands[i] = vn_scope_convert(s, task->inputs[i], task->map.operand_dtype);
+    }
+    if (s->status != VN_OK) return NULL;
+    return rule(s, g, operands[0], operands[1], operands[2], task->output);
 }

@@ -11,18 +11,18 @@ static vn_dtype spectrum_dtype(vn_dtype dtype) {
 
 static vn_status infer_transform(vn_call *call, vn_error *err) {
     call->dtype = spectrum_dtype(call->dtype);
-    call->task.halves = false;
-    call->task.inverse = vn_call_flag(call, 2);
-    call->task.divisor = call->arguments[3].scalar.re;
-    return vn_call_axes(call, 1, call->shape.rank, &call->task.axes, err);
+    call->task.fft.halves = false;
+    call->task.fft.inverse = vn_call_flag(call, 2);
+    call->task.fft.divisor = call->arguments[3].scalar.re;
+    return vn_call_axes(call, 1, call->shape.rank, &call->task.fft.axes, err);
 }
 
 /* The adjoint has the other sign and the same scale. */
 static vn_tensor *transform_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     (void)input;
     int64_t room[VN_MAX_RANK];
-    return CALL(transform, TENSOR(g), vn_axes_argument(task->axes, room), BOOLEAN(!task->inverse),
-                REAL(task->divisor));
+    return CALL(transform, TENSOR(g), vn_axes_argument(task->fft.axes, room),
+                BOOLEAN(!task->fft.inverse), REAL(task->fft.divisor));
 }
 
 const vn_op vn_op_transform = {
@@ -31,26 +31,27 @@ const vn_op vn_op_transform = {
                                  {"inverse", VN_TYPE_BOOLEAN},
                                  {"divisor", VN_TYPE_SCALAR}}},
     .infer = infer_transform,
-    .kernel = VN_KERNEL_FFT,
+    .kernel = VN_KERNEL_fft,
     .vjp = transform_vjp,
 };
 
 static vn_status infer_real_transform(vn_call *call, vn_error *err) {
     VN_TRY(infer_transform(call, err));
     const int64_t length = call->arguments[5].integer;
-    call->task.halves = true;
-    call->task.halved_axis = (int)call->arguments[4].integer;
-    call->shape.sides[call->task.halved_axis] = call->task.inverse ? length : length / 2 + 1;
-    if (call->task.inverse) call->dtype = vn_dtypes[call->dtype].part;
+    call->task.fft.halves = true;
+    call->task.fft.halved_axis = (int)call->arguments[4].integer;
+    call->shape.sides[call->task.fft.halved_axis] =
+        call->task.fft.inverse ? length : length / 2 + 1;
+    if (call->task.fft.inverse) call->dtype = vn_dtypes[call->dtype].part;
     return VN_OK;
 }
 
 /* In a half spectrum, every point but the ends stands for its mirror image too. */
 static vn_tensor *real_transform_vjp(vn_scope *s, const vn_task *task, vn_tensor *g,
                                      int64_t input) {
-    const int axis = task->halved_axis;
-    const int64_t length = (task->inverse ? task->output : task->inputs[0])->shape.sides[axis];
-    if (!task->inverse)
+    const int axis = task->fft.halved_axis;
+    const int64_t length = (task->fft.inverse ? task->output : task->inputs[0])->shape.sides[axis];
+    if (!task->fft.inverse)
         return OP(real, transform_vjp(s, task, vn_scope_resize(s, g, axis, length), input));
     vn_tensor *whole = transform_vjp(s, task, g, input);
     const int64_t inner = (length - 1) / 2;
@@ -69,7 +70,7 @@ const vn_op vn_op_real_transform = {
                                       {"axis", VN_TYPE_INTEGER},
                                       {"length", VN_TYPE_INTEGER}}},
     .infer = infer_real_transform,
-    .kernel = VN_KERNEL_FFT,
+    .kernel = VN_KERNEL_fft,
     .vjp = real_transform_vjp,
 };
 

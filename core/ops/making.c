@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cpu/host.h"
 #include "ops/scope.h"
 #include "tensor/transfer.h"
 
@@ -139,7 +140,9 @@ static void generate_reals(const void *context, int64_t start, int64_t count, vo
     }
 }
 
-static bool is_whole(vn_scalar value) { return value.kind < VN_KIND_REAL; }
+static bool is_whole(vn_scalar value) {
+    return value.kind != VN_KIND_REAL && value.kind != VN_KIND_COMPLEX;
+}
 
 /* Sets `re` of a finite real number, whichever way it was given. */
 static vn_status take_real(vn_scalar *value, vn_error *err) {

@@ -4,14 +4,15 @@
 #include "ops/views.h"
 
 static vn_status infer_transpose(vn_call *call, vn_error *err) {
-    call->task.conjugate = vn_call_flag(call, 2) && vn_dtype_is_complex(call->dtype);
+    call->task.transpose.conjugate = vn_call_flag(call, 2) && vn_dtype_is_complex(call->dtype);
     return vn_call_permutation(call, 1, err);
 }
 
 static vn_tensor *transpose_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     (void)input;
     int64_t room[VN_MAX_RANK];
-    return CALL(transpose, TENSOR(g), vn_inverse_permutation(task, room), BOOLEAN(task->conjugate));
+    return CALL(transpose, TENSOR(g), vn_inverse_permutation(task, room),
+                BOOLEAN(task->transpose.conjugate));
 }
 
 const vn_op vn_op_transpose = {
@@ -22,7 +23,7 @@ const vn_op vn_op_transpose = {
                     {"perm", VN_TYPE_INTEGERS, VN_OPTIONAL | VN_OR_TENSOR},
                     {"conjugate", VN_TYPE_BOOLEAN, VN_NAMED}}},
     .infer = infer_transpose,
-    .kernel = VN_KERNEL_TRANSPOSE,
+    .kernel = VN_KERNEL_transpose,
     .vjp = transpose_vjp,
 };
 
@@ -49,7 +50,7 @@ static vn_status infer_roll(vn_call *call, vn_error *err) {
         const int64_t side = call->shape.sides[axis];
         const int64_t first = shifts.count == 1 ? 0 : i;
         const int64_t end = axes.count == 1 ? shifts.count : first + 1;
-        int64_t *total = &call->task.shifts[axis];
+        int64_t *total = &call->task.roll.shifts[axis];
         for (int64_t j = first; j < end; j++)
             *total = (*total + shifts.items[j] % side + side) % side;
     }
@@ -60,7 +61,7 @@ static vn_tensor *roll_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64
     const int rank = task->inputs[input]->shape.rank;
     int64_t back[VN_MAX_RANK], axes[VN_MAX_RANK];
     for (int axis = 0; axis < rank; axis++) {
-        back[axis] = -task->shifts[axis];
+        back[axis] = -task->roll.shifts[axis];
         axes[axis] = axis;
     }
     return CALL(roll, TENSOR(g), INTEGERS(back, rank), INTEGERS(axes, rank));
@@ -76,6 +77,6 @@ const vn_op vn_op_roll = {
                     {"axis", VN_TYPE_INTEGERS, VN_OPTIONAL | VN_OR_INTEGER}}},
     .rewrite = rewrite_roll,
     .infer = infer_roll,
-    .kernel = VN_KERNEL_ROLL,
+    .kernel = VN_KERNEL_roll,
     .vjp = roll_vjp,
 };

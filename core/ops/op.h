@@ -7,10 +7,15 @@
 #ifndef VN_OPS_OP_H
 #define VN_OPS_OP_H
 
-#include "ops/task.h"
+#include "tensor/task.h"
 #include "vernier/op.h"
 
 typedef struct vn_scope vn_scope; /* ops/scope.h */
+
+typedef struct vn_result {
+    vn_dtype dtype;
+    vn_shape shape;
+} vn_result;
 
 typedef struct vn_call {
     const vn_op *op;
@@ -19,9 +24,16 @@ typedef struct vn_call {
     bool has_placeholder;
     vn_task task; /* its inputs are the tensor arguments in order, none of them weak */
 
-    /* The result. It starts with the dtype and shape of the first input. */
-    vn_dtype dtype;
-    vn_shape shape;
+    /* What the results will be. The first starts with the dtype and shape of the first input. A
+     * side that only running can tell is VN_UNKNOWN here, and the op's `run` makes the tensor. */
+    int result_count; /* starts at 1 */
+    union {
+        struct {
+            vn_dtype dtype;
+            vn_shape shape;
+        };
+        vn_result results[VN_MAX_OUTPUTS];
+    };
 } vn_call;
 
 struct vn_op {
@@ -30,10 +42,12 @@ struct vn_op {
     /* Gives the result in terms of other ops, or NULL to go on. Errors go to the scope. */
     vn_tensor *(*rewrite)(vn_call *call, vn_scope *s);
 
-    /* The only place that checks shapes. Sets the result's dtype and shape, and fills the task. */
+    /* The only place that checks shapes. Sets the results' dtypes and shapes, and fills the task.
+     */
     vn_status (*infer)(vn_call *call, vn_error *err);
 
-    /* Makes a new header. When NULL, `kernel` fills a dense tensor on the inputs' device. */
+    /* Makes a new header in out[i] for each result. When NULL, `kernel` fills dense tensors on the
+     * inputs' device. */
     vn_status (*run)(vn_call *call, vn_tensor **out, vn_error *err);
     vn_kernel_id kernel;
 
@@ -41,7 +55,11 @@ struct vn_op {
      * shape and the promoted dtype. `task` holds the inputs and the output. */
     vn_tensor *(*vjp)(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input);
 
-    /* Stands for all of the above in an op that returns a list. */
+    /* The same for an op with several results, each of which has an upstream or NULL for zero. */
+    vn_tensor *(*list_vjp)(vn_scope *s, const vn_task *task, vn_tensor *const *g, int64_t input);
+
+    /* Composes an op that returns a list, and stands for all of the above. Without it, such an op
+     * goes through `infer` and `run`, and the list holds its results. */
     vn_status (*expand)(vn_call *call, vn_tensor_list *out, vn_error *err);
 
     vn_map_id map;    /* what an elementwise op or a reduction applies */
@@ -51,7 +69,7 @@ struct vn_op {
 };
 
 #define VN_MAP(name, ...) extern const vn_op vn_op_##name;
-#include "ops/elementwise.def"
+#include "formulas/elementwise.def"
 #define VN_OP(name) extern const vn_op vn_op_##name;
 #include "ops/ops.def"
 

@@ -80,7 +80,7 @@ const vn_op vn_op_matmul = {
     .rewrite = rewrite_matmul,
     .infer = infer_matmul,
     .run = run_matmul,
-    .kernel = VN_KERNEL_MATMUL,
+    .kernel = VN_KERNEL_matmul,
     .vjp = matmul_vjp,
 };
 
@@ -91,7 +91,7 @@ static vn_status infer_vecdot(vn_call *call, vn_error *err) {
     int64_t length = VN_UNKNOWN;
     call->dtype = vn_result_type(call->task.inputs, 2);
     for (int i = 0; i < 2; i++) {
-        int *axis = &call->task.permutation[i];
+        int *axis = &call->task.transpose.permutation[i];
         VN_TRY(vn_axis_resolve(named, rest[i].rank, call->origin, axis, err));
         if (rest[i].rank == VN_UNKNOWN) continue;
         if (!vn_side_unify(&length, rest[i].sides[*axis])) {
@@ -108,10 +108,10 @@ static vn_status infer_vecdot(vn_call *call, vn_error *err) {
 
 static vn_tensor *rewrite_vecdot(vn_call *call, vn_scope *s) {
     if (!vn_scope_check(s, infer_vecdot(call, s->err)) || call->has_placeholder) return NULL;
-    vn_tensor *a =
-        vn_scope_axes_last(s, call->task.inputs[0], UINT32_C(1) << call->task.permutation[0]);
-    vn_tensor *b =
-        vn_scope_axes_last(s, call->task.inputs[1], UINT32_C(1) << call->task.permutation[1]);
+    vn_tensor *a = vn_scope_axes_last(s, call->task.inputs[0],
+                                      UINT32_C(1) << call->task.transpose.permutation[0]);
+    vn_tensor *b = vn_scope_axes_last(s, call->task.inputs[1],
+                                      UINT32_C(1) << call->task.transpose.permutation[1]);
     const vn_dtype wide = vn_dtype_arithmetic(call->dtype);
     vn_tensor *products = OP(multiply, vn_scope_convert(s, OP(conj, a), wide), b);
     return vn_scope_convert(s, CALL(sum, TENSOR(products), INTEGER(-1)), call->dtype);

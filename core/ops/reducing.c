@@ -8,7 +8,7 @@
 static bool has_terms(const vn_task *task) {
     const vn_shape *shape = &task->inputs[0]->shape;
     for (int axis = 0; axis < shape->rank; axis++) {
-        if (task->axes >> axis & 1 && shape->sides[axis] == 0) return false;
+        if (task->reduce.axes >> axis & 1 && shape->sides[axis] == 0) return false;
     }
     return true;
 }
@@ -23,14 +23,15 @@ vn_shape vn_reduced_shape(const vn_shape *from, uint32_t axes, bool keep) {
 }
 
 static vn_shape reduced_shape(const vn_task *task, bool keep) {
-    return vn_reduced_shape(&task->inputs[0]->shape, task->axes, keep);
+    return vn_reduced_shape(&task->inputs[0]->shape, task->reduce.axes, keep);
 }
 
 vn_status vn_infer_reduction(vn_call *call, vn_dtype operand_dtype, vn_error *err) {
     vn_task *task = &call->task;
-    task->operand_dtype = operand_dtype;
-    VN_TRY(vn_map_check_dtype(task->map, operand_dtype, err));
-    VN_TRY(vn_call_axes(call, 1, call->shape.rank, &task->axes, err));
+    task->reduce.map = call->op->map;
+    task->reduce.operand_dtype = operand_dtype;
+    VN_TRY(vn_map_check_dtype(task->reduce.map, operand_dtype, err));
+    VN_TRY(vn_call_axes(call, 1, call->shape.rank, &task->reduce.axes, err));
     const bool keep = vn_call_flag(call, 2);
     if (call->shape.rank != VN_UNKNOWN || (!keep && !vn_call_has(call, 1))) {
         call->shape = reduced_shape(task, keep);
@@ -45,7 +46,7 @@ static vn_status infer_sum(vn_call *call, vn_error *err) {
 
 static vn_status infer_mean(vn_call *call, vn_error *err) {
     if (!vn_dtype_is_floating(call->dtype)) call->dtype = VN_FLOAT64;
-    call->task.average = true;
+    call->task.reduce.average = true;
     return vn_infer_reduction(call, vn_dtype_widest(call->dtype), err);
 }
 
@@ -64,8 +65,9 @@ static vn_status infer_truth(vn_call *call, vn_error *err) {
 
 static vn_status run_reduction(vn_call *call, vn_tensor **out, vn_error *err) {
     if (has_terms(&call->task)) return vn_call_kernel(call, out, err);
-    vn_scalar identity = {.kind = VN_KIND_BOOL, .integer = call->task.map == VN_MAP_logical_and};
-    if (call->task.average) {
+    vn_scalar identity = {.kind = VN_KIND_BOOL,
+                          .integer = call->task.reduce.map == VN_MAP_logical_and};
+    if (call->task.reduce.average) {
         identity = (vn_scalar){.kind = vn_dtype_kind(call->dtype), .re = NAN, .im = NAN};
     }
     const vn_device *device = vn_tensor_home(call->task.inputs[0]);
@@ -81,9 +83,9 @@ static vn_tensor *with_kept_axes(vn_scope *s, const vn_task *task, vn_tensor *x)
 static vn_tensor *sum_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     const vn_tensor *x = task->inputs[input];
     if (x->size == 0) return NULL;
-    if (task->average) { /* in a type that can hold the count */
+    if (task->reduce.average) { /* in a type that can hold the count */
         const int64_t terms = x->size / task->output->size;
-        g = OP(divide, vn_scope_convert(s, g, task->operand_dtype), K((double)terms));
+        g = OP(divide, vn_scope_convert(s, g, task->reduce.operand_dtype), K((double)terms));
         g = vn_scope_convert(s, g, x->dtype);
     }
     return CALL(broadcast_to, TENSOR(with_kept_axes(s, task, g)), SHAPE(x->shape));
@@ -95,7 +97,8 @@ static vn_tensor *extreme_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, in
     vn_tensor *chosen =
         OP(logical_or, OP(equal, x, with_kept_axes(s, task, task->output)), OP(isnan, x));
     int64_t room[VN_MAX_RANK];
-    vn_tensor *ties = CALL(sum, TENSOR(chosen), vn_axes_argument(task->axes, room), BOOLEAN(true));
+    vn_tensor *ties =
+        CALL(sum, TENSOR(chosen), vn_axes_argument(task->reduce.axes, room), BOOLEAN(true));
     vn_tensor *share = vn_scope_convert(s, OP(divide, with_kept_axes(s, task, g), ties), x->dtype);
     return OP(where, chosen, share, K(0));
 }
@@ -106,7 +109,7 @@ static vn_tensor *extreme_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, in
         {#name, "reducing", summary, example, false,                                               \
          {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGERS, VN_OPTIONAL | VN_OR_INTEGER},          \
           {"keepdims", VN_TYPE_BOOLEAN, VN_NAMED}}},                                               \
-        .infer = (infer_function), .run = run_reduction, .kernel = VN_KERNEL_REDUCE,               \
+        .infer = (infer_function), .run = run_reduction, .kernel = VN_KERNEL_reduce,               \
         .vjp = (vjp_function), .map = VN_MAP_##combine,                                            \
     }
 /* clang-format on */

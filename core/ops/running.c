@@ -11,8 +11,7 @@ static vn_status infer_scan(vn_call *call, vn_error *err) {
     int axis = 0;
     VN_TRY(vn_call_line_axis(call, 1, &axis, err));
     call->dtype = vn_total_dtype(call->dtype);
-    call->task.axes = UINT32_C(1) << axis;
-    call->task.operand_dtype = vn_dtype_widest(call->dtype);
+    call->task.scan = (vn_scan_task){call->op->map, vn_dtype_widest(call->dtype), axis};
     if (call->op == &vn_op_line_product) call->shape.sides[axis] = 1;
     return VN_OK;
 }
@@ -31,7 +30,7 @@ static vn_tensor *flipped(vn_scope *s, vn_tensor *x, int axis) {
 
 static vn_tensor *running_sum_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     (void)input;
-    const int axis = __builtin_ctz(task->axes);
+    const int axis = task->scan.axis;
     return flipped(s, CALL(cumulative_sum, TENSOR(flipped(s, g, axis)), INTEGER(axis)), axis);
 }
 
@@ -77,7 +76,7 @@ static vn_tensor *weighted_tails(vn_scope *s, vn_tensor *g, vn_tensor *next, int
 static vn_tensor *running_product_vjp(vn_scope *s, const vn_task *task, vn_tensor *g,
                                       int64_t input) {
     if (task->output->size == 0) return NULL;
-    const int axis = __builtin_ctz(task->axes);
+    const int axis = task->scan.axis;
     vn_tensor *x = factors_of(s, task->inputs[input]);
     vn_tensor *next = vn_scope_part(s, x, axis, 1, task->output->shape.sides[axis] - 1);
     return OP(chain, weighted_tails(s, g, next, axis), products_before(s, x, axis));
@@ -85,7 +84,7 @@ static vn_tensor *running_product_vjp(vn_scope *s, const vn_task *task, vn_tenso
 
 static vn_tensor *line_product_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     if (task->output->size == 0) return NULL;
-    const int axis = __builtin_ctz(task->axes);
+    const int axis = task->scan.axis;
     vn_tensor *x = factors_of(s, task->inputs[input]);
     vn_tensor *after = flipped(s, products_before(s, flipped(s, x, axis), axis), axis);
     return OP(chain, g, OP(multiply, products_before(s, x, axis), after));
@@ -96,7 +95,7 @@ static vn_tensor *line_product_vjp(vn_scope *s, const vn_task *task, vn_tensor *
     const vn_op vn_op_##name = {                                                                   \
         {#name, family, summary, example, false,                                                   \
          {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}}},                         \
-        .rewrite = rewrite_scan, .infer = infer_scan, .kernel = VN_KERNEL_SCAN,                    \
+        .rewrite = rewrite_scan, .infer = infer_scan, .kernel = VN_KERNEL_scan,                    \
         .vjp = (gradient), .map = VN_MAP_##combine,                                                \
     }
 /* clang-format on */
@@ -118,11 +117,11 @@ static vn_tensor *rewrite_prod(vn_call *call, vn_scope *s) {
     vn_tensor *x = call->task.inputs[0];
     if (x->size == 0)
         return CALL(ones, SHAPE(call->shape), DTYPE(call->dtype), TEXT(vn_tensor_device(x)));
-    vn_shape lines = vn_reduced_shape(&x->shape, call->task.axes, false);
+    vn_shape lines = vn_reduced_shape(&x->shape, call->task.reduce.axes, false);
     const int64_t length = x->size / vn_shape_size(&lines);
     if (lines.rank == VN_MAX_RANK) lines = (vn_shape){1, {x->size}};
     lines.sides[lines.rank++] = length;
-    x = CALL(reshape, TENSOR(vn_scope_axes_last(s, x, call->task.axes)), SHAPE(lines));
+    x = CALL(reshape, TENSOR(vn_scope_axes_last(s, x, call->task.reduce.axes)), SHAPE(lines));
     return CALL(reshape, TENSOR(CALL(line_product, TENSOR(x), INTEGER(-1))), SHAPE(call->shape));
 }
 

@@ -1,3 +1,4 @@
+/* The tensors that a composed op makes on its way, and its first error. */
 #include "ops/scope.h"
 
 #include <stdlib.h>
@@ -56,6 +57,17 @@ vn_tensor *vn_scope_call(vn_scope *s, const vn_op *op, const vn_argument *argume
     vn_tensor *result = NULL;
     s->status = vn_op_call(op, arguments, count, 0, &result, s->err);
     return vn_scope_hold(s, result);
+}
+
+bool vn_scope_call_several(vn_scope *s, const vn_op *op, const vn_argument *arguments, int count,
+                           vn_tensor *out[VN_MAX_OUTPUTS]) {
+    vn_tensor_list list = {0};
+    if (s->status == VN_OK) s->status = vn_op_call_list(op, arguments, count, 0, &list, s->err);
+    for (int i = 0; i < VN_MAX_OUTPUTS; i++) {
+        out[i] = i < list.count ? vn_scope_hold(s, vn_tensor_retain(list.items[i])) : NULL;
+    }
+    vn_tensor_list_release(&list);
+    return s->status == VN_OK;
 }
 
 vn_tensor *vn_scope_apply(vn_scope *s, const vn_op *op, vn_tensor *const *tensors, int count) {

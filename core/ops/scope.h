@@ -32,6 +32,10 @@ void vn_scope_drop(vn_scope *s, vn_tensor *x);
 
 vn_tensor *vn_scope_call(vn_scope *s, const vn_op *op, const vn_argument *arguments, int count);
 
+/* The same for an op with several results. `out` gets them, or NULLs. False after an error. */
+bool vn_scope_call_several(vn_scope *s, const vn_op *op, const vn_argument *arguments, int count,
+                           vn_tensor *out[VN_MAX_OUTPUTS]);
+
 /* An op whose arguments are tensors alone. */
 vn_tensor *vn_scope_apply(vn_scope *s, const vn_op *op, vn_tensor *const *tensors, int count);
 
@@ -61,6 +65,8 @@ vn_argument vn_axes_argument(uint32_t axes, int64_t room[VN_MAX_RANK]);
     vn_scope_apply(s, &vn_op_##name, (vn_tensor *[]){__VA_ARGS__}, VN_COUNT_OF(vn_tensor *, __VA_ARGS__))
 #define CALL(name, ...) \
     vn_scope_call(s, &vn_op_##name, (vn_argument[]){__VA_ARGS__}, VN_COUNT_OF(vn_argument, __VA_ARGS__))
+#define CALL_INTO(out, name, ...) \
+    vn_scope_call_several(s, &vn_op_##name, (vn_argument[]){__VA_ARGS__}, VN_COUNT_OF(vn_argument, __VA_ARGS__), out)
 #define K(value) vn_scope_number(s, value, 0)
 #define FAIL(status, ...) (vn_scope_check(s, VN_FAIL(s->err, status, __VA_ARGS__)), (vn_tensor *)NULL)
 

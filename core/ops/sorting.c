@@ -11,10 +11,13 @@ static vn_tensor *rewrite_sort(vn_call *call, vn_scope *s) {
     if (!vn_scope_check(s, vn_map_check_dtype(VN_MAP_maximum, x->dtype, s->err)) ||
         !vn_scope_check(s, vn_call_line_axis(call, 1, &axis, s->err)))
         return NULL;
-    if (call->has_placeholder || (axis == rank - 1 && vn_tensor_is_dense(x))) return NULL;
+    const bool widens = vn_dtype_is_byte_float(x->dtype) && !vn_reference_is_active();
+    if (call->has_placeholder || (axis == rank - 1 && vn_tensor_is_dense(x) && !widens))
+        return NULL;
 
     vn_tensor *lines = rank == 0 ? CALL(expand_dims, TENSOR(x), INTEGER(0))
-                                 : OP(copy, vn_scope_axes_last(s, x, UINT32_C(1) << axis));
+                                 : vn_scope_axes_last(s, x, UINT32_C(1) << axis);
+    lines = CALL(convert, TENSOR(lines), DTYPE(widens ? VN_FLOAT32 : x->dtype));
     const vn_argument arguments[] = {TENSOR(lines), INTEGER(-1), call->arguments[2]};
     vn_tensor *sorted = NULL;
     if (!lines ||
@@ -22,6 +25,7 @@ static vn_tensor *rewrite_sort(vn_call *call, vn_scope *s) {
         return NULL;
     sorted = vn_scope_hold(s, sorted);
     vn_scope_drop(s, lines);
+    if (call->op == &vn_op_sort) sorted = vn_scope_convert(s, sorted, x->dtype);
     if (rank == 0) return CALL(reshape, TENSOR(sorted), SHAPE(x->shape));
     int64_t back[VN_MAX_RANK];
     for (int i = 0; i < rank; i++) back[i] = i == axis ? rank - 1 : i - (i > axis);
@@ -30,17 +34,17 @@ static vn_tensor *rewrite_sort(vn_call *call, vn_scope *s) {
 
 static vn_status infer_sort(vn_call *call, vn_error *err) {
     (void)err;
-    call->task.descending = vn_call_flag(call, 2);
-    call->task.gives_places = call->op == &vn_op_argsort;
-    call->task.origin = call->origin;
-    if (call->task.gives_places) call->dtype = VN_INT64;
+    call->task.sort.descending = vn_call_flag(call, 2);
+    call->task.sort.gives_indices = call->op == &vn_op_argsort;
+    call->task.sort.origin = call->origin;
+    if (call->task.sort.gives_indices) call->dtype = VN_INT64;
     return VN_OK;
 }
 
 /* Each element takes the upstream of the place that it went to. */
 static vn_tensor *sort_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     vn_tensor *x = task->inputs[input];
-    vn_tensor *sources = CALL(argsort, TENSOR(x), INTEGER(-1), BOOLEAN(task->descending));
+    vn_tensor *sources = CALL(argsort, TENSOR(x), INTEGER(-1), BOOLEAN(task->sort.descending));
     return CALL(gather, TENSOR(g), TENSOR(OP(argsort, sources)), INTEGER(x->shape.rank - 1));
 }
 
@@ -55,7 +59,7 @@ const vn_op vn_op_sort = {
      "vn.sort({3, 1, 2}, {descending = true})", .parameters = SORTING},
     .rewrite = rewrite_sort,
     .infer = infer_sort,
-    .kernel = VN_KERNEL_SORT,
+    .kernel = VN_KERNEL_sort,
     .vjp = sort_vjp,
 };
 
@@ -66,6 +70,6 @@ const vn_op vn_op_argsort = {
      "vn.argsort{30, 10, 30, 20}", .parameters = SORTING},
     .rewrite = rewrite_sort,
     .infer = infer_sort,
-    .kernel = VN_KERNEL_SORT,
+    .kernel = VN_KERNEL_sort,
     .is_constant = true,
 };

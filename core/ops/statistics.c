@@ -50,23 +50,23 @@ static vn_tensor *run_fused(vn_scope *s, const reduction *r, vn_kernel_id kernel
     if (s->status != VN_OK) return NULL;
     const vn_device *device = vn_tensor_home(r->x);
     const vn_shape shape =
-        vn_reduced_shape(&r->x->shape, kernel == VN_KERNEL_SOFTMAX ? 0 : r->bits, keep);
+        vn_reduced_shape(&r->x->shape, kernel == VN_KERNEL_softmax ? 0 : r->bits, keep);
     if (!vn_scope_check(s, vn_tensor_new(device, dtype, &shape, &task.output, s->err))) return NULL;
     vn_tensor *inputs[] = {r->x, centres};
     task.inputs = inputs;
     task.input_count = centres ? 2 : 1;
-    task.axes = r->bits;
     vn_scope_check(s, device->backend->kernels[kernel](&task, s->err));
     return vn_scope_hold(s, task.output);
 }
 
 /* In double, a float's squares cannot overflow and its mean loses nothing to an offset. */
 static vn_tensor *squared_distances(vn_scope *s, const reduction *r, vn_dtype dtype) {
-    if (fuses(r, VN_KERNEL_SUM_AROUND)) {
-        const vn_task averaging = {.map = VN_MAP_add, .operand_dtype = VN_FLOAT64, .average = true};
-        vn_tensor *mean = run_fused(s, r, VN_KERNEL_REDUCE, averaging, NULL, VN_FLOAT64, true);
-        return run_fused(s, r, VN_KERNEL_SUM_AROUND, (vn_task){.map = VN_MAP_square}, mean,
-                         VN_FLOAT64, r->keep.boolean);
+    if (fuses(r, VN_KERNEL_sum_around)) {
+        const vn_task averaging = {.reduce = {VN_MAP_add, VN_FLOAT64, r->bits, .average = true}};
+        vn_tensor *mean = run_fused(s, r, VN_KERNEL_reduce, averaging, NULL, VN_FLOAT64, true);
+        return run_fused(s, r, VN_KERNEL_sum_around,
+                         (vn_task){.sum_around = {VN_MAP_square, r->bits}}, mean, VN_FLOAT64,
+                         r->keep.boolean);
     }
     vn_tensor *x =
         vn_scope_convert(s, r->x, vn_reference_is_active() ? dtype : vn_dtype_widest(dtype));
@@ -103,9 +103,10 @@ static vn_tensor *rewrite_std(vn_call *call, vn_scope *s) { return variance(call
 static vn_tensor *rewrite_arg_extreme(vn_call *call, vn_scope *s) {
     reduction r;
     if (!read_reduction(call, s, false, &r)) return NULL;
-    if (has_kernel(&r, VN_KERNEL_PICK)) {
-        const vn_task task = {.descending = call->op == &vn_op_argmax, .origin = call->origin};
-        return run_fused(s, &r, VN_KERNEL_PICK, task, NULL, VN_INT64, r.keep.boolean);
+    if (has_kernel(&r, VN_KERNEL_pick)) {
+        if (vn_dtype_is_byte_float(r.x->dtype)) r.x = vn_scope_convert(s, r.x, VN_FLOAT32);
+        const vn_task task = {.pick = {r.bits, call->op == &vn_op_argmax, call->origin}};
+        return run_fused(s, &r, VN_KERNEL_pick, task, NULL, VN_INT64, r.keep.boolean);
     }
     vn_tensor *x = OP(stop_gradient, r.x);
     const vn_argument kept[] = {TENSOR(x), r.axes, BOOLEAN(true)};
@@ -142,10 +143,10 @@ static vn_tensor *peak(vn_scope *s, vn_tensor *x, const reduction *r) {
 static vn_tensor *rewrite_softmax(vn_call *call, vn_scope *s) {
     reduction r;
     if (!read_logits(call, s, true, &r)) return NULL;
-    if (r.bits && fuses(&r, VN_KERNEL_SOFTMAX)) {
-        const vn_task task = {.map = call->op == &vn_op_softmax ? VN_MAP_exp : VN_MAP_log,
-                              .operand_dtype = vn_dtype_arithmetic(call->dtype)};
-        return run_fused(s, &r, VN_KERNEL_SOFTMAX, task, NULL, call->dtype, true);
+    if (r.bits && fuses(&r, VN_KERNEL_softmax)) {
+        const vn_task task = {.softmax = {__builtin_ctz(r.bits), vn_dtype_arithmetic(call->dtype),
+                                          .logarithm = call->op == &vn_op_log_softmax}};
+        return run_fused(s, &r, VN_KERNEL_softmax, task, NULL, call->dtype, true);
     }
     vn_tensor *x = vn_scope_widen(s, r.x, call->dtype);
     vn_tensor *gaps = OP(subtract, x, peak(s, x, &r)), *weights = OP(exp, gaps);
@@ -158,14 +159,15 @@ static vn_tensor *rewrite_softmax(vn_call *call, vn_scope *s) {
 static vn_tensor *rewrite_logsumexp(vn_call *call, vn_scope *s) {
     reduction r;
     if (!read_logits(call, s, false, &r)) return NULL;
-    const bool fused = fuses(&r, VN_KERNEL_SUM_AROUND);
+    const bool fused = fuses(&r, VN_KERNEL_sum_around);
     vn_tensor *x = fused ? r.x : vn_scope_widen(s, r.x, call->dtype);
     vn_tensor *top = vn_scope_widen(s, peak(s, x, &r), call->dtype);
     vn_tensor *shift = OP(where, OP(isfinite, top), top, K(0));
     vn_tensor *total =
-        fused ? run_fused(s, &r, VN_KERNEL_SUM_AROUND, (vn_task){.map = VN_MAP_exp}, shift,
-                          vn_dtype_arithmetic(call->dtype), true)
-              : CALL(sum, TENSOR(OP(exp, OP(subtract, x, shift))), r.axes, BOOLEAN(true));
+        fused
+            ? run_fused(s, &r, VN_KERNEL_sum_around, (vn_task){.sum_around = {VN_MAP_exp, r.bits}},
+                        shift, vn_dtype_arithmetic(call->dtype), true)
+            : CALL(sum, TENSOR(OP(exp, OP(subtract, x, shift))), r.axes, BOOLEAN(true));
     vn_tensor *kept = OP(add, OP(log, total), shift);
     return vn_scope_convert(s, CALL(max, TENSOR(kept), r.axes, r.keep),
                             call->dtype); /* drops sides of 1 */

@@ -4,7 +4,7 @@
 
 static const vn_op *const table[] = {
 #define VN_MAP(name, ...) &vn_op_##name,
-#include "ops/elementwise.def"
+#include "formulas/elementwise.def"
 #define VN_OP(name) &vn_op_##name,
 #include "ops/ops.def"
     NULL,

@@ -119,13 +119,13 @@ const vn_op vn_op_take_along_axis = {
 
 static vn_status infer_gather(vn_call *call, vn_error *err) {
     (void)err;
-    call->task.axes = UINT32_C(1) << call->arguments[2].integer;
+    call->task.gather.axis = (int)call->arguments[2].integer;
     call->shape = call->task.inputs[1]->shape;
     return VN_OK;
 }
 
 static vn_tensor *gather_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
-    const int axis = __builtin_ctz(task->axes);
+    const int axis = task->gather.axis;
     vn_tensor *wide = vn_scope_convert(s, g, vn_dtype_widest(g->dtype));
     return CALL(scatter, TENSOR(wide), TENSOR(task->inputs[1]), INTEGER(axis),
                 INTEGER(task->inputs[input]->shape.sides[axis]));
@@ -134,25 +134,25 @@ static vn_tensor *gather_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int
 const vn_op vn_op_gather = {
     {"gather", .parameters = PICKING},
     .infer = infer_gather,
-    .kernel = VN_KERNEL_GATHER,
+    .kernel = VN_KERNEL_gather,
     .vjp = gather_vjp,
 };
 
 static vn_status run_scatter(vn_call *call, vn_tensor **out, vn_error *err) {
     const vn_device *device = vn_tensor_home(call->task.inputs[0]);
     const int64_t axis = call->arguments[2].integer;
-    call->task.axes = UINT32_C(1) << axis;
+    call->task.scatter.axis = (int)axis;
     call->shape.sides[axis] = call->arguments[3].integer;
     VN_TRY(vn_tensor_full(device, call->dtype, &call->shape, (vn_scalar){0}, out, err));
     call->task.output = *out;
     return call->task.inputs[0]->size == 0
                ? VN_OK
-               : device->backend->kernels[VN_KERNEL_SCATTER](&call->task, err);
+               : device->backend->kernels[VN_KERNEL_scatter](&call->task, err);
 }
 
 static vn_tensor *scatter_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     (void)input;
-    return CALL(gather, TENSOR(g), TENSOR(task->inputs[1]), INTEGER(__builtin_ctz(task->axes)));
+    return CALL(gather, TENSOR(g), TENSOR(task->inputs[1]), INTEGER(task->scatter.axis));
 }
 
 const vn_op vn_op_scatter = {

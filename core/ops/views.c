@@ -14,7 +14,7 @@ vn_status vn_view_new(const vn_call *call, vn_tensor **out, vn_error *err) {
 
 vn_argument vn_inverse_permutation(const vn_task *task, int64_t room[VN_MAX_RANK]) {
     const int rank = task->output->shape.rank;
-    for (int axis = 0; axis < rank; axis++) room[task->permutation[axis]] = axis;
+    for (int axis = 0; axis < rank; axis++) room[task->transpose.permutation[axis]] = axis;
     return INTEGERS(room, rank);
 }
 
@@ -25,7 +25,8 @@ static vn_status infer_permute(vn_call *call, vn_error *err) {
 static vn_status run_permute(vn_call *call, vn_tensor **out, vn_error *err) {
     VN_TRY(vn_view_new(call, out, err));
     for (int axis = 0; axis < call->shape.rank; axis++) {
-        (*out)->strides[axis] = call->task.inputs[0]->strides[call->task.permutation[axis]];
+        (*out)->strides[axis] =
+            call->task.inputs[0]->strides[call->task.transpose.permutation[axis]];
     }
     return VN_OK;
 }
@@ -201,14 +202,14 @@ const vn_op vn_op_expand_dims = {
 };
 
 static vn_status infer_flip(vn_call *call, vn_error *err) {
-    return vn_call_axes(call, 1, call->shape.rank, &call->task.axes, err);
+    return vn_call_axes(call, 1, call->shape.rank, &call->task.flipped_axes, err);
 }
 
 static vn_status run_flip(vn_call *call, vn_tensor **out, vn_error *err) {
     VN_TRY(vn_view_new(call, out, err));
     vn_tensor *view = *out;
     for (int axis = 0; axis < view->shape.rank && view->size > 0; axis++) {
-        if (!(call->task.axes >> axis & 1)) continue;
+        if (!(call->task.flipped_axes >> axis & 1)) continue;
         const int64_t last = (view->shape.sides[axis] - 1) * view->strides[axis];
         view->data += last * vn_tensor_element_size(view);
         view->strides[axis] = -view->strides[axis];
@@ -219,7 +220,7 @@ static vn_status run_flip(vn_call *call, vn_tensor **out, vn_error *err) {
 static vn_tensor *flip_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     (void)input;
     int64_t room[VN_MAX_RANK];
-    return CALL(flip, TENSOR(g), vn_axes_argument(task->axes, room));
+    return CALL(flip, TENSOR(g), vn_axes_argument(task->flipped_axes, room));
 }
 
 const vn_op vn_op_flip = {

@@ -1,6 +1,5 @@
 /* Weak tensors: the numbers and tables that take their dtype from what stands beside them. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "ops/op.h"
 #include "tensor/transfer.h"
@@ -28,14 +27,12 @@ static const int64_t *first_misfit(const vn_tensor *x, vn_dtype dtype) {
     return NULL;
 }
 
-/* Whether a finite part would become infinite in `dtype`. */
+/* Whether some part is out of the range of `dtype`. */
 static bool overflows(const vn_tensor *x, vn_dtype dtype) {
-    const vn_dtype_info *info = &vn_dtypes[dtype];
-    if (!vn_dtype_is_floating(x->dtype) || info->part == VN_FLOAT64) return false;
-    const double threshold = ldexp(1 - ldexp(1, -info->precision - 1), info->max_exponent);
+    if (!vn_dtype_is_floating(x->dtype)) return false;
     const double *parts = (const double *)x->data;
     for (int64_t i = 0; i < x->size * (vn_dtype_is_complex(x->dtype) ? 2 : 1); i++) {
-        if (isfinite(parts[i]) && fabs(parts[i]) >= threshold) return true;
+        if (!vn_dtype_holds_real(dtype, parts[i])) return true;
     }
     return false;
 }

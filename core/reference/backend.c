@@ -1,10 +1,10 @@
 /* The reference backend, and its kernels that take one element from one place. */
 #include <string.h>
 
-#include "ops/elementwise.h"
 #include "reference/cell.h"
 #include "tensor/pool.h"
 #include "tensor/transfer.h"
+#include "vernier/op.h"
 
 static _Thread_local double allowed_ulps = 2;
 
@@ -56,19 +56,19 @@ static void move_cell(const vn_tensor *to, int64_t to_offset, const vn_tensor *f
     memcpy(vn_cell_address(to, to_offset), source, vn_cell_size(to->dtype));
 }
 
-static vn_status cast(const vn_task *task, vn_error *err) {
+vn_status vn_reference_cast(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_tensor *x = task->inputs[0], *out = task->output;
     const int rank = out->shape.rank;
     int64_t index[VN_MAX_RANK] = {0};
     do {
         const int64_t to = vn_offset_of(out, index, rank), from = vn_offset_of(x, index, rank);
-        if (x->dtype == out->dtype && !task->rounds) {
+        if (x->dtype == out->dtype && !task->cast.rounds) {
             move_cell(out, to, x, from);
         } else {
             vn_cell_store(
                 out, to,
-                vn_cell_convert(vn_cell_load(x, from), x->dtype, out->dtype, task->rounds));
+                vn_cell_convert(vn_cell_load(x, from), x->dtype, out->dtype, task->cast.rounds));
         }
     } while (vn_next_index(index, &out->shape));
     return VN_OK;
@@ -77,7 +77,7 @@ static vn_status cast(const vn_task *task, vn_error *err) {
 /* False when the op has no reference. */
 VN_FLAT static bool map_range(const vn_task *task, int64_t begin, int64_t end) {
     const vn_tensor *out = task->output;
-    const vn_dtype dtype = task->operand_dtype;
+    const vn_dtype dtype = task->map.operand_dtype;
     const int rank = out->shape.rank;
     int64_t index[VN_MAX_RANK] = {0};
     vn_index_of(begin, &out->shape, index);
@@ -86,13 +86,13 @@ VN_FLAT static bool map_range(const vn_task *task, int64_t begin, int64_t end) {
         vn_cell y = {vn_dtype_is_floating(dtype) ? 0.5L : 0}; /* nothing special about it */
         if (task->input_count > 1) y = operand(task->inputs[1], index, rank, dtype);
         vn_cell result;
-        if (!vn_cell_apply(task->map, dtype, x, y, &result)) return false;
+        if (!vn_cell_apply(task->map.id, dtype, x, y, &result)) return false;
         vn_cell_store(out, at, result);
     }
     return true;
 }
 
-static vn_status map(const vn_task *task, vn_error *err) {
+vn_status vn_reference_map(const vn_task *task, vn_error *err) {
     const int64_t size = task->output->size;
     const double ulps = allowed_ulps;
     bool known = true;
@@ -101,10 +101,10 @@ static vn_status map(const vn_task *task, vn_error *err) {
         allowed_ulps = ulps;
         known = map_range(task, begin, vn_min(begin + VN_REFERENCE_PIECE, size)) && known;
     }
-    return known ? VN_OK : vn_reference_missing(task->map, task->operand_dtype, err);
+    return known ? VN_OK : vn_reference_missing(task->map.id, task->map.operand_dtype, err);
 }
 
-static vn_status where(const vn_task *task, vn_error *err) {
+vn_status vn_reference_where(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_tensor *out = task->output;
     const int rank = out->shape.rank;
@@ -122,39 +122,40 @@ static vn_status where(const vn_task *task, vn_error *err) {
     return VN_OK;
 }
 
-static vn_status transpose(const vn_task *task, vn_error *err) {
+vn_status vn_reference_transpose(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_tensor *x = task->inputs[0], *out = task->output;
     const int rank = out->shape.rank;
     int64_t index[VN_MAX_RANK] = {0}, source[VN_MAX_RANK] = {0};
     for (int64_t at = 0; at < out->size; at++, vn_next_index(index, &out->shape)) {
-        for (int axis = 0; axis < rank; axis++) source[task->permutation[axis]] = index[axis];
+        for (int axis = 0; axis < rank; axis++)
+            source[task->transpose.permutation[axis]] = index[axis];
         move_cell(out, at, x, vn_offset_of(x, source, rank));
-        if (!task->conjugate) continue;
+        if (!task->transpose.conjugate) continue;
         vn_wide *value = (vn_wide *)vn_cell_address(out, at);
         *value = conjl(*value);
     }
     return VN_OK;
 }
 
-static vn_status roll(const vn_task *task, vn_error *err) {
+vn_status vn_reference_roll(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_tensor *x = task->inputs[0], *out = task->output;
     const int rank = out->shape.rank;
     int64_t index[VN_MAX_RANK] = {0}, target[VN_MAX_RANK] = {0};
     do {
         for (int axis = 0; axis < rank; axis++) {
-            target[axis] = (index[axis] + task->shifts[axis]) % out->shape.sides[axis];
+            target[axis] = (index[axis] + task->roll.shifts[axis]) % out->shape.sides[axis];
         }
         move_cell(out, vn_offset_of(out, target, rank), x, vn_offset_of(x, index, rank));
     } while (vn_next_index(index, &out->shape));
     return VN_OK;
 }
 
-static vn_status gather(const vn_task *task, vn_error *err) {
+vn_status vn_reference_gather(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_tensor *x = task->inputs[0], *out = task->output;
-    const int rank = out->shape.rank, axis = __builtin_ctz(task->axes);
+    const int rank = out->shape.rank, axis = task->gather.axis;
     int64_t index[VN_MAX_RANK] = {0}, source[VN_MAX_RANK];
     for (int64_t at = 0; at < out->size; at++, vn_next_index(index, &out->shape)) {
         const vn_cell place = vn_cell_at(task->inputs[1], index, rank);
@@ -178,18 +179,9 @@ static const vn_backend backend = {
     .download = vn_reference_download,
     .kernels =
         {
-            [VN_KERNEL_CAST] = cast,
-            [VN_KERNEL_MAP] = map,
-            [VN_KERNEL_WHERE] = where,
-            [VN_KERNEL_TRANSPOSE] = transpose,
-            [VN_KERNEL_ROLL] = roll,
-            [VN_KERNEL_REDUCE] = vn_reference_reduce,
-            [VN_KERNEL_MATMUL] = vn_reference_matmul,
-            [VN_KERNEL_FFT] = vn_reference_fft,
-            [VN_KERNEL_SCAN] = vn_reference_scan,
-            [VN_KERNEL_GATHER] = gather,
-            [VN_KERNEL_SCATTER] = vn_reference_scatter,
-            [VN_KERNEL_SORT] = vn_reference_sort,
+#define VN_FUSED_KERNEL(name, ...)
+#define VN_REQUIRED_KERNEL(name, ...) [VN_KERNEL_##name] = vn_reference_##name,
+#include "tensor/kernels.def"
         },
 };
 

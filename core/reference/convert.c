@@ -1,4 +1,4 @@
-/* Rounding, and the way between wide values and stored elements. The half types are taken apart and
+/* Rounding, and the way between wide values and stored elements. Narrow floats are taken apart and
  * put together by arithmetic. */
 #include <string.h>
 
@@ -6,7 +6,7 @@
 
 /* The exponent of the last place of a finite x in a floating dtype. */
 static int last_place(long double x, const vn_dtype_info *info) {
-    const int lowest = 2 - info->max_exponent;
+    const int lowest = info->min_exponent;
     const int exponent = x == 0 ? lowest : ilogbl(x);
     return (exponent > lowest ? exponent : lowest) + 1 - info->precision;
 }
@@ -18,11 +18,14 @@ long double vn_wide_ulp(long double x, vn_dtype dtype) {
 static long double round_real(long double x, vn_dtype dtype) {
     if (dtype == VN_FLOAT32) return (float)x;
     if (dtype == VN_FLOAT64) return (double)x;
-    if (!isfinite(x)) return x;
     const vn_dtype_info *info = &vn_dtypes[dtype];
-    const int place = last_place(x, info);
+    if (isnan(x)) return info->has_nan ? x : copysignl(0, -x); /* the zero is that of ml_dtypes */
+    if (!info->has_zero) x = x > 0 ? fmaxl(x, ldexpl(1, info->min_exponent)) : NAN;
+    const int place = isfinite(x) ? last_place(x, info) : 0;
     const long double rounded = ldexpl(rintl(ldexpl(x, -place)), place);
-    return fabsl(rounded) < ldexpl(1, info->max_exponent) ? rounded : copysignl(INFINITY, x);
+    if (rounded == 0 && !info->has_negative_zero) return 0;
+    if (fabsl(rounded) <= info->largest) return rounded;
+    return copysignl(info->has_infinity ? INFINITY : info->has_nan ? NAN : info->largest, x);
 }
 
 vn_wide vn_wide_round(vn_wide value, vn_dtype dtype) {
@@ -56,26 +59,33 @@ vn_wide vn_wide_convert(vn_wide value, vn_dtype from, vn_dtype to, bool rounds) 
     return vn_dtype_is_complex(to) ? value : vn_wide_of(creall(value), 0);
 }
 
-static long double decode_half(unsigned bits, const vn_dtype_info *info) {
-    const unsigned unit = 1U << (info->precision - 1), size = bits % 0x8000;
+/* How many values of a narrow dtype lie from its least magnitude up to, but without, `size`. */
+static unsigned values_below(long double size, const vn_dtype_info *info) {
+    const int place = last_place(size, info);
+    return ((unsigned)(place - last_place(0, info)) << (info->precision - 1)) +
+           (unsigned)ldexpl(size, -place) - !info->has_zero;
+}
+
+static long double decode_narrow(unsigned bits, const vn_dtype_info *info) {
+    const unsigned sign = 1U << (info->bits - info->has_zero), unit = 1U << (info->precision - 1);
+    const unsigned size = bits % sign + !info->has_zero;
     const int field = (int)(size / unit), least_place = last_place(0, info);
-    long double value = ldexpl(size % unit + unit, least_place + field - 1);
-    if (field == 0) value = ldexpl(size, least_place);
-    if (field == 2 * info->max_exponent - 1) value = size % unit ? NAN : INFINITY;
-    return bits >= 0x8000 ? -value : value;
+    long double value = field == 0 ? ldexpl(size, least_place)
+                                   : ldexpl(size % unit + unit, least_place + field - 1);
+    if (value > info->largest) value = info->has_infinity && size % unit == 0 ? INFINITY : NAN;
+    if (bits == sign && !info->has_negative_zero) value = NAN;
+    return bits >= sign ? -value : value;
 }
 
 /* x is a value of the dtype. */
-static unsigned encode_half(long double x, const vn_dtype_info *info) {
-    const unsigned unit = 1U << (info->precision - 1), sign = signbit(x) ? 0x8000 : 0;
-    if (!isfinite(x)) return sign + (0x8000 - unit) + (isnan(x) ? unit / 2 : 0);
-    const int place = last_place(x, info);
-    return sign + (unsigned)(place - last_place(0, info)) * unit +
-           (unsigned)ldexpl(fabsl(x), -place);
+static unsigned encode_narrow(long double x, const vn_dtype_info *info) {
+    const unsigned sign = signbit(x) && info->has_zero ? 1U << (info->bits - 1) : 0;
+    if (isfinite(x)) return sign | values_below(fabsl(x), info);
+    const unsigned quiet = isnan(x) && info->has_infinity ? 1U << (info->precision - 2) : 0;
+    return sign | (values_below(info->largest, info) + 1 + quiet);
 }
 
-/* `dtype` is not complex. */
-static long double decode(const char *element, vn_dtype dtype) {
+long double vn_wide_decode(const char *element, vn_dtype dtype) {
     if (dtype == VN_FLOAT32) {
         float value = 0;
         memcpy(&value, element, sizeof value);
@@ -88,18 +98,18 @@ static long double decode(const char *element, vn_dtype dtype) {
     }
     uint64_t bits = 0;
     memcpy(&bits, element, vn_dtype_size(dtype));
-    if (vn_dtype_is_floating(dtype)) return decode_half((unsigned)bits, &vn_dtypes[dtype]);
+    if (vn_dtype_is_floating(dtype)) return decode_narrow((unsigned)bits, &vn_dtypes[dtype]);
     return vn_wide_wrap(bits, dtype);
 }
 
-static void encode(long double x, vn_dtype dtype, char *element) {
+void vn_wide_encode(long double x, vn_dtype dtype, char *element) {
     if (dtype == VN_FLOAT32) {
         memcpy(element, &(float){(float)x}, sizeof(float));
     } else if (dtype == VN_FLOAT64) {
         memcpy(element, &(double){(double)x}, sizeof(double));
     } else {
         const uint64_t bits = vn_dtype_is_floating(dtype)
-                                  ? encode_half(round_real(x, dtype), &vn_dtypes[dtype])
+                                  ? encode_narrow(round_real(x, dtype), &vn_dtypes[dtype])
                               : x < 0 ? (uint64_t)(int64_t)x
                                       : (uint64_t)x;
         memcpy(element, &bits, vn_dtype_size(dtype));
@@ -111,8 +121,9 @@ VN_FLAT vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_
     const vn_dtype part = vn_dtypes[to->dtype].part;
     const char *element = from;
     for (int64_t i = 0; i < to->size; i++, element += vn_dtype_size(to->dtype)) {
-        const long double im = part == to->dtype ? 0 : decode(element + vn_dtype_size(part), part);
-        vn_cell_store(to, i, (vn_cell){vn_wide_of(decode(element, part), im)});
+        const long double im =
+            part == to->dtype ? 0 : vn_wide_decode(element + vn_dtype_size(part), part);
+        vn_cell_store(to, i, (vn_cell){vn_wide_of(vn_wide_decode(element, part), im)});
     }
     return VN_OK;
 }
@@ -123,8 +134,8 @@ VN_FLAT vn_status vn_reference_download(const vn_tensor *from, void *to, vn_erro
     char *element = to;
     for (int64_t i = 0; i < from->size; i++, element += vn_dtype_size(from->dtype)) {
         const vn_wide value = vn_cell_load(from, i).value;
-        encode(creall(value), part, element);
-        if (part != from->dtype) encode(cimagl(value), part, element + vn_dtype_size(part));
+        vn_wide_encode(creall(value), part, element);
+        if (part != from->dtype) vn_wide_encode(cimagl(value), part, element + vn_dtype_size(part));
     }
     return VN_OK;
 }

@@ -146,9 +146,7 @@ static bool apply_real(vn_map_id map, vn_dtype dtype, long double x, long double
     case VN_MAP_sqrt: GIVE(vn_wide_sqrt(x));
     case VN_MAP_reciprocal: GIVE(vn_wide_divide(1, x));
     case VN_MAP_copysign: GIVE(copysignl(x, y));
-    case VN_MAP_nextafter:
-    case VN_MAP_nextafter_float16:
-    case VN_MAP_nextafter_bfloat16: GIVE(vn_wide_next(x, y, dtype));
+    case VN_MAP_nextafter: GIVE(vn_wide_next(x, y, dtype));
     case VN_MAP_rint: GIVE(nearbyintl(x));
     case VN_MAP_complex: GIVE(vn_wide_of(x, y));
     case VN_MAP_angle: GIVE(isnan(x) ? x : signbit(x) ? M_PIl : 0);

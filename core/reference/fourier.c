@@ -170,12 +170,13 @@ vn_status vn_reference_fft(const vn_task *task, vn_error *err) {
         if (vn_cell_is_spoilt(point)) vn_cell_store(out, i, vn_cell_free(point.value));
     }
     for (int axis = 0; axis < out->shape.rank; axis++) {
-        if (task->axes >> axis & 1) VN_TRY(transform_axis(out, axis, task->inverse ? 1 : -1, err));
+        if (task->fft.axes >> axis & 1)
+            VN_TRY(transform_axis(out, axis, task->fft.inverse ? 1 : -1, err));
     }
     for (int64_t i = 0; i < out->size; i++) {
         vn_cell point = vn_cell_load(out, i);
-        point.value /= (long double)task->divisor;
-        point.below = point.above = point.above / (long double)task->divisor;
+        point.value /= (long double)task->fft.divisor;
+        point.below = point.above = point.above / (long double)task->fft.divisor;
         vn_cell_store(out, i, point);
     }
     return VN_OK;

@@ -58,36 +58,38 @@ static vn_cell accumulated(const accumulator *a, bool average) {
 }
 
 /* With `running`, stores the result so far at every term; otherwise once for each output. */
-VN_FLAT static vn_status combine_along(const vn_task *task, bool running, vn_error *err) {
+VN_FLAT static vn_status combine_along(const vn_task *task, vn_reduce_task how, bool running,
+                                       vn_error *err) {
     const vn_tensor *x = task->inputs[0], *out = task->output;
     const int rank = x->shape.rank;
     vn_shape kept = x->shape, reduced = x->shape;
     for (int axis = 0; axis < rank; axis++)
-        (task->axes >> axis & 1 ? &kept : &reduced)->sides[axis] = 1;
+        (how.axes >> axis & 1 ? &kept : &reduced)->sides[axis] = 1;
     int64_t outer[VN_MAX_RANK] = {0}, inner[VN_MAX_RANK] = {0}, index[VN_MAX_RANK] = {0}, at = 0;
     do {
-        accumulator total = accumulator_for(task, task->map);
+        accumulator total = accumulator_for(task, how.map);
         do {
             for (int axis = 0; axis < rank; axis++) index[axis] = outer[axis] + inner[axis];
             VN_TRY(accumulate(&total, term_at(x, index, rank, total.dtype, false), err));
             if (running)
                 vn_cell_store(out, vn_offset_of(out, index, rank), accumulated(&total, false));
         } while (vn_next_index(inner, &reduced));
-        if (!running) vn_cell_store(out, at++, accumulated(&total, task->average));
+        if (!running) vn_cell_store(out, at++, accumulated(&total, how.average));
     } while (vn_next_index(outer, &kept));
     return VN_OK;
 }
 
 vn_status vn_reference_reduce(const vn_task *task, vn_error *err) {
-    return combine_along(task, false, err);
+    return combine_along(task, task->reduce, false, err);
 }
 vn_status vn_reference_scan(const vn_task *task, vn_error *err) {
-    return combine_along(task, true, err);
+    const vn_reduce_task how = {task->scan.map, .axes = UINT32_C(1) << task->scan.axis};
+    return combine_along(task, how, true, err);
 }
 
 vn_status vn_reference_scatter(const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0], *out = task->output;
-    const int rank = out->shape.rank, axis = __builtin_ctz(task->axes);
+    const int rank = out->shape.rank, axis = task->scatter.axis;
     int64_t index[VN_MAX_RANK] = {0}, target[VN_MAX_RANK];
     for (int64_t i = 0; i < x->size; i++, vn_next_index(index, &x->shape)) {
         memcpy(target, index, sizeof target);

@@ -10,7 +10,7 @@
 /* <complex.h> defines `complex`, which is also the name of an op. */
 #undef complex
 
-#include "ops/task.h"
+#include "tensor/task.h"
 
 _Static_assert(LDBL_MANT_DIG >= 64 && LDBL_MAX_EXP >= 4 * DBL_MAX_EXP,
                "the reference needs a long double that holds every int64 and every product");
@@ -83,6 +83,10 @@ long double vn_wide_wrap(__uint128_t value, vn_dtype dtype);
 /* A value of dtype `from` as one of `to`. A floating value stays wide unless `rounds` is set. */
 vn_wide vn_wide_convert(vn_wide value, vn_dtype from, vn_dtype to, bool rounds);
 
+/* Between a value and a stored element of a dtype that is not complex. Encoding rounds. */
+long double vn_wide_decode(const char *element, vn_dtype dtype);
+void vn_wide_encode(long double x, vn_dtype dtype, char *element);
+
 /* One elementwise op on values of `dtype`. False when it has no reference. */
 bool vn_wide_apply(vn_map_id map, vn_dtype dtype, vn_wide x, vn_wide y, vn_wide *out);
 
@@ -116,11 +120,9 @@ vn_status vn_reference_missing(vn_map_id map, vn_dtype dtype, vn_error *err);
 
 vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err);
 vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err);
-vn_status vn_reference_reduce(const vn_task *task, vn_error *err);
-vn_status vn_reference_scan(const vn_task *task, vn_error *err);
-vn_status vn_reference_scatter(const vn_task *task, vn_error *err);
-vn_status vn_reference_sort(const vn_task *task, vn_error *err);
-vn_status vn_reference_matmul(const vn_task *task, vn_error *err);
-vn_status vn_reference_fft(const vn_task *task, vn_error *err);
+
+#define VN_FUSED_KERNEL(name, ...)
+#define VN_REQUIRED_KERNEL(name, ...) vn_kernel vn_reference_##name;
+#include "tensor/kernels.def"
 
 #endif

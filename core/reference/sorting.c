@@ -21,19 +21,19 @@ typedef struct line {
 /* Infinities become the largest finite numbers, which leaves room above them for NaN. */
 static long double rank_of(const line *l, long double value) {
     if (isnan(value)) return INFINITY;
-    return fminl(fmaxl(l->task->descending ? -value : value, -LDBL_MAX), LDBL_MAX);
+    return fminl(fmaxl(l->task->sort.descending ? -value : value, -LDBL_MAX), LDBL_MAX);
 }
 
 static long double value_of(const line *l, long double rank) {
     if (isinf(rank)) return NAN;
     if (fabsl(rank) == LDBL_MAX) rank *= INFINITY;
-    return l->task->descending ? -rank : rank;
+    return l->task->sort.descending ? -rank : rank;
 }
 
 /* Places come from comparing, which finds its operands rounded. Values only move. */
 static entry entry_at(const line *l, int64_t place) {
     const vn_tensor *x = l->task->inputs[0];
-    const bool rounds = l->task->gives_places && vn_dtype_is_floating(x->dtype);
+    const bool rounds = l->task->sort.gives_indices && vn_dtype_is_floating(x->dtype);
     vn_cell cell = vn_cell_load(x, l->start + place);
     if (rounds) cell = vn_cell_rounded(cell, x->dtype);
     long double ranks[] = {creall(cell.value), vn_cell_low(cell), vn_cell_high(cell)};
@@ -75,7 +75,7 @@ static void store_values(const line *l) {
         vn_cell cell = vn_cell_load(x, l->start + e->place);
         if (uncertain) {
             const long double first = value_of(l, e->low), last = value_of(l, e->high);
-            const bool falls = l->task->descending;
+            const bool falls = l->task->sort.descending;
             cell = vn_cell_between(creall(cell.value), falls ? last : first, falls ? first : last);
             if (!vn_dtype_is_floating(x->dtype) && !vn_cell_is_point(cell))
                 cell = vn_cell_free(cell.value);
@@ -98,7 +98,8 @@ static void free_contested_places(const line *l, bool backwards) {
         const long double near = backwards ? -e->high : e->low, far = backwards ? -e->low : e->high;
         const bool is_point = near == far;
         if (is_point ? interval_seen && interval_reach >= near : any_seen && any_reach >= near)
-            vn_cell_store(l->task->output, l->start + k, vn_cell_free(e->place + l->task->origin));
+            vn_cell_store(l->task->output, l->start + k,
+                          vn_cell_free(e->place + l->task->sort.origin));
         any_reach = fmaxl(any_reach, far);
         any_seen = true;
         if (!is_point) interval_reach = fmaxl(interval_reach, far);
@@ -109,7 +110,7 @@ static void free_contested_places(const line *l, bool backwards) {
 static void store_places(const line *l) {
     for (int64_t k = 0; k < l->length; k++) {
         vn_cell_store(l->task->output, l->start + k,
-                      (vn_cell){l->entries[k].place + l->task->origin});
+                      (vn_cell){l->entries[k].place + l->task->sort.origin});
     }
     free_contested_places(l, false);
     free_contested_places(l, true);
@@ -126,7 +127,7 @@ vn_status vn_reference_sort(const vn_task *task, vn_error *err) {
     for (; l.start < x->size; l.start += l.length) {
         for (int64_t place = 0; place < l.length; place++) l.entries[place] = entry_at(&l, place);
         qsort(l.entries, (size_t)l.length, sizeof(entry), by_rank);
-        (task->gives_places ? store_places : store_values)(&l);
+        (task->sort.gives_indices ? store_places : store_values)(&l);
     }
     vn_pool_release(block, bytes);
     return VN_OK;

@@ -1,16 +1,15 @@
 /* A tensor as text, in the form of the Lua call that would make it. */
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tensor/transfer.h"
 
-enum {
-    MAX_SHOWN = 1000, /* elements; a larger tensor shows only its edges */
-    EDGE = 3,
-    LINE_WIDTH = 80,
-    INDENT = sizeof "tensor(" - 1,
-};
+enum { INDENT = sizeof "tensor(" - 1 };
+
+static const vn_format_options defaults = {.threshold = 1000, .edge_items = 3, .line_width = 80};
 
 /* The text of a real element, or of one part of a complex one. */
 typedef struct part {
@@ -20,6 +19,7 @@ typedef struct part {
 
 typedef struct printer {
     vn_tensor *x;
+    vn_format_options options;                    /* with the defaults filled in */
     int64_t head[VN_MAX_RANK], tail[VN_MAX_RANK]; /* how many are shown from each end */
     char (*cells)[VN_SCALAR_TEXT_SIZE];
     int count, column;
@@ -38,12 +38,14 @@ static int64_t shown_count(const printer *p) {
 /* Many short axes hide nothing by their edges, so the outer ones then show one slice each. */
 static void choose_shown(printer *p) {
     const vn_shape *shape = &p->x->shape;
+    const int64_t edge = p->options.edge_items;
+    const int64_t most_shown = vn_max(p->options.threshold, defaults.threshold);
     for (int axis = 0; axis < shape->rank; axis++) {
-        const bool cut = p->x->size > MAX_SHOWN && shape->sides[axis] > EDGE + EDGE;
-        p->head[axis] = cut ? EDGE : shape->sides[axis];
-        p->tail[axis] = cut ? EDGE : 0;
+        const bool cut = p->x->size > p->options.threshold && shape->sides[axis] - edge > edge;
+        p->head[axis] = cut ? edge : shape->sides[axis];
+        p->tail[axis] = cut ? edge : 0;
     }
-    for (int axis = 0; axis < shape->rank && shown_count(p) > MAX_SHOWN; axis++) {
+    for (int axis = 0; axis < shape->rank - 1 && shown_count(p) > most_shown; axis++) {
         p->head[axis] = 1;
         p->tail[axis] = 0;
     }
@@ -62,7 +64,9 @@ static void measure(const char *cell, part parts[2]) {
 
 /* Numbers line up by their decimal points, and words by their ends. */
 static void line_up(printer *p) {
-    if (p->x->shape.rank < 2 && INDENT + p->count * (p->width + 2) <= LINE_WIDTH) return;
+    if (p->x->shape.rank < 2 &&
+        INDENT + (int64_t)p->count * (p->width + 2) <= p->options.line_width)
+        return;
     for (int pass = 0; pass < 2; pass++) { /* the first settles the fractions */
         for (int i = 0; i < 2 * p->count; i++) {
             part parts[2], *column = &p->columns[i % 2];
@@ -91,12 +95,31 @@ static void print_cell(printer *p, const char *cell) {
     }
 }
 
+static double round_to_digits(double value, int digits) {
+    char text[VN_SCALAR_TEXT_SIZE];
+    snprintf(text, sizeof text, "%.*e", digits - 1, value);
+    const double rounded = strtod(text, NULL);
+    return isfinite(rounded) ? rounded : value;
+}
+
+/* Rounds a floating element to fewer digits, unless its exact text is as short. */
+static void shorten(char *cell, vn_scalar value, int64_t digits) {
+    if (digits == 0 || digits >= DBL_DECIMAL_DIG) return;
+    if (value.kind != VN_KIND_REAL && value.kind != VN_KIND_COMPLEX) return;
+    value.re = round_to_digits(value.re, (int)digits);
+    value.im = round_to_digits(value.im, (int)digits);
+    char text[VN_SCALAR_TEXT_SIZE];
+    vn_scalar_format(value, value.kind == VN_KIND_REAL ? VN_FLOAT64 : VN_COMPLEX128, text);
+    if (strlen(text) < strlen(cell)) memcpy(cell, text, sizeof text);
+}
+
 static vn_status collect(printer *p, int axis, int64_t offset) {
     if (axis == p->x->shape.rank) {
         vn_scalar value;
         VN_TRY(vn_tensor_read(p->x, offset, &value, p->err));
         char *cell = p->cells[p->count++];
         vn_scalar_format(value, p->x->dtype, cell);
+        shorten(cell, value, p->options.digits);
         p->width = (int)vn_max(p->width, (int64_t)strlen(cell));
         return VN_OK;
     }
@@ -110,7 +133,7 @@ static vn_status collect(printer *p, int axis, int64_t offset) {
 
 static void separate(printer *p, int axis) {
     const int below = p->x->shape.rank - 1 - axis;
-    if (below == 0 && p->column + p->width + 3 <= LINE_WIDTH) {
+    if (below == 0 && p->column + p->width + 3 <= p->options.line_width) {
         p->column += fprintf(p->out, ", ");
         return;
     }
@@ -138,7 +161,8 @@ static void print_axis(printer *p, int axis) {
 
 static vn_status print_elements(printer *p) {
     choose_shown(p);
-    p->cells = malloc((size_t)shown_count(p) * sizeof *p->cells);
+    const bool is_countable = shown_count(p) <= INT32_MAX / 2;
+    p->cells = is_countable ? malloc((size_t)shown_count(p) * sizeof *p->cells) : NULL;
     if (!p->cells) return VN_FAIL(p->err, VN_ERROR_MEMORY, "no memory to print a tensor");
     const vn_status status = collect(p, 0, 0);
     if (status == VN_OK) line_up(p);
@@ -148,19 +172,19 @@ static vn_status print_elements(printer *p) {
     return status;
 }
 
-static vn_status print_tensor(vn_tensor *x, FILE *out, vn_error *err) {
+static vn_status print_tensor(vn_tensor *x, vn_format_options options, FILE *out, vn_error *err) {
     const char *dtype = vn_dtype_name(x->dtype);
     if (!x->storage) {
         fprintf(out, "placeholder(\"%s\") of shape %s", dtype, vn_shape_text(&x->shape).text);
         return VN_OK;
     }
     fputs(x->size == 0 ? "tensor({}" : "tensor(", out);
-    printer p = {.x = x, .out = out, .column = INDENT, .err = err};
+    printer p = {.x = x, .options = options, .out = out, .column = INDENT, .err = err};
     if (x->size > 0) VN_TRY(print_elements(&p));
     fprintf(out, ", \"%s\"", dtype);
     if (!vn_tensor_home(x)->backend->in_host_memory) fprintf(out, ", \"%s\"", vn_tensor_device(x));
     fputs(")", out);
-    if (x->size == 0 || x->size > MAX_SHOWN) {
+    if (x->size == 0 || x->size > options.threshold) {
         fprintf(out, " of shape %s", vn_shape_text(&x->shape).text);
     }
     return VN_OK;
@@ -184,11 +208,23 @@ static ssize_t append(void *cookie, const char *bytes, size_t size) {
 }
 
 vn_status vn_tensor_format(vn_tensor *x, char **out, vn_error *err) {
+    return vn_tensor_format_with(x, &defaults, out, err);
+}
+
+vn_status vn_tensor_format_with(vn_tensor *x, const vn_format_options *given, char **out,
+                                vn_error *err) {
     *out = NULL;
+    if (!given) return VN_FAIL(err, VN_ERROR_TYPE, "the options are NULL");
+    const vn_format_options options = {
+        .digits = vn_max(given->digits, 0),
+        .threshold = given->threshold > 0 ? given->threshold : defaults.threshold,
+        .edge_items = given->edge_items > 0 ? given->edge_items : defaults.edge_items,
+        .line_width = given->line_width > 0 ? given->line_width : defaults.line_width,
+    };
     text t = {0};
     FILE *stream = fopencookie(&t, "w", (cookie_io_functions_t){.write = append});
     if (!stream) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory to print a tensor");
-    vn_status status = print_tensor(x, stream, err);
+    vn_status status = print_tensor(x, options, stream, err);
     const bool failed = ferror(stream);
     if ((fclose(stream) != 0 || failed) && status == VN_OK) {
         status = VN_FAIL(err, VN_ERROR_MEMORY, "no memory to print a tensor");

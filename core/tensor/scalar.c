@@ -5,19 +5,76 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tensor/backend.h"
 #include "tensor/dtype.h"
 #include "tensor/error.h"
 
-static vn_status store_truncated(double value, vn_dtype dtype, void *element, vn_error *err) {
-    const double whole = trunc(value);
-    if (whole >= (double)vn_dtype_lowest(dtype) && whole < ldexp(1, vn_dtypes[dtype].precision)) {
-        vn_host_cast(element, dtype, &whole, VN_FLOAT64, 1);
+#define VN_FORMULA static inline __attribute__((unused))
+#include "formulas/narrow.h"
+
+/* Integers and narrow floats are the low bytes of a word, which come first in memory. */
+static void store_bits(uint64_t bits, vn_dtype dtype, void *element) {
+    memcpy(element, &bits, vn_dtype_size(dtype));
+}
+
+static uint64_t load_bits(vn_dtype dtype, const void *element) {
+    uint64_t bits = 0;
+    memcpy(&bits, element, vn_dtype_size(dtype));
+    return bits;
+}
+
+static void store_part(double value, vn_dtype part, void *element) {
+    if (part == VN_FLOAT64) {
+        memcpy(element, &value, sizeof value);
+    } else if (part == VN_FLOAT32) {
+        store_bits(bits_of_float((float)value), part, element);
+    } else {
+        store_bits(narrow_of_float(odd_float_of_double(value), part), part, element);
+    }
+}
+
+static double load_part(vn_dtype part, const void *element) {
+    if (part == VN_FLOAT64) {
+        double value = 0;
+        memcpy(&value, element, sizeof value);
+        return value;
+    }
+    const uint32_t bits = (uint32_t)load_bits(part, element);
+    return part == VN_FLOAT32 ? float_of_bits(bits) : float_of_narrow(bits, part);
+}
+
+static void store_floating(double re, double im, vn_dtype dtype, void *element) {
+    const vn_dtype part = vn_dtypes[dtype].part;
+    store_part(re, part, element);
+    if (part != dtype) store_part(im, part, (char *)element + vn_dtype_size(part));
+}
+
+static vn_status refuse(vn_scalar value, vn_dtype dtype, vn_error *err) {
+    char text[VN_SCALAR_TEXT_SIZE];
+    vn_scalar_format(value, VN_FLOAT64, text);
+    return VN_FAIL(err, VN_ERROR_VALUE, "%s does not fit %s", text, vn_dtype_name(dtype));
+}
+
+static vn_status store_real(vn_scalar value, vn_dtype dtype, void *element, vn_error *err) {
+    if (vn_dtype_is_floating(dtype)) {
+        if (isnan(value.re) && !vn_dtypes[dtype].has_nan) return refuse(value, dtype, err);
+        store_floating(value.re, 0, dtype, element);
         return VN_OK;
     }
-    char text[VN_SCALAR_TEXT_SIZE];
-    vn_scalar_format((vn_scalar){.kind = VN_KIND_REAL, .re = value}, VN_FLOAT64, text);
-    return VN_FAIL(err, VN_ERROR_VALUE, "%s does not fit %s", text, vn_dtype_name(dtype));
+    const double whole = dtype == VN_BOOL ? value.re != 0 : trunc(value.re);
+    if (!(whole >= (double)vn_dtype_lowest(dtype) &&
+          whole < ldexp(1, vn_dtypes[dtype].precision))) {
+        return refuse(value, dtype, err);
+    }
+    store_bits(whole < 0 ? (uint64_t)(int64_t)whole : (uint64_t)whole, dtype, element);
+    return VN_OK;
+}
+
+/* A double that rounds to `part` as the integer itself would. */
+static double real_of_integer(vn_scalar value, vn_dtype part) {
+    const uint64_t bits = (uint64_t)value.integer;
+    const bool is_unsigned = value.kind == VN_KIND_UNSIGNED;
+    if (part == VN_FLOAT64) return is_unsigned ? (double)bits : (double)value.integer;
+    return is_unsigned ? odd_double_of_unsigned(bits) : odd_double_of_signed(value.integer);
 }
 
 static bool integer_fits(vn_scalar value, vn_dtype dtype) {
@@ -32,31 +89,29 @@ vn_status vn_scalar_store(vn_scalar value, vn_dtype dtype, void *element, vn_err
             return VN_FAIL(err, VN_ERROR_TYPE, "a complex number does not fit %s",
                            vn_dtype_name(dtype));
         }
-        vn_host_cast(element, dtype, (double[]){value.re, value.im}, VN_COMPLEX128, 1);
+        store_floating(value.re, value.im, dtype, element);
     } else if (value.kind == VN_KIND_REAL) {
-        if (vn_dtype_is_integer(dtype)) return store_truncated(value.re, dtype, element, err);
-        vn_host_cast(element, dtype, &value.re, VN_FLOAT64, 1);
+        return store_real(value, dtype, element, err);
+    } else if (vn_dtype_is_floating(dtype)) {
+        store_floating(real_of_integer(value, vn_dtypes[dtype].part), 0, dtype, element);
+    } else if (integer_fits(value, dtype)) {
+        store_bits(dtype == VN_BOOL ? value.integer != 0 : (uint64_t)value.integer, dtype, element);
     } else {
-        const vn_dtype from = value.kind == VN_KIND_UNSIGNED ? VN_UINT64 : VN_INT64;
-        if (!integer_fits(value, dtype)) {
-            char text[VN_SCALAR_TEXT_SIZE];
-            vn_scalar_format(value, from, text);
-            return VN_FAIL(err, VN_ERROR_VALUE, "%s does not fit %s", text, vn_dtype_name(dtype));
-        }
-        vn_host_cast(element, dtype, &value.integer, from, 1);
+        return refuse(value, dtype, err);
     }
     return VN_OK;
 }
 
 vn_scalar vn_scalar_load(vn_dtype dtype, const void *element) {
-    vn_scalar value = {.kind = vn_dtype_kind(dtype)};
+    const vn_dtype_info *info = &vn_dtypes[dtype];
+    vn_scalar value = {.kind = info->kind};
     if (vn_dtype_is_floating(dtype)) {
-        double parts[2];
-        vn_host_cast(parts, VN_COMPLEX128, element, dtype, 1);
-        value.re = parts[0];
-        value.im = parts[1];
+        value.re = load_part(info->part, element);
+        if (info->part != dtype)
+            value.im = load_part(info->part, (const char *)element + info->size / 2);
     } else {
-        vn_host_cast(&value.integer, VN_INT64, element, dtype, 1);
+        const uint64_t sign = info->kind == VN_KIND_SIGNED ? UINT64_C(1) << info->precision : 0;
+        value.integer = (int64_t)((load_bits(dtype, element) ^ sign) - sign);
     }
     return value;
 }
@@ -86,8 +141,8 @@ static bool reads_back(decimal number, double magnitude, vn_dtype dtype) {
     snprintf(text, sizeof text, "%" PRIu64 "e%d", number.digits, number.exponent);
     const double read = strtod(text, NULL);
     vn_element rounded;
-    vn_host_cast(&rounded, dtype, &read, VN_FLOAT64, 1);
-    return vn_scalar_load(dtype, &rounded).re == magnitude;
+    store_part(read, dtype, &rounded);
+    return load_part(dtype, &rounded) == magnitude;
 }
 
 static decimal shortest_decimal(double magnitude, vn_dtype dtype) {
@@ -131,6 +186,8 @@ static bool shows_minus(double value) { return signbit(value) && !isnan(value); 
 
 void vn_scalar_format(vn_scalar value, vn_dtype dtype, char text[VN_SCALAR_TEXT_SIZE]) {
     char re[PART_TEXT_SIZE], im[PART_TEXT_SIZE];
+    /* The shortest digits of a byte float would mislead: 448 would show as 450. */
+    if (vn_dtype_is_byte_float(dtype)) dtype = VN_FLOAT32;
     switch (value.kind) {
     case VN_KIND_BOOL:
         snprintf(text, VN_SCALAR_TEXT_SIZE, "%s", value.integer ? "true" : "false");

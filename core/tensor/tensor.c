@@ -42,6 +42,8 @@ static vn_status storage_new(const vn_device *device, size_t bytes, vn_storage *
     atomic_init(&storage->holds, 0);
     storage->device = device;
     storage->bytes = bytes;
+    storage->holds_only_values = false;
+    storage->term_size = 0;
     storage->block = NULL;
     const vn_status status =
         is_inline ? VN_OK : backend->allocate(device, bytes, &storage->block, err);
@@ -167,6 +169,10 @@ const vn_shape *vn_tensor_shape(const vn_tensor *x) { return &x->shape; }
 int64_t vn_tensor_size(const vn_tensor *x) { return x->size; }
 bool vn_tensor_is_placeholder(const vn_tensor *x) { return !x->storage; }
 const int64_t *vn_tensor_strides(const vn_tensor *x) { return x->storage ? x->strides : NULL; }
+
+bool vn_tensor_shares_storage(const vn_tensor *a, const vn_tensor *b) {
+    return a && b && a->storage && a->storage == b->storage;
+}
 
 const char *vn_tensor_device(const vn_tensor *x) {
     return x->storage ? vn_tensor_home(x)->name : vn_cpu_device.name;

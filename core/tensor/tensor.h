@@ -14,7 +14,10 @@ typedef struct vn_storage {
     atomic_long holds; /* by tapes; while there is one, the elements cannot be written */
     const vn_device *device;
     size_t bytes;
-    void *block;                         /* from the backend; NULL when the elements are inline */
+    bool holds_only_values; /* the reference backend's: see reference/planes.h */
+    double
+        term_size; /* in a derived bound: the mean size of the terms behind its elements; else 0 */
+    void *block;   /* from the backend; NULL when the elements are inline */
     _Alignas(16) char inline_elements[]; /* spares a small tensor in main memory one allocation */
 } vn_storage;
 

@@ -1,14 +1,15 @@
+/* Filling, reading and moving the elements of tensors, through their backends. */
 #include "tensor/transfer.h"
 
 #include <string.h>
 
-#include "ops/task.h"
+#include "tensor/task.h"
 #include "vernier/op.h"
 
 vn_status vn_tensor_write(vn_tensor *to, vn_tensor *from, vn_error *err) {
     if (to->size == 0) return VN_OK;
     const vn_task task = {.inputs = &from, .input_count = 1, .output = to};
-    return vn_tensor_home(to)->backend->kernels[VN_KERNEL_CAST](&task, err);
+    return vn_tensor_home(to)->backend->kernels[VN_KERNEL_cast](&task, err);
 }
 
 /* Keeps `*out` only if filling it went well. */
@@ -129,7 +130,9 @@ static vn_status copy_bytes(void *context, void *elements, vn_error *err) {
     (void)err;
     const byte_source *source = context;
     if (source->dtype == VN_BOOL) {
-        vn_host_cast(elements, VN_BOOL, source->bytes, VN_UINT8, (int64_t)source->size);
+        const uint8_t *bytes = source->bytes;
+        for (size_t i = 0, size = source->size; i < size; i++)
+            ((uint8_t *)elements)[i] = bytes[i] != 0;
     } else if (source->size > 0) {
         memcpy(elements, source->bytes, source->size);
     }

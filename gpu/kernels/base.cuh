@@ -13,7 +13,7 @@
 #include "vernier/dtype.h"
 
 #define VN_FORMULA static __device__ inline
-#include "ops/formulas/half.h"
+#include "formulas/narrow.h"
 
 #include "compare/judge.h"
 

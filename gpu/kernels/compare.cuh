@@ -39,9 +39,9 @@ template <vn_dtype D> struct screen {
 
     /* Every test is written so that NaN and infinity fail it. */
     VN_FORMULA bool drops(const vn_limits &limits, const records &seen, stored<D> e, stored<D> a) {
-        if constexpr (D < VN_FLOAT16) {
+        if constexpr (!dtype_is_floating(D)) {
             return e == a;
-        } else if constexpr (D >= VN_COMPLEX64) {
+        } else if constexpr (dtype_is_complex(D)) {
             return is_same(limits, e.at[0], a.at[0]) && is_same(limits, e.at[1], a.at[1]);
         } else {
             const double expected = real_part<D>(e), actual = real_part<D>(a);

@@ -4,8 +4,8 @@
 #ifndef VN_GPU_KERNELS_LINES_CUH
 #define VN_GPU_KERNELS_LINES_CUH
 
+#include "formulas/product.h"
 #include "kernels/base.cuh"
-#include "ops/formulas/product.h"
 
 namespace {
 

@@ -14,8 +14,9 @@ template <int ARITY, class Out, class First, class Rest = First> struct signatur
 
 template <class Map, int ARITY, vn_dtype D, vn_dtype RESULT>
 struct formula_rule : signature<ARITY, stored<RESULT>, stored<D>> {
-    VN_FORMULA stored<RESULT> apply(const vn_map_arguments &, stored<D> x, stored<D> y = {}) {
-        return evaluate<Map, D, RESULT>(x, y);
+    VN_FORMULA stored<RESULT> apply(const vn_map_arguments &, stored<D> x, stored<D> y = {},
+                                    stored<D> z = {}) {
+        return evaluate<Map, D, RESULT>(x, y, z);
     }
 };
 

@@ -224,15 +224,15 @@ end)
 
 describe("the facts", function()
   it("give the limits of dtypes", function()
-    assert.same({ eps = 2 ^ -10, tiny = 2 ^ -14, min = -65504, max = 65504, bits = 16, resolution = 0x1.064p-10 },
-      vn.finfo "float16")
+    assert.same({ eps = 2 ^ -10, tiny = 2 ^ -14, smallest_normal = 2 ^ -14, min = -65504, max = 65504, bits = 16,
+      resolution = 0x1.064p-10, dtype = "float16" }, vn.finfo "float16")
     assert.same({ 2 ^ -7, 2 ^ -126, 0x1.fep127 }, { vn.finfo "bfloat16".eps, vn.finfo "bfloat16".tiny,
       vn.finfo "bfloat16".max })
     assert.equal(0x1.fffffep127, vn.finfo "float32".max)
     assert.same({ 0x1.fffffffffffffp1023, 1e-15 }, { vn.finfo "float64".max, vn.finfo "float64".resolution })
     assert.same(vn.finfo "float32", vn.finfo "complex64")
-    assert.same({ min = -128, max = 127, bits = 8 }, vn.iinfo "int8")
-    assert.same({ min = 0, max = -1, bits = 64 }, vn.iinfo "uint64")
+    assert.same({ min = -128, max = 127, bits = 8, dtype = "int8" }, vn.iinfo "int8")
+    assert.same({ min = 0, max = -1, bits = 64, dtype = "uint64" }, vn.iinfo "uint64")
     raises("type", "int8", vn.finfo, "int8")
     raises("type", "float32", vn.iinfo, "float32")
   end)

@@ -34,6 +34,14 @@ static void push_dtypes(lua_State *L) {
         vnl_set_integer(L, "size", (int64_t)info->size);
         vnl_set_integer(L, "precision", info->precision);
         vnl_set_integer(L, "max_exponent", info->max_exponent);
+        vnl_set_integer(L, "min_exponent", info->min_exponent);
+        vnl_set_integer(L, "bits", info->bits);
+        vnl_set_number(L, "largest", info->largest);
+        vnl_set_text(L, "arithmetic", vn_dtype_describe(info->arithmetic)->name);
+        vnl_set_flag(L, "has_zero", info->has_zero);
+        vnl_set_flag(L, "has_negative_zero", info->has_negative_zero);
+        vnl_set_flag(L, "has_nan", info->has_nan);
+        vnl_set_flag(L, "has_infinity", info->has_infinity);
         lua_rawseti(L, -2, dtype + 1);
     }
 }

@@ -4,8 +4,13 @@
 
 #include "cpu/loops/loops.h"
 
+/* Always inlined when optimising, so that each loop sees the traits of its dtypes as constants. */
+#ifdef __OPTIMIZE__
+#define VN_FORMULA VN_INLINE __attribute__((unused))
+#else
 #define VN_FORMULA static inline __attribute__((unused))
-#include "ops/formulas/half.h"
+#endif
+#include "formulas/narrow.h"
 
 #ifdef __F16C__
 #include <immintrin.h>
@@ -35,58 +40,75 @@ static inline int64_t narrow_to_float16(uint16_t *out, const float *in, int64_t 
     return i;
 }
 
-#define FN(name) VN_JOIN(name, SOURCE)
+#define VN_DTYPE(ID, name, KIND, Stored, Value, ...)                                               \
+    typedef Stored stored_##ID;                                                                    \
+    typedef Value value_##ID;
+#include "formulas/dtypes.def"
+
+/* From float32 to the bits of a narrow dtype. */
+static void narrow_floats(void *out, const float *in, int64_t count, vn_dtype dtype) {
+    const int64_t done = dtype == VN_FLOAT16 ? narrow_to_float16(out, in, count) : 0;
+    switch (dtype) {
+#define VN_DTYPE(ID, ...)                                                                          \
+    case VN_##ID:                                                                                  \
+        if (!traits_of(VN_##ID).is_narrow) return;                                                 \
+        VN_INDEPENDENT for (int64_t i = done; i < count; i++) {                                    \
+            ((stored_##ID *)out)[i] = (stored_##ID)narrow_of_float(in[i], VN_##ID);                \
+        }                                                                                          \
+        return;
+#include "formulas/dtypes.def"
+    default: return;
+    }
+}
+
+#define FN(name) VN_JOIN(name, FROM)
 
 /* clang-format off */
-#define SOURCE VN_UINT8
-#define T uint8_t
+#define FROM BOOL
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_UINT16
-#define T uint16_t
+#define FROM INT8
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_UINT32
-#define T uint32_t
+#define FROM INT16
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_UINT64
-#define T uint64_t
+#define FROM INT32
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_INT8
-#define T int8_t
+#define FROM INT64
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_INT16
-#define T int16_t
+#define FROM UINT8
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_INT32
-#define T int32_t
+#define FROM UINT16
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_INT64
-#define T int64_t
+#define FROM UINT32
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_FLOAT16
-#define T float
+#define FROM UINT64
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_BFLOAT16
-#define T float
+#define FROM FLOAT16
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_FLOAT32
-#define T float
+#define FROM BFLOAT16
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_FLOAT64
-#define T double
+#define FROM FLOAT32
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_COMPLEX64
-#define T float
+#define FROM FLOAT64
 #include "cpu/loops/casts.inc"
-#define SOURCE VN_COMPLEX128
-#define T double
+#define FROM COMPLEX64
 #include "cpu/loops/casts.inc"
-
-#define FROM(dtype) [dtype] = loops_##dtype
-vn_cast_loops VN_FOR_ISA(vn_casts) = {
-    [VN_BOOL] = loops_VN_UINT8,
-    FROM(VN_UINT8), FROM(VN_UINT16), FROM(VN_UINT32), FROM(VN_UINT64),
-    FROM(VN_INT8), FROM(VN_INT16), FROM(VN_INT32), FROM(VN_INT64),
-    FROM(VN_FLOAT16), FROM(VN_BFLOAT16), FROM(VN_FLOAT32), FROM(VN_FLOAT64),
-    FROM(VN_COMPLEX64), FROM(VN_COMPLEX128),
-};
+#define FROM COMPLEX128
+#include "cpu/loops/casts.inc"
+#define FROM FLOAT8_E4M3FN
+#include "cpu/loops/casts.inc"
+#define FROM FLOAT8_E5M2
+#include "cpu/loops/casts.inc"
+#define FROM FLOAT8_E4M3FNUZ
+#include "cpu/loops/casts.inc"
+#define FROM FLOAT8_E5M2FNUZ
+#include "cpu/loops/casts.inc"
+#define FROM FLOAT8_E8M0FNU
+#include "cpu/loops/casts.inc"
+#define FROM FLOAT4_E2M1FN
+#include "cpu/loops/casts.inc"
 /* clang-format on */
+
+vn_cast_loops VN_FOR_ISA(vn_casts) = {
+#define VN_DTYPE(ID, ...) [VN_##ID] = loops_##ID,
+#include "formulas/dtypes.def"
+};

@@ -1,94 +1,79 @@
-/* The casts from one dtype. Needs SOURCE (the dtype) and T (the type of its value, or of its real
- * part), and undefines both. Every test of SOURCE is decided by the compiler. */
+/* The casts from one dtype to every dtype. Needs FROM, its ID in dtypes.def, and undefines it. The
+ * compiler decides every test of a dtype's traits. */
+#define SOURCE VN_JOIN(VN, FROM)
+#define T FN(value)
 
-static inline T FN(re)(const void *in, int64_t i) {
-    if (SOURCE == VN_FLOAT16) return (T)float_of_float16(((const uint16_t *)in)[i]);
-    if (SOURCE == VN_BFLOAT16) return (T)float_of_bfloat16(((const uint16_t *)in)[i]);
-    return ((const T *)in)[SOURCE >= VN_COMPLEX64 ? 2 * i : i];
+/* The value of element i, or its real part. */
+VN_FORMULA T FN(re)(const void *in, int64_t i) {
+    const FN(stored) stored = ((const FN(stored) *)in)[dtype_is_complex(SOURCE) ? 2 * i : i];
+    return traits_of(SOURCE).is_narrow ? (T)float_of_narrow((uint32_t)stored, SOURCE) : (T)stored;
 }
 
-static inline T FN(im)(const void *in, int64_t i) {
-    return SOURCE >= VN_COMPLEX64 ? ((const T *)in)[2 * i + 1] : 0;
+VN_FORMULA T FN(im)(const void *in, int64_t i) {
+    return dtype_is_complex(SOURCE) ? ((const T *)in)[2 * i + 1] : 0;
 }
 
-/* A float that rounds to a half type as the value itself would. */
-static inline float FN(odd)(T x) {
+/* A float that rounds to a narrow dtype as the value itself would. */
+VN_FORMULA float FN(odd)(T x) {
     if (SOURCE == VN_INT64) return odd_float_of_double(odd_double_of_signed((int64_t)x));
     if (SOURCE == VN_UINT64) return odd_float_of_double(odd_double_of_unsigned((uint64_t)x));
-    if (SOURCE == VN_INT32 || SOURCE == VN_UINT32 || sizeof(T) == 8) {
-        return odd_float_of_double((double)x);
+    const bool is_exact = traits_of(SOURCE).precision <= traits_of(VN_FLOAT32).precision;
+    return is_exact ? (float)x : odd_float_of_double((double)x);
+}
+
+/* Goes through a chunk of floats, which spares a loop for each narrow dtype. */
+__attribute__((noinline)) static void FN(to_narrow)(void *out, const void *in, int64_t count,
+                                                    vn_dtype dtype) {
+    enum { CHUNK = 256 };
+    if (SOURCE == VN_FLOAT32) {
+        narrow_floats(out, in, count, dtype);
+        return;
     }
-    return (float)x;
+    _Alignas(64) float floats[CHUNK];
+    for (int64_t start = 0; start < count; start += CHUNK) {
+        const int64_t length = vn_min(CHUNK, count - start);
+        for (int64_t i = 0; i < length; i++) floats[i] = FN(odd)(FN(re)(in, start + i));
+        narrow_floats((char *)out + start * (int64_t)vn_dtype_size(dtype), floats, length, dtype);
+    }
 }
 
 /* clang-format off */
-#define CAST(name, type, value)                                                                    \
-    static void FN(name)(void *out, const void *in, int64_t count) {                               \
-        VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                       \
-            const T x = FN(re)(in, i);                                                             \
-            ((type *)out)[i] = (type)(value);                                                      \
-        }                                                                                          \
+#define EACH(first, statement)                                                                     \
+    VN_INDEPENDENT for (int64_t i = (first); i < count; i++) {                                     \
+        const T x = FN(re)(in, i);                                                                 \
+        statement;                                                                                 \
     }
+
+#define TO_BOOL(TO, Type) EACH(0, ((Type *)out)[i] = (x != 0) | (FN(im)(in, i) != 0))
 
 /* Floats saturate and integers wrap. `highest` is either exact in T or rounds up, past the range. */
-#define CAST_INTEGER(name, type, lowest, highest)                                                  \
-    CAST(name, type, SOURCE < VN_FLOAT16 ? (type)x                                                 \
-                     : x != x ? (type)0                                                            \
-                     : x <= (T)(lowest) ? (type)(lowest)                                           \
-                     : x >= (T)(highest) ? (type)(highest) : (type)x)
+#define TO_UNSIGNED(TO, Type)                                                                      \
+    const Type highest = (Type)(UINT64_MAX >> (64 - traits_of(TO).precision)), lowest = ~highest;  \
+    EACH(0, ((Type *)out)[i] = !dtype_is_floating(SOURCE) ? (Type)x                                \
+                               : x != x ? (Type)0                                                  \
+                               : x <= (T)lowest ? lowest                                           \
+                               : x >= (T)highest ? highest : (Type)x)
+#define TO_SIGNED TO_UNSIGNED
 
-#define CAST_COMPLEX(name, type)                                                                   \
-    static void FN(name)(void *out, const void *in, int64_t count) {                               \
-        VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                       \
-            ((type *)out)[2 * i] = (type)FN(re)(in, i);                                            \
-            ((type *)out)[2 * i + 1] = (type)FN(im)(in, i);                                        \
-        }                                                                                          \
-    }
+#define TO_REAL(TO, Type)                                                                          \
+    if (traits_of(TO).is_narrow) {                                                                 \
+        FN(to_narrow)(out, in, count, TO);                                                         \
+        return;                                                                                    \
+    }                                                                                              \
+    const bool has_instruction = SOURCE == VN_FLOAT16 && (TO) == VN_FLOAT32;                       \
+    EACH(has_instruction ? widen_float16(out, in, count) : 0, ((Type *)out)[i] = (Type)x)
 
-CAST(to_bool, uint8_t, (x != 0) | (FN(im)(in, i) != 0))
-CAST_INTEGER(to_int8, int8_t, INT8_MIN, INT8_MAX)
-CAST_INTEGER(to_int16, int16_t, INT16_MIN, INT16_MAX)
-CAST_INTEGER(to_int32, int32_t, INT32_MIN, INT32_MAX)
-CAST_INTEGER(to_int64, int64_t, INT64_MIN, INT64_MAX)
-CAST_INTEGER(to_uint8, uint8_t, 0, UINT8_MAX)
-CAST_INTEGER(to_uint16, uint16_t, 0, UINT16_MAX)
-CAST_INTEGER(to_uint32, uint32_t, 0, UINT32_MAX)
-CAST_INTEGER(to_uint64, uint64_t, 0, UINT64_MAX)
-CAST(rest_to_float16, uint16_t, float16_of_float(FN(odd)(x)))
-CAST(to_bfloat16, uint16_t, bfloat16_of_float(FN(odd)(x)))
-CAST(rest_to_float32, float, x)
-CAST(to_float64, double, x)
-CAST_COMPLEX(to_complex64, float)
-CAST_COMPLEX(to_complex128, double)
+#define TO_COMPLEX(TO, Type)                                                                       \
+    EACH(0, ((Type *)out)[2 * i] = (Type)x; ((Type *)out)[2 * i + 1] = (Type)FN(im)(in, i))
+
+#define VN_DTYPE(ID, name, KIND, Stored, ...)                                                      \
+    static void FN(to_##ID)(void *out, const void *in, int64_t count) { TO_##KIND(VN_##ID, Stored) }
 /* clang-format on */
-
-static void FN(to_float16)(void *out, const void *in, int64_t count) {
-    const int64_t done = SOURCE == VN_FLOAT32 ? narrow_to_float16(out, in, count) : 0;
-    FN(rest_to_float16)((uint16_t *)out + done, (const char *)in + 4 * done, count - done);
-}
-
-static void FN(to_float32)(void *out, const void *in, int64_t count) {
-    const int64_t done = SOURCE == VN_FLOAT16 ? widen_float16(out, in, count) : 0;
-    FN(rest_to_float32)((float *)out + done, (const char *)in + 2 * done, count - done);
-}
+#include "formulas/dtypes.def"
 
 static const vn_cast_loop FN(loops)[VN_DTYPE_COUNT] = {
-    [VN_BOOL] = FN(to_bool),
-    [VN_INT8] = FN(to_int8),
-    [VN_INT16] = FN(to_int16),
-    [VN_INT32] = FN(to_int32),
-    [VN_INT64] = FN(to_int64),
-    [VN_UINT8] = FN(to_uint8),
-    [VN_UINT16] = FN(to_uint16),
-    [VN_UINT32] = FN(to_uint32),
-    [VN_UINT64] = FN(to_uint64),
-    [VN_FLOAT16] = FN(to_float16),
-    [VN_BFLOAT16] = FN(to_bfloat16),
-    [VN_FLOAT32] = FN(to_float32),
-    [VN_FLOAT64] = FN(to_float64),
-    [VN_COMPLEX64] = FN(to_complex64),
-    [VN_COMPLEX128] = FN(to_complex128),
+#define VN_DTYPE(ID, ...) [VN_##ID] = FN(to_##ID),
+#include "formulas/dtypes.def"
 };
 
-#undef SOURCE
-#undef T
+#undef FROM

@@ -8,5 +8,5 @@
 #else
 #define VN_ON_COMPLEX EXPAND
 #endif
-#include "ops/elementwise.def"
+#include "formulas/elementwise.def"
 #undef EXPAND

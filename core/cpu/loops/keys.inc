@@ -19,7 +19,7 @@ static bool FN(encode)(void *keys, const void *elements, int64_t count, vn_order
         VN_INDEPENDENT for (int64_t i = 0; i < count; i++) out[i] = in[i] ^ inverted;
         return false;
     }
-    const KEY infinity = (KEY)infinity_of(order.dtype), turned = -(KEY)order.descending;
+    const KEY infinity = (KEY)vn_dtype_infinity_bits(order.dtype), turned = -(KEY)order.descending;
     const KEY nan = order.nan_first ? -MAGNITUDE : MAGNITUDE;
     KEY lost = 0;
     VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {

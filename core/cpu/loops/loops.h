@@ -3,7 +3,8 @@
 #ifndef VN_CPU_LOOPS_LOOPS_H
 #define VN_CPU_LOOPS_LOOPS_H
 
-#include "ops/task.h"
+#include "tensor/maps.h"
+#include "tensor/shape.h"
 
 #define VN_INLINE static inline __attribute__((always_inline))
 
@@ -79,12 +80,12 @@ typedef struct vn_move_loops {
 } vn_move_loops;
 
 typedef struct vn_compare_loops {
-    vn_screen_loop screen[VN_DTYPE_COUNT]; /* for the floating dtypes */
+    vn_screen_loop screen[VN_DTYPE_COUNT]; /* for floats of 16 bits or more */
     vn_magnitude_loop magnitude;
 } vn_compare_loops;
 
 typedef const vn_map_loop
-    *const vn_map_loops[VN_DTYPE_COUNT]; /* [dtype][map]; may be NULL for half types */
+    *const vn_map_loops[VN_DTYPE_COUNT]; /* [dtype][map]; may be NULL for narrow floats */
 typedef const vn_cast_loop *const vn_cast_loops[VN_DTYPE_COUNT]; /* [from][to] */
 
 typedef struct vn_loops {

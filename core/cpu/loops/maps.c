@@ -8,11 +8,11 @@
 #pragma GCC diagnostic ignored "-Woverride-init"
 
 #define VN_FORMULA static inline __attribute__((unused))
-#include "ops/formulas/double.h"
+#include "formulas/double.h"
 
 enum {
 #define VN_MAP(name, arity, ...) ARITY_##name = (arity),
-#include "ops/elementwise.def"
+#include "formulas/elementwise.def"
 };
 
 #define FN(name) VN_JOIN(name, LANE)

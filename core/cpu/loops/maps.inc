@@ -2,9 +2,9 @@
  * and undefines the last two. */
 
 #if KIND == KIND_INTEGER
-#include "ops/formulas/integer.inc"
+#include "formulas/integer.inc"
 #elif KIND == KIND_REAL
-#include "ops/formulas/real.inc"
+#include "formulas/real.inc"
 #endif
 
 /* How each rule for results stores a formula's value. */
@@ -39,14 +39,15 @@ VN_FORMULA T FN(get)(const T *in, int64_t i) { return in[i]; }
     VN_FORMULA void FN(put_##name)(void *out, int64_t i, VALUE_##result value) {                   \
         FN(put_##result)(out, i, value);                                                           \
     }
-#include "ops/elementwise.def"
+#include "formulas/elementwise.def"
 
 /* clang-format off */
 #define EXPAND(name, formula)                                                                      \
     static void FN(loop_##name)(void *out, const void *const *in, int64_t count) {                 \
-        const T *xs = in[0], *ys = in[ARITY_##name - 1];                                           \
+        const T *xs = in[0], *ys = in[ARITY_##name > 1], *zs = in[ARITY_##name - 1];               \
         VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                       \
-            __attribute__((unused)) const VALUE_SAME x = FN(get)(xs, i), y = FN(get)(ys, i);       \
+            __attribute__((unused)) const VALUE_SAME x = FN(get)(xs, i), y = FN(get)(ys, i),       \
+                                                     z = FN(get)(zs, i);                           \
             FN(put_##name)(out, i, formula);                                                       \
         }                                                                                          \
     }

@@ -10,16 +10,6 @@
 #define VECTOR_BYTES 16
 #endif
 
-/* The bits of +infinity. Anything greater, the sign apart, is a NaN. */
-static uint64_t infinity_of(vn_dtype dtype) {
-    switch (dtype) {
-    case VN_FLOAT16: return 0x7c00;
-    case VN_BFLOAT16: return 0x7f80;
-    case VN_FLOAT32: return 0x7f800000;
-    default: return UINT64_C(0x7ff) << 52;
-    }
-}
-
 /* clang-format off */
 #define FN(name) VN_JOIN(name, BITS)
 #define KEY int32_t

@@ -6,7 +6,7 @@
 #include "cpu/loops/loops.h"
 
 typedef struct vn_order {
-    vn_dtype dtype; /* not complex */
+    vn_dtype dtype; /* neither complex nor a byte float */
     bool descending, nan_first;
 } vn_order;
 

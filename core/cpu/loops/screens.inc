@@ -80,7 +80,7 @@ VN_INLINE bool FN(screen)(int parts, const vn_screen *screen, const void *const 
         const double allowed = s.share * atol + s.rtol * size;
         const int ties = (error <= s.tied_abs) & ((error < allowed) | (steps == tied));
         const int within = (error < allowed * (1 - 0x1p-48)) | (steps < clear) | ties;
-        const int is_dull = no_record & within & (atol < INFINITY);
+        const int is_dull = no_record & within & (atol < 0x1p1023);
         flags[i] = (uint8_t)((is_dull ^ 1) | (opposed & zeros));
         any |= flags[i];
     }

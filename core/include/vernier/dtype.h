@@ -8,6 +8,7 @@
 
 #include "vernier/status.h"
 
+/* The values never change, and their order means nothing: ask vn_dtype_describe. */
 typedef enum vn_dtype {
     VN_BOOL,
     VN_INT8,
@@ -24,6 +25,12 @@ typedef enum vn_dtype {
     VN_FLOAT64,
     VN_COMPLEX64,
     VN_COMPLEX128,
+    VN_FLOAT8_E4M3FN,
+    VN_FLOAT8_E5M2,
+    VN_FLOAT8_E4M3FNUZ,
+    VN_FLOAT8_E5M2FNUZ,
+    VN_FLOAT8_E8M0FNU,
+    VN_FLOAT4_E2M1FN,
     VN_DTYPE_COUNT,
 } vn_dtype;
 
@@ -39,10 +46,16 @@ typedef enum vn_kind {
 typedef struct vn_dtype_info {
     const char *name;
     vn_kind kind;
-    size_t size;      /* bytes per element */
-    vn_dtype part;    /* the real type of a complex one; otherwise the type itself */
-    int precision;    /* significant bits of one part */
-    int max_exponent; /* floating types: every finite part is below 2^max_exponent */
+    size_t size;         /* bytes per element */
+    vn_dtype part;       /* the real type of a complex one; otherwise the type itself */
+    int precision;       /* significant bits of one part */
+    int max_exponent;    /* floating types: every finite part is below 2^max_exponent */
+    int min_exponent;    /* floating types: the smallest normal part is 2^min_exponent */
+    double largest;      /* floating types: the largest finite part */
+    int bits;            /* that one part uses */
+    vn_dtype arithmetic; /* float32 for a narrower float; otherwise the type itself */
+    bool has_zero;       /* a float without it has no negative values either */
+    bool has_negative_zero, has_nan, has_infinity;
 } vn_dtype_info;
 
 /* NULL when `dtype` is not one of the enumerators. */

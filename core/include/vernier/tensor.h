@@ -57,6 +57,9 @@ VN_API int64_t vn_tensor_size(const vn_tensor *x);
 VN_API const char *vn_tensor_device(const vn_tensor *x);
 VN_API bool vn_tensor_is_placeholder(const vn_tensor *x);
 
+/* Whether they are views of one block of memory. False for NULL and for a placeholder. */
+VN_API bool vn_tensor_shares_storage(const vn_tensor *a, const vn_tensor *b);
+
 /* In elements, one per axis. NULL for a placeholder. */
 VN_API const int64_t *vn_tensor_strides(const vn_tensor *x);
 
@@ -78,5 +81,17 @@ VN_API VN_CHECKED vn_status vn_tensor_assign(vn_tensor *x, vn_tensor *value, vn_
 
 /* Aligned text, summarised when large. The caller frees `*out` with free(). */
 VN_API VN_CHECKED vn_status vn_tensor_format(vn_tensor *x, char **out, vn_error *err);
+
+/* A field that is 0 takes its default. */
+typedef struct vn_format_options {
+    int64_t digits;     /* significant; by default the fewest that read back the same */
+    int64_t threshold;  /* a tensor of more elements shows only its edges; 1000 */
+    int64_t edge_items; /* at each end of an axis; 3 */
+    int64_t line_width; /* 80 */
+    int64_t reserved[4];
+} vn_format_options;
+
+VN_API VN_CHECKED vn_status vn_tensor_format_with(vn_tensor *x, const vn_format_options *options,
+                                                  char **out, vn_error *err);
 
 #endif

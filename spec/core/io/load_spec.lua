@@ -128,7 +128,7 @@ describe("vn.load", function()
 
   it("reads one tensor by name, whatever the others are", function()
     same(sample "int8", vn.load(fixture "unsupported.npz", "fine"))
-    same(sample "int8", vn.load(fixture "unsupported.safetensors", "fine", { device = "cpu" }))
+    same(sample "int8", vn.load(fixture "float8.safetensors", "fine", { device = "cpu" }))
     support.raises("file", 'no tensor is named "c": it has "a", "b"', vn.load, fixture "zip64.npz", "c")
     support.raises("file", "and 10 more", vn.load, fixture "stored.npz", "c")
     support.raises("file", "one tensor, with no name", vn.load, fixture "plain.npy", "c")
@@ -167,7 +167,8 @@ describe("vn.load names the cause", function()
       local message = support.raises("file", cause, vn.load, fixture "unsupported.npz", name)
       assert.matches(('tensor "%s"'):format(name), message, 1, true)
     end
-    support.raises("file", '"F8_E4M3": vernier has no float below', vn.load, fixture "unsupported.safetensors")
+    local header = '{"x":{"dtype":"F6_E2M3","shape":[4],"data_offsets":[0,3]}}'
+    refuses('"F6_E2M3": its elements are packed', "safetensors", string.pack("<s8", header) .. "123")
     refuses('"<x4": the dtype is unknown', "npy", npy_of("<x4", "()", "1234"))
   end)
 
@@ -198,7 +199,7 @@ describe("vn.load names the cause", function()
   end)
 
   it("for a file cut at any byte", function()
-    for _, name in ipairs { "plain.npy", "version_3.npy", "zip64.npz", "unsupported.safetensors" } do
+    for _, name in ipairs { "plain.npy", "version_3.npy", "zip64.npz", "float8.safetensors" } do
       local bytes = samples.bytes(name)
       for length = 0, #bytes - 1 do
         refuses("truncated", name:match "%w+$", bytes:sub(1, length))

@@ -63,7 +63,7 @@ def write_refused() -> None:
         deep=np.zeros((1,) * 17),
     )
     tiny = {"fine": sample("int8"), "tiny": sample(ml_dtypes.float8_e4m3fn)}
-    safetensors.numpy.save_file(tiny, FOLDER / "unsupported.safetensors")
+    safetensors.numpy.save_file(tiny, FOLDER / "float8.safetensors")
     torch.save(torch.ones(1), FOLDER / "torch.pt")
     torch.save(torch.ones(1), FOLDER / "torch_legacy.pt", _use_new_zipfile_serialization=False)
     (FOLDER / "list.pickle").write_bytes(pickle.dumps([1.5, 2.5]))

@@ -11,7 +11,7 @@
 #include "launcher.h"
 
 #define VN_FORMULA static inline __attribute__((unused))
-#include "ops/formulas/half.h"
+#include "formulas/half.h"
 
 static size_t size_of(cudaDataType type) {
     if (type == CUDA_R_16F || type == CUDA_R_16BF) return 2;

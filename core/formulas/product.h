@@ -1,9 +1,9 @@
 /* Running products that keep their exponent apart, so that only a result can overflow or vanish and
  * never a step on the way to it. Valid as both C11 and CUDA C++, on the terms of double.h. */
-#ifndef VN_OPS_FORMULAS_PRODUCT_H
-#define VN_OPS_FORMULAS_PRODUCT_H
+#ifndef VN_FORMULAS_PRODUCT_H
+#define VN_FORMULAS_PRODUCT_H
 
-#include "ops/formulas/double.h"
+#include "formulas/double.h"
 
 /* `value` times 2 to the power `exponent`. */
 typedef struct vn_scaled {

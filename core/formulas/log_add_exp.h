@@ -1,10 +1,10 @@
 /* log(exp(x) + exp(y)). Where the exponentials add up to nearly 1, as probabilities do, the usual
  * formula is left with rounding errors alone. There they are taken to two doubles each, and if that
  * is not enough, to four. Part of double.h. */
-#ifndef VN_OPS_FORMULAS_LOG_ADD_EXP_H
-#define VN_OPS_FORMULAS_LOG_ADD_EXP_H
+#ifndef VN_FORMULAS_LOG_ADD_EXP_H
+#define VN_FORMULAS_LOG_ADD_EXP_H
 
-#include "ops/formulas/twofold.h"
+#include "formulas/twofold.h"
 
 /* The sum of its first `folds` places. Each gathers the rounding errors of the one before. */
 typedef struct vn_manifold {

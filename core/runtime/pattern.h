@@ -1,7 +1,7 @@
 /* The values of a pattern, one position at a time. Stored replay strings depend on every bit that
  * these functions give, so they use only correctly rounded operations and never change. */
-#ifndef VN_TENSOR_PATTERN_H
-#define VN_TENSOR_PATTERN_H
+#ifndef VN_RUNTIME_PATTERN_H
+#define VN_RUNTIME_PATTERN_H
 
 #include "tensor/dtype.h"
 #include "tensor/philox.h"

@@ -1,8 +1,8 @@
 /* Small real helpers. Part of double.h. */
-#ifndef VN_OPS_FORMULAS_REAL_H
-#define VN_OPS_FORMULAS_REAL_H
+#ifndef VN_FORMULAS_REAL_H
+#define VN_FORMULAS_REAL_H
 
-#include "ops/formulas/half.h"
+#include "formulas/narrow.h"
 
 #define VN_LN2 0x1.62e42fefa39efp-1
 #define VN_HALF_PI 0x1.921fb54442d18p+0
@@ -36,21 +36,6 @@ VN_FORMULA double real_running_sum(double *total, double *lost, double term) {
     *total = sum;
     if (real_is_finite(error)) *lost += error;
     return *lost == 0 ? sum : sum + *lost;
-}
-
-/* The bits of the half next to x on the way to y, which is another number. */
-VN_FORMULA uint16_t half_step(uint16_t bits, float x, float y) {
-    return (uint16_t)(x == 0 ? (y < 0 ? 0x8001 : 1) : (y > x) == (x > 0) ? bits + 1 : bits - 1);
-}
-
-VN_FORMULA float float16_after(float x, float y) {
-    const float next = float_of_float16(half_step(float16_of_float(x), x, y));
-    return x == y ? y : (x < y || x > y) ? next : x + y;
-}
-
-VN_FORMULA float bfloat16_after(float x, float y) {
-    const float next = float_of_bfloat16(half_step(bfloat16_of_float(x), x, y));
-    return x == y ? y : (x < y || x > y) ? next : x + y;
 }
 
 #endif

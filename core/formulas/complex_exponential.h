@@ -1,10 +1,10 @@
 /* The complex exponential and the functions made of it. Special values follow C99 Annex G, and a
  * part overflows only if its true value does. Part of double.h. */
-#ifndef VN_OPS_FORMULAS_COMPLEX_EXPONENTIAL_H
-#define VN_OPS_FORMULAS_COMPLEX_EXPONENTIAL_H
+#ifndef VN_FORMULAS_COMPLEX_EXPONENTIAL_H
+#define VN_FORMULAS_COMPLEX_EXPONENTIAL_H
 
-#include "ops/formulas/complex_inverse.h"
-#include "ops/formulas/twofold.h"
+#include "formulas/complex_inverse.h"
+#include "formulas/twofold.h"
 
 /* z * exp(x) * share for x > 709. exp(x) overflows, but a small part may bring the product back. */
 VN_FORMULA vn_complex complex_times_huge_exp(vn_complex z, double x, double share) {

@@ -1,12 +1,23 @@
-/* Devices and process-wide settings. */
-#include <inttypes.h>
+/* Where work runs: the devices, the reference scope and the number of threads. */
+#include <omp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tensor/backend.h"
 #include "tensor/error.h"
 #include "tensor/plugin.h"
+#include "tensor/shape.h"
 #include "vernier/op.h"
+
+static atomic_int chosen_threads; /* 0 leaves it to OpenMP, and so to OMP_NUM_THREADS */
+
+int vn_host_threads(void) {
+    const int chosen = atomic_load_explicit(&chosen_threads, memory_order_relaxed);
+    return chosen ? chosen : (int)vn_min(omp_get_max_threads(), VN_MAX_THREADS);
+}
+
+void vn_host_choose_threads(int count) { atomic_store(&chosen_threads, count); }
 
 static _Thread_local int reference_depth;
 
@@ -62,18 +73,4 @@ const char *vn_device_at(int index) {
 vn_status vn_synchronize(vn_error *err) {
     const vn_plugin *plugin = vn_plugin_loaded();
     return plugin ? plugin->synchronize(err) : VN_OK;
-}
-
-vn_status vn_set_threads(int64_t count, vn_error *err) {
-    if (count < 1 || count > VN_MAX_THREADS) {
-        return VN_FAIL(err, VN_ERROR_VALUE, "the number of threads is from 1 to %d, not %" PRId64,
-                       VN_MAX_THREADS, count);
-    }
-    vn_host_set_threads((int)count);
-    return VN_OK;
-}
-
-vn_status vn_runtime_describe(vn_runtime_info *out, vn_error *err) {
-    *out = (vn_runtime_info){.version = VN_VERSION, .built_with_cuda = VN_WITH_CUDA};
-    return vn_host_describe(out, err);
 }

@@ -1,8 +1,8 @@
 /* Numbers of about 106 bits, each the sum of two doubles (Dekker). Part of double.h. */
-#ifndef VN_OPS_FORMULAS_TWOFOLD_H
-#define VN_OPS_FORMULAS_TWOFOLD_H
+#ifndef VN_FORMULAS_TWOFOLD_H
+#define VN_FORMULAS_TWOFOLD_H
 
-#include "ops/formulas/real.h"
+#include "formulas/real.h"
 
 #define VN_LN2_REST 0x1.abc9e3b39803fp-56 /* what VN_LN2 lacks */
 

@@ -1,8 +1,8 @@
 /* The logarithm of the gamma function, and its derivatives. Part of double.h. */
-#ifndef VN_OPS_FORMULAS_GAMMA_H
-#define VN_OPS_FORMULAS_GAMMA_H
+#ifndef VN_FORMULAS_GAMMA_H
+#define VN_FORMULAS_GAMMA_H
 
-#include "ops/formulas/real.h"
+#include "formulas/real.h"
 
 /* libm's lgamma writes a global, and in double it can be 11 ULP off below zero. */
 VN_FORMULA double real_log_gamma(double x, int needs_every_bit) {

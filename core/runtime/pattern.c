@@ -1,9 +1,10 @@
 /* Tensors of test values: a window onto the stream of a pattern. */
-#include "tensor/pattern.h"
+#include "runtime/pattern.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "cpu/host.h"
 #include "tensor/transfer.h"
 
 enum { CHUNK = 128 };
@@ -39,17 +40,15 @@ static void locate(const filling *f, int64_t start, int count, int64_t *position
 /* A cast would make a signalling NaN quiet. */
 static void store_nan(double value, vn_dtype part, char *element) {
     const int width = 8 * (int)vn_dtype_size(part), stored = vn_dtypes[part].precision - 1;
+    if (!vn_dtypes[part].has_infinity) return; /* it has no payloads */
     uint64_t wide = 0;
     memcpy(&wide, &value, sizeof wide);
     const uint64_t payload = wide << 12 >> (64 - stored);
     if (payload == 0) return; /* the cast's own NaN stays */
     const uint64_t exponent = ((UINT64_C(1) << (width - 1 - stored)) - 1) << stored;
     const uint64_t narrow = wide >> 63 << (width - 1) | exponent | payload;
-    vn_host_cast(element,
-                 width == 16   ? VN_UINT16
-                 : width == 32 ? VN_UINT32
-                               : VN_UINT64,
-                 &narrow, VN_UINT64, 1);
+    vn_host_cast(element, vn_dtype_of(VN_KIND_UNSIGNED, vn_dtype_size(part)), &narrow, VN_UINT64,
+                 1);
 }
 
 static void fill_reals(const filling *f, const int64_t *positions, const bool *live, int count,

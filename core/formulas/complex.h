@@ -1,8 +1,8 @@
 /* Complex arithmetic, without overflow on the way. Part of double.h. */
-#ifndef VN_OPS_FORMULAS_COMPLEX_H
-#define VN_OPS_FORMULAS_COMPLEX_H
+#ifndef VN_FORMULAS_COMPLEX_H
+#define VN_FORMULAS_COMPLEX_H
 
-#include "ops/formulas/real.h"
+#include "formulas/real.h"
 
 typedef struct vn_complex {
     double re, im;

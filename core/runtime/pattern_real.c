@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tensor/pattern.h"
+#include "runtime/pattern.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -13,8 +13,8 @@ static double clamp(double x, double low, double high) {
 void vn_stream_prepare_real(vn_stream *s) {
     const vn_dtype_info *info = &vn_dtypes[s->part];
     s->eps = ldexp(1, 1 - info->precision);
-    s->largest = ldexp(2 - s->eps, info->max_exponent - 1);
-    s->tiny = ldexp(1, 2 - info->max_exponent);
+    s->largest = info->largest;
+    s->tiny = ldexp(1, info->min_exponent);
     const double low = clamp(s->pattern.low.re, -s->largest, s->largest);
     const double high = clamp(s->pattern.high.re, -s->largest, s->largest);
     const double centre = clamp(0, low, high);
@@ -55,6 +55,9 @@ static double special(const vn_stream *s, uint64_t word) {
 
 static double of_bits(const vn_stream *s, uint64_t word) {
     const vn_dtype_info *info = &vn_dtypes[s->part];
+    if (vn_dtype_is_byte_float(s->part)) {
+        return vn_scalar_load(s->part, &(uint8_t){(uint8_t)(word % (1U << info->bits))}).re;
+    }
     const int stored = info->precision - 1, bias = info->max_exponent - 1;
     const uint64_t mantissa = word & ((UINT64_C(1) << stored) - 1);
     const int exponent = (int)(word >> stored & (uint64_t)(2 * bias + 1));
@@ -73,7 +76,7 @@ static double of_bits(const vn_stream *s, uint64_t word) {
 static double raw(const vn_stream *s, bits source) {
     const int stored = vn_dtypes[s->part].precision - 1;
     const int rare = vn_take(&source.word[1], 32);
-    if (rare > 1) return of_bits(s, source.word[0]);
+    if (rare > 1 || vn_dtype_is_byte_float(s->part)) return of_bits(s, source.word[0]);
     const uint64_t mantissa = (UINT64_C(1) << stored) - 1, sign = UINT64_C(1) << 63;
     const uint64_t kept = sign | mantissa >> vn_take(&source.word[1], stored);
     return of_bits(s, (source.word[0] & kept) | (rare ? ~(sign | mantissa) : 0));
@@ -131,9 +134,13 @@ double vn_stream_real(const vn_stream *s, int64_t position, int part) {
     const vn_pattern_kind kind = vn_stream_element(s, position, part, &source, &is_zero);
     const double low = s->pattern.low.re, high = s->pattern.high.re;
     double x = is_zero ? clamp(0, low, high) : unbounded(s, kind, source, position);
-    if (isnan(x) && s->pattern.nan) return x;
+    const vn_dtype_info *info = &vn_dtypes[s->part];
+    if (isnan(x) && s->pattern.nan && info->has_nan) return x;
     if (!(x >= low && x <= high))
         x = -x >= low && -x <= high ? -x : usual(s, fraction(source.word[1] << 11));
     if (x == 0 && (low == 0 || high == 0) && signbit(low) == signbit(high)) x = copysign(0, low);
-    return s->pattern.whole ? trunc(x) : x;
+    if (s->pattern.whole) x = trunc(x);
+    /* Otherwise these would round to NaN. */
+    if (!info->has_zero) x = fmax(fabs(x), s->tiny);
+    return info->has_infinity ? x : clamp(x, -s->largest, s->largest);
 }

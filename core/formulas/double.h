@@ -1,8 +1,8 @@
 /* Helpers that formulas of every precision share, all in double. The includer defines VN_FORMULA
  * (the function qualifiers) and provides libm, memcpy and the fixed-width integers. This file and
  * those that it gathers are valid as both C11 and CUDA C++. */
-#ifndef VN_OPS_FORMULAS_DOUBLE_H
-#define VN_OPS_FORMULAS_DOUBLE_H
+#ifndef VN_FORMULAS_DOUBLE_H
+#define VN_FORMULAS_DOUBLE_H
 
 /* For a helper that is too large to be worth a copy in every loop. */
 #ifdef __CUDACC_RTC__
@@ -11,9 +11,9 @@
 #define VN_ROUTINE static __attribute__((noinline, unused))
 #endif
 
-#include "ops/formulas/complex_exponential.h"
-#include "ops/formulas/complex_inverse.h"
-#include "ops/formulas/gamma.h"
-#include "ops/formulas/log_add_exp.h"
+#include "formulas/complex_exponential.h"
+#include "formulas/complex_inverse.h"
+#include "formulas/gamma.h"
+#include "formulas/log_add_exp.h"
 
 #endif

@@ -1,10 +1,10 @@
 /* The complex logarithm and the inverse functions. Cuts and special values follow C99 Annex G: on a
  * cut the sign of the zero part picks the side. Part of double.h. */
-#ifndef VN_OPS_FORMULAS_COMPLEX_INVERSE_H
-#define VN_OPS_FORMULAS_COMPLEX_INVERSE_H
+#ifndef VN_FORMULAS_COMPLEX_INVERSE_H
+#define VN_FORMULAS_COMPLEX_INVERSE_H
 
-#include "ops/formulas/complex.h"
-#include "ops/formulas/twofold.h"
+#include "formulas/complex.h"
+#include "formulas/twofold.h"
 
 /* log |z|. Near the unit circle |z|^2 - 1 cancels, so the squares' rounding errors are carried. */
 VN_ROUTINE double complex_log_modulus(vn_complex z) {

@@ -1,6 +1,6 @@
 /* Test values for integer dtypes and bool. 128 bits hold both int64 and uint64, with room to spare.
  */
-#include "tensor/pattern.h"
+#include "runtime/pattern.h"
 
 typedef __int128_t wide;
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cpu/host.h"
 #include "tensor/philox.h"
 #include "tensor/transfer.h"
 
@@ -65,7 +66,7 @@ static vn_status check_floating(vn_dtype dtype, vn_error *err) {
 /* The gap between the values of `dtype` around x. */
 static double spacing(double x, vn_dtype dtype) {
     const vn_dtype_info *info = &vn_dtypes[dtype];
-    const int lowest = 2 - info->max_exponent;
+    const int lowest = info->min_exponent;
     return ldexp(1, (int)vn_max(x == 0 ? lowest : ilogb(x), lowest) + 1 - info->precision);
 }
 
@@ -75,7 +76,7 @@ vn_status vn_random_uniform(vn_random *random, const vn_random_request *request,
     const vn_dtype dtype = request->dtype;
     VN_TRY(check_floating(dtype, err));
     const vn_dtype_info *info = &vn_dtypes[dtype];
-    const double largest = ldexp(1 - ldexp(1, -info->precision), info->max_exponent);
+    const double largest = info->largest;
     if (!(low >= -largest && low < high && high <= largest)) {
         return VN_FAIL(err, VN_ERROR_VALUE,
                        "low must be below high and both finite in %s, but they are %g and %g",
@@ -86,7 +87,8 @@ vn_status vn_random_uniform(vn_random *random, const vn_random_request *request,
     draw d = {
         .first = low,
         .second = high,
-        .lowest = ceil(low / low_gap) * low_gap,
+        .lowest = info->has_zero || low > 0 ? ceil(low / low_gap) * low_gap
+                                            : ldexp(1, info->min_exponent),
         .highest = floor(under / high_gap) * high_gap,
     };
     if (d.lowest > d.highest) {

@@ -1,9 +1,9 @@
-/* The half types as bit patterns, and the steps that let a wider value reach them in one rounding.
- * The includer defines VN_FORMULA (the function qualifiers) and provides memcpy, libm and the
- * fixed-width integers. Valid as both C11 and CUDA C++, and free of branches that would keep a
+/* The half types as bit patterns, and the steps that let a value reach a narrow type in one
+ * rounding. The includer defines VN_FORMULA (the function qualifiers) and provides memcpy, libm and
+ * the fixed-width integers. Valid as both C11 and CUDA C++, and free of branches that would keep a
  * loop from being vectorised. */
-#ifndef VN_OPS_FORMULAS_HALF_H
-#define VN_OPS_FORMULAS_HALF_H
+#ifndef VN_FORMULAS_HALF_H
+#define VN_FORMULAS_HALF_H
 
 VN_FORMULA uint32_t bits_of_float(float x) {
     uint32_t bits;
