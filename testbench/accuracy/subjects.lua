@@ -9,7 +9,12 @@ local tablex = require "pl.tablex"
 local utils = require "pl.utils"
 local vn = require "vernier"
 
-local subjects = {}
+local subjects = { DTYPES = {} }
+
+-- The oracle knows the formats of IEEE 754's kind, with infinities and NaN. Those of one byte are mostly not.
+for _, info in ipairs(core.dtypes) do
+  if info.kind == "real" and info.size > 1 then table.insert(subjects.DTYPES, info.name) end
+end
 
 local ARITIES = {}
 for _, known in ipairs(oracle.functions) do
@@ -111,15 +116,15 @@ local function check_signature(signature, op)
   local arity, output = arity_of(op), signature.outputs[1]
   local rank = signature.result and 0 or 1
   local fits = #signature.inputs == arity and #signature.outputs == 1 and #signature.sizes == rank
-    and dtypes.by_name[output.dtype].kind == "real" and (rank == 1 or C_TYPES[output.dtype] ~= nil)
+    and tablex.find(subjects.DTYPES, output.dtype) ~= nil and (rank == 1 or C_TYPES[output.dtype] ~= nil)
   for _, argument in ipairs { output, table.unpack(signature.inputs) } do
     fits = fits and argument.dtype == output.dtype and #argument.sides == rank
       and (rank == 0 or marshal.shape(argument, { [signature.sizes[1].name] = 1009 })[1] == 1009)
   end
   if fits then return output.dtype end
   error(("a kernel for %s must look like 'float f(float x%s)' or 'void f(const float x[n], %sfloat out[n], int64_t n)',"
-    .. " with one real floating type throughout"):format(op, arity == 2 and ", float y" or "",
-    arity == 2 and "const float y[n], " or ""), 0)
+    .. " with one of %s throughout"):format(op, arity == 2 and ", float y" or "",
+    arity == 2 and "const float y[n], " or "", table.concat(subjects.DTYPES, ", ")), 0)
 end
 
 ---@param bytes string

@@ -1,7 +1,7 @@
 -- A survey's results in words.
 local core = require "vernier.core"
 
-local text = {}
+local text = { count = require("vernier.support.text").count }
 
 local ROW = "%-12s %-8s %-6s %13s %-7s %9s %5s %9s  %s"
 
@@ -16,12 +16,6 @@ local FAILURES = {
 ---@return string
 function text.name(subject)
   return ("%s %s %s"):format(subject.kernel or subject.op, subject.dtype, subject.device)
-end
-
----@param count integer
----@return string
-function text.count(count)
-  return (tostring(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
 end
 
 ---Rounded up, so that an error over a limit never reads as the limit.
@@ -90,8 +84,8 @@ function text.result(result)
   end
   local fault = result.fault
   if fault then
-    local place = fault.input and (" in %s, at %s"):format(call(result, fault.input)) or ""
-    lines[#lines + 1] = ("  %s%s: %s"):format(fault.kind, place, fault.text)
+    local where = fault.input and (" in %s, at %s"):format(call(result, fault.input)) or ""
+    lines[#lines + 1] = ("  %s%s: %s"):format(fault.kind, where, fault.text)
   end
   return table.concat(lines, "\n")
 end

@@ -99,9 +99,9 @@ end
 ---@return vernier.BenchCheck
 function checks.comparison(policy)
   return function(report, expected, actual)
-    local spoilt = actual:copy()
-    spoilt:reshape { -1 }[spoilt.size] = 1000
-    return report.ok and report.max_ulps > 0 and vn.compare(expected, spoilt, policy).mismatches == 1
+    local wrong = actual:copy()
+    wrong:reshape { -1 }[wrong.size] = 1000
+    return report.ok and report.max_ulps > 0 and vn.compare(expected, wrong, policy).mismatches == 1
   end
 end
 

@@ -1,10 +1,11 @@
 -- One row: each library's result is checked, and then they take turns at being timed.
-local Report = require "vernier.report"
 local arguments = require "vernier.arguments"
 local dtypes = require "vernier.dtypes"
+local report = require "vernier.report"
+local temporary = require "vernier.support.temporary"
 local timer = require "vernier.bench.timer"
-local uv = require "luv"
 local vn = require "vernier"
+local watch = require "vernier.watch"
 
 local contest = {}
 
@@ -33,10 +34,12 @@ local contest = {}
 ---@field notes string[]
 
 local ROUNDS, PROBES = 3, 256
+local GOLDEN_RATIO = 0.6180339887498949
 
+---Where a peer's result is probed, as shares of its length: both ends, and evenly between.
 local FRACTIONS = { 0, 1 - 2 ^ -40 }
 for i = 3, PROBES do
-  FRACTIONS[i] = i * 0.6180339887498949 % 1
+  FRACTIONS[i] = i * GOLDEN_RATIO % 1
 end
 
 ---@param values any[]
@@ -71,34 +74,26 @@ local function difference(theirs, ours)
   if form ~= wanted then return ("it gives %s, not %s"):format(form, wanted) end
   if not theirs.dense and rawequal(ours:contiguous(), ours) then return "its result is not contiguous" end
   if ours.size == 0 then return nil end
-  local places = vn.floor(vn.tensor(FRACTIONS) * ours.size):astype "int64" + 1
-  local picked = ours:reshape { -1 }:take(places:to(ours.device), 1):to "cpu":astype "complex128"
+  local indices = vn.floor(vn.tensor(FRACTIONS) * ours.size):astype "int64" + 1
+  local picked = ours:reshape { -1 }:take(indices:to(ours.device), 1):to "cpu":astype "complex128"
   local expected = vn.stack({ picked:real(), picked:imag() }, 2)
   expected = vn.where(vn.isfinite(expected), expected, 0)
-  local loose = ours.dtype:find "float16" and 2e-2 or 1e-3
+  local loose = dtypes.by_name[ours.dtype].size <= 2 and dtypes.is_floating(ours.dtype) and 2e-2 or 1e-3
   local limits = { rtol = loose, atol = loose * vn.abs(expected):mean():item() }
-  if not vn.allclose(expected, vn.tensor(theirs.elements, "float64"), limits) then return "its values differ" end
+  if not vn.compare(expected, vn.tensor(theirs.elements, "float64"), limits).ok then return "its values differ" end
 end
 
 ---@param inputs any[]
----@param files {path: string, dtype: string, shape: integer[]}[] gains one for each
-local function write_inputs(inputs, files)
+---@param folder string
+---@return {path: string, dtype: string, shape: integer[]}[]
+local function write_inputs(inputs, folder)
+  local files = {}
   for i, input in ipairs(inputs) do
     local x = vn.is_tensor(input) and input or vn.tensor(input)
-    local descriptor, path = assert(uv.fs_mkstemp(uv.os_tmpdir() .. "/vernier-XXXXXX"))
-    uv.fs_close(descriptor)
-    files[i] = { path = path, dtype = x.dtype, shape = x.shape }
-    local file = assert(io.open(path, "wb"))
-    assert(file:write(x:tobytes()))
-    assert(file:close())
+    files[i] = { path = folder .. "/" .. i, dtype = x.dtype, shape = x.shape }
+    assert(require("pl.utils").writefile(files[i].path, x:tobytes(), true))
   end
-end
-
----@param files {path: string}[]
-local function remove_files(files)
-  for _, file in ipairs(files) do
-    os.remove(file.path)
-  end
+  return files
 end
 
 ---Gives the peers the same inputs, and enters those whose result agrees.
@@ -109,11 +104,11 @@ end
 ---@param run vernier.BenchRun
 ---@param slot string a peer holds one row under each such name
 local function enter_peers(entry, row, inputs, result, run, slot)
-  local files <close> = setmetatable({}, { __close = remove_files })
+  local folder <close>, files = run.peers[1] and temporary.folder(), nil
   for _, peer in ipairs(run.peers) do
     local idioms = row[peer.key]
     if idioms then
-      if #files == 0 then write_inputs(inputs, files) end
+      files = files or write_inputs(inputs, folder.path)
       local reply, problem = peer:ask {
         slot = slot, inputs = files, expressions = type(idioms) == "table" and idioms or { idioms },
         fractions = FRACTIONS,
@@ -134,15 +129,21 @@ local function enter_peers(entry, row, inputs, result, run, slot)
   end
 end
 
----@param verdict any what a check returned
-local function require_pass(verdict)
-  if Report.is_report(verdict) then
-    if not verdict.ok then error("wrong result: " .. tostring(verdict), 0) end
-  elseif verdict == false then
-    error("wrong result: its check returned false", 0)
-  elseif verdict ~= true then
-    error(("its check must return a boolean or a report, not %s"):format(
-      vn.is_tensor(verdict) and "a tensor" or type(verdict)), 0)
+---Every verdict counts. After the first, text may stand among them as a remark.
+---@param ... any what a check returned
+local function require_pass(...)
+  for i = 1, math.max(1, select("#", ...)) do
+    local verdict = select(i, ...)
+    if report.is_report(verdict) then
+      if not verdict.ok then
+        error((verdict.verdict == "fail" and "wrong result: " or "nothing was judged: ") .. tostring(verdict), 0)
+      end
+    elseif verdict == false then
+      error("wrong result: its check returned false", 0)
+    elseif verdict ~= true and (i == 1 or verdict ~= nil and type(verdict) ~= "string") then
+      error(("its check must return a boolean or a report, not %s"):format(
+        vn.is_tensor(verdict) and "a tensor" or type(verdict)), 0)
+    end
   end
 end
 
@@ -152,13 +153,18 @@ end
 ---@param slot string
 ---@return vernier.BenchEntry
 function contest.prepare(row, run, slot)
+  local scope <close> = watch.open()
   local made, inputs = row.inputs and { row.inputs(vn.random(1)) } or {}, {}
   local is_kernel = type(row.run) == "table" and getmetatable(row.run).__name == "vernier.Kernel"
   for i, x in ipairs(made) do
     inputs[i] = vn.is_tensor(x) and not is_kernel and run.settings.device ~= "cpu" and x:to(run.settings.device) or x
+    -- A user's function may write to its inputs, and must not be checked against what it wrote.
+    if row.group == "own" and vn.is_tensor(x) then made[i] = x:copy() end
   end
   local results = { row.run(table.unpack(inputs)) }
   require_pass(row.check(#results > 1 and results or results[1], table.unpack(made)))
+  local complaint = scope:take_unread()
+  if complaint then error(complaint, 0) end
   local entry = {
     contestants = {}, notes = {}, operands = describe(inputs),
     bytes = row.bytes or bytes_of(inputs) + bytes_of(results),

@@ -1,5 +1,6 @@
 -- Costs other than an op's time: starting up, growing tenfold, and memory beyond operands and result.
 local dtypes = require "vernier.dtypes"
+local process = require "vernier.support.process"
 local timer = require "vernier.bench.timer"
 local utils = require "pl.utils"
 local vn = require "vernier"
@@ -41,14 +42,6 @@ local function square(scale, dtype)
   return vn.random(1):normal({ side, side }, { dtype = dtype or "float32" })
 end
 
----@param words string[]
----@return string? output nil if it failed
-local function output_of(words)
-  local pipe = assert(io.popen("exec " .. utils.quote_arg(words)))
-  local output = pipe:read "a"
-  return pipe:close() and output or nil
-end
-
 ---From the start of a process to its end, with one tiny op between.
 ---@param run vernier.BenchRun
 ---@return table<string, vernier.Timing> timings by library
@@ -62,7 +55,7 @@ function footprint.start_up(run)
     local samples, deadline = {}, vn.clock() + run.settings.seconds
     repeat
       local start = vn.clock()
-      if not output_of(words) then error(("%s does not start"):format(words[1]), 0) end
+      if not process.run(words) then error(("%s does not start"):format(words[1]), 0) end
       samples[#samples + 1] = vn.clock() - start
     until #samples >= 3 and vn.clock() >= deadline
     timings[name] = timer.summarise(samples)
@@ -114,7 +107,7 @@ end
 ---@param index integer
 ---@param scale number
 function footprint.print_peak(index, scale)
-  local op = OPS[index]
+  local op, _ <close> = OPS[index], require("vernier.watch").open() -- the verdict of a comparison is not wanted
   op.run(table.unpack(inputs_of(op, vn.ones({ 64, 64 }, op.dtype or "float32")))) -- pages the code in
   local inputs = inputs_of(op, square(scale, op.dtype))
   local before, held = resident "VmRSS", #inputs * inputs[1].size * dtypes.by_name[inputs[1].dtype].size
@@ -134,8 +127,9 @@ function footprint.memory(settings)
   local results = {}
   for index, op in ipairs(OPS) do
     local code = ("require 'vernier.bench.footprint'.print_peak(%d, %a)"):format(index, settings.scale)
-    local needed, extra = (output_of { settings.command, "-e", code } or ""):match "(%d+)%s+(%d+)"
-    if not needed then error(("%s failed in a process of its own"):format(op.name), 0) end
+    local ok, output = process.run { settings.command, "-e", code }
+    if not ok then error(("%s failed in a process of its own: %s"):format(op.name, output), 0) end
+    local needed, extra = output:match "(%d+)%s+(%d+)%s*$"
     results[index] = { name = op.name, needed = tonumber(needed), extra = tonumber(extra) }
   end
   return results

@@ -1,4 +1,4 @@
--- A run of `vernier bench`: starts the peers, measures the rows and gathers the results. docs/bench.md has the format.
+-- A run of `vernier bench`: starts the peers, measures the rows and gathers the results.
 local Peer = require "vernier.bench.peer"
 local contest = require "vernier.bench.contest"
 local core = require "vernier.core"
@@ -9,6 +9,7 @@ local timer = require "vernier.bench.timer"
 local utils = require "pl.utils"
 local uv = require "luv"
 local vn = require "vernier"
+local watch = require "vernier.watch"
 
 local bench = {}
 
@@ -62,7 +63,7 @@ bench.EXTRAS = {
   { name = "memory", field = "memory", measure = function(run) return footprint.memory(run.settings) end },
 }
 
-local OUT_OF_CACHE = 32e6
+local OUT_OF_CACHE_BYTES = 32e6
 
 ---Finds the fastest of vernier's copy and the peers' copies into a buffer that exists.
 ---@param run vernier.BenchRun
@@ -113,7 +114,7 @@ end
 ---@param result vernier.BenchResult
 local function measure(row, run, result)
   local entry = contest.prepare(row, run, "row")
-  local streams = row.streams or row.streams == nil and entry.bytes >= OUT_OF_CACHE
+  local streams = row.streams or row.streams == nil and entry.bytes >= OUT_OF_CACHE_BYTES
   if streams and not run.copy then find_copy(run) end
   if streams then table.insert(entry.contestants, run.copy.contestant) end
   collectgarbage()
@@ -198,6 +199,7 @@ function bench.run(all, chosen, settings, on_row)
     end
   end
   local run <close> = open(settings, wanted)
+  local _ <close> = watch.open() -- reports that are made only to be timed are not verdicts
   local results = {
     format = "vernier bench", version = 1, machine = describe_machine(settings), rows = {}, notes = run.notes,
     failures = {}, libraries = { { name = "vernier", version = vn.version } },

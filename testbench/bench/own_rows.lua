@@ -37,11 +37,14 @@ return function(path)
   if not chunk then return nil, problem end
   _G.arg[0] = path
   require("vernier.support.neighbours").of(path)
-  local ok, given = pcall(chunk)
+  local ok, given, second = pcall(chunk)
   if not ok then return nil, tostring(given) end
-  if type(given) ~= "table" or next(given) == nil then return nil, path .. " must return a row, or a list of them" end
+  if type(given) ~= "table" or next(given) == nil or type(second) == "table" then
+    return nil, path .. " must return a row, or a list of them"
+  end
   local rows, seen = given[1] ~= nil and given or { given }, {}
-  for i, row in ipairs(rows) do
+  for i = 1, require("pl.tablex").size(rows) do -- so that no row hides behind a hole or under a name
+    local row = rows[i]
     problem = fault_of(row) or seen[row.name] and ("its name, '%s', is taken"):format(row.name)
     if problem then return nil, ("%s: row %d: %s"):format(path, i, problem) end
     seen[row.name] = true

@@ -1,6 +1,6 @@
 """Times Python expressions in NumPy, PyTorch or CuPy for `vernier bench`. See peer.lua.
 
-Usage: peer.py numpy|torch|cupy DEVICE THREADS. Requests come on descriptor 3 and replies go to 4,
+Usage: peer.py numpy|torch|cupy DEVICE THREADS. Requests and replies travel on descriptor 3,
 one JSON object a line.
 """
 
@@ -8,7 +8,6 @@ import importlib
 import json
 import math
 import os
-import signal
 import sys
 import time
 import timeit
@@ -17,7 +16,10 @@ from typing import Any, TypeAlias
 
 Array: TypeAlias = Any  # of whichever library was imported
 Message = dict[str, Any]
+# Seconds, as in timer.lua.
 SHORTEST_SAMPLE = 1e-3
+SETTLE_NAP, QUIET_USE, MOST_NAPS = 0.005, 0.001, 250
+SLOW_CALL = 0.1  # one such call is a sample already
 
 
 class Arrays:
@@ -129,10 +131,10 @@ def finite(value: float) -> float:
 
 def settle() -> bool:
     """Waits until no thread of this process spins."""
-    for _ in range(250):
+    for _ in range(MOST_NAPS):
         used = time.process_time()
-        time.sleep(0.005)
-        if time.process_time() - used < 0.001:
+        time.sleep(SETTLE_NAP)
+        if time.process_time() - used < QUIET_USE:
             return True
     return False
 
@@ -144,14 +146,14 @@ def answer(library: Library, slots: dict[str, Work], request: Message) -> Messag
     inputs = [library.load(x["path"], x["dtype"], x["shape"]) for x in request["inputs"]]
     idioms = [Work(library, expression, inputs) for expression in request["expressions"]]
     for work in idioms:
-        if len(idioms) > 1 or work.seconds < 0.1:
+        if len(idioms) > 1 or work.seconds < SLOW_CALL:
             work.calibrate()
     best = slots[request["slot"]] = min(idioms, key=lambda work: work.seconds)
     return best.describe(request["fractions"]) | {"expression": best.expression}
 
 
 def main(name: str, device: str, threads: str) -> None:
-    with os.fdopen(3) as requests, os.fdopen(4, "w", buffering=1) as replies:
+    with os.fdopen(3) as requests, os.fdopen(os.dup(3), "w", buffering=1) as replies:
         try:
             library = (Tensors if name == "torch" else Arrays)(name, device, int(threads))
         except Exception as error:
@@ -168,5 +170,4 @@ def main(name: str, device: str, threads: str) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # ends quietly when vernier is interrupted
     main(*sys.argv[1:])

@@ -4,7 +4,10 @@ local vn = require "vernier"
 
 local timer = {}
 
-local SHORTEST_SAMPLE = 1e-3
+local SHORTEST_SAMPLE, MOST_CALLS = 1e-3, 1 << 24
+
+---The process is quiet when it uses less than so many seconds of processor time during a nap.
+local QUIET_USE, NAP_MILLISECONDS, MOST_NAPS = 0.001, 5, 250
 
 ---Quicker calls may leave their results to the collector. A sample must then span several of its cycles, or the median
 ---would leave their cost out.
@@ -60,10 +63,10 @@ end
 ---Waits until no thread of this process spins.
 ---@return boolean is_quiet
 function timer.settle()
-  for _ = 1, 250 do
+  for _ = 1, MOST_NAPS do
     local used = processor_time()
-    uv.sleep(5)
-    if processor_time() - used < 0.001 then return true end
+    uv.sleep(NAP_MILLISECONDS)
+    if processor_time() - used < QUIET_USE then return true end
   end
   return false
 end
@@ -72,7 +75,7 @@ end
 ---@return fun(budget: number): number[] take_turn samples for so many seconds, and at least twice
 function timer.calibrate(batch)
   local calls, seconds = 1, batch(1)
-  while seconds < (seconds < QUICK_CALL * calls and SHORTEST_QUICK_SAMPLE or SHORTEST_SAMPLE) and calls < 1 << 24 do
+  while seconds < (seconds < QUICK_CALL * calls and SHORTEST_QUICK_SAMPLE or SHORTEST_SAMPLE) and calls < MOST_CALLS do
     calls = 2 * calls
     seconds = batch(calls)
   end
@@ -91,9 +94,9 @@ end
 function timer.summarise(samples)
   table.sort(samples)
   local function quantile(share)
-    local place = 1 + share * (#samples - 1)
-    local below, above = samples[math.floor(place)], samples[math.ceil(place)]
-    return below + (above - below) * (place % 1)
+    local index = 1 + share * (#samples - 1)
+    local below, above = samples[math.floor(index)], samples[math.ceil(index)]
+    return below + (above - below) * (index % 1)
   end
   return {
     median = quantile(0.5), low = quantile(0.25), high = quantile(0.75),

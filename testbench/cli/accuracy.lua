@@ -1,8 +1,12 @@
--- vernier accuracy [OP...]
+-- vernier accuracy [OP...]: surveys each subject, and prints or writes the results. Problems are raised as plain text.
+local declared = require "vernier.support.options"
+local files = require "vernier.support.files"
 local kernel_options = require "vernier.cli.kernel_options"
 local markdown = require "vernier.accuracy.markdown"
 local path = require "pl.path"
+local process = require "vernier.support.process"
 local progress = require "vernier.support.progress"
+local readers = require "vernier.support.readers"
 local subjects = require "vernier.accuracy.subjects"
 local survey = require "vernier.accuracy.survey"
 local tablex = require "pl.tablex"
@@ -15,43 +19,7 @@ local vn = require "vernier"
 local EXAMPLE = [[vernier accuracy exp log --dtype float32 --exhaustive
   vernier accuracy exp --kernel my_exp.c --signature 'float my_exp(float)' --plot exp.svg]]
 
-local DTYPES = { "float16", "bfloat16", "float32", "float64" }
-local MOST_SAMPLES = 1 << 40
-local INTERRUPTED = 130 -- as a shell reports SIGINT
-
----@return table parser
-local function make_parser()
-  local parser = usage.parser("accuracy", "Surveys the error of ops, or of your kernel, in ULP against MPFR.", EXAMPLE)
-  parser:argument("op", "by default, every elementwise op that rounds"):args "*"
-  parser:option("--dtype", "some of float16,bfloat16,float32,float64 (all four)"):count "*":argname "LIST"
-  parser:option("--device", "as in cpu,cuda (every usable one)"):count "*":argname "LIST"
-  parser:flag("--exhaustive", "try every float32 on a unary op")
-  parser:option("--samples", "how many inputs to draw (4194304 for a unary op in float32, else 131072)"):argname "N"
-  parser:option("--seed", "picks other samples (1)"):argname "S"
-  parser:option("--range", "only these inputs, as in -10:10; a second is for the second operand"):count "0-2"
-    :argname "LOW:HIGH"
-  parser:option("--ulps", "the limit, in place of the op's own"):argname "N"
-  parser:option("--kernel", "survey this C source, CUDA source (.cu) or shared library (.so) as the op"):argname "FILE"
-  parser:option("--signature", "as in 'float f(float)' or 'void f(const float x[n], float y[n], int64_t n)'")
-    :argname "SIG"
-  parser:option("--flags", "for the compiler, as in --flags='-O3 -march=native'"):count "*":argname "FLAGS"
-  parser:option("--launch", "for CUDA: the grid and block ('(n + 255) // 256, 256')"):argname "EXPR"
-  parser:option("--timeout", "processor time that the kernel may take for one batch (5)"):argname "SECONDS"
-  parser:mutex(parser:flag("--json", "print JSON"), parser:flag("--markdown", "print a Markdown table"))
-  parser:option("--plot", "write an SVG plot of error against input"):argname "FILE"
-  parser:option("--update", "replace the Markdown table between the markers in this file"):argname "FILE"
-  return parser
-end
-
----@param given? string
----@param option string
----@param wanted string
----@param read fun(number: number): number|false|nil
----@return any
-local function read_number(given, option, wanted, read)
-  return given and (tonumber(given) and read(tonumber(given) --[[@as number]])
-    or error(("%s takes %s, not '%s'"):format(option, wanted, given), 0))
-end
+local MOST_SAMPLES, SIGNAL_STATUS <const> = 1 << 40, 128
 
 ---@param given string
 ---@return number[]
@@ -61,6 +29,40 @@ local function read_range(given)
   if low and high and low <= high then return { low + 0.0, high + 0.0 } end
   error(("--range takes LOW:HIGH with LOW at most HIGH, as in -10:10 or 0:inf, not '%s'"):format(given), 0)
 end
+
+local OPTIONS = {
+  { field = "dtype", type = "strings", option = "--dtype", value = "LIST", is_repeated = true,
+    help = ("some of %s (all)"):format(table.concat(subjects.DTYPES, ",")) },
+  { field = "device", type = "strings", option = "--device", value = "LIST", is_repeated = true,
+    help = "as in cpu,cuda (every usable one)" },
+  { field = "exhaustive", type = "boolean", option = "--exhaustive", help = "try every float32 on a unary op" },
+  { field = "samples", type = "number", option = "--samples", value = "N",
+    read = readers.integer("--samples", 1, MOST_SAMPLES),
+    help = "how many inputs to draw (4194304 for a unary op in float32, else 131072)" },
+  { field = "seed", type = "number", option = "--seed", value = "S", read = readers.integer "--seed",
+    help = "picks other samples (1)" },
+  { field = "ranges", type = "table", option = "--range", value = "LOW:HIGH", is_repeated = true,
+    read = function(given) return tablex.imap(read_range, given) end,
+    help = "only these inputs, as in -10:10; a second is for the second operand" },
+  { field = "ulps", type = "number", option = "--ulps", value = "N", read = readers.number("--ulps", 0),
+    help = "the limit, in place of the op's own" },
+  { field = "kernel", type = "string", option = "--kernel", value = "FILE",
+    help = "survey this C source, CUDA source (.cu) or shared library (.so) as the op" },
+  { field = "signature", type = "string", option = "--signature", value = "SIG",
+    help = "as in 'float f(float)' or 'void f(const float x[n], float y[n], int64_t n)'" },
+  { field = "flags", type = "strings", option = "--flags", value = "FLAGS", is_repeated = true,
+    help = "for the compiler, as in --flags='-O3 -march=native'" },
+  { field = "launch", type = "string", option = "--launch", value = "EXPR",
+    help = "for CUDA: the grid and block ('(n + 255) // 256, 256')" },
+  { field = "timeout", type = "number", option = "--timeout", value = "SECONDS", read = readers.duration "--timeout",
+    help = "how long the kernel may take for one batch (5)" },
+  { field = "json", type = "boolean", option = "--json", help = "print JSON" },
+  { field = "markdown", type = "boolean", option = "--markdown", help = "print a Markdown table" },
+  { field = "plot", type = "string", option = "--plot", value = "FILE", read = readers.path "--plot",
+    help = "write an SVG plot of error against input" },
+  { field = "update", type = "string", option = "--update", value = "FILE",
+    help = "put the results into the Markdown table between the markers in this file" },
+}
 
 ---@param given string[] lists with commas
 ---@param known string[]
@@ -78,42 +80,31 @@ local function read_names(given, known, option)
   return tablex.filter(known, function(name) return #given == 0 or names[name] end)
 end
 
----@param given table
----@return vernier.AccuracyOptions
-local function read_options(given)
-  return {
-    samples = read_number(given.samples, "--samples", "a whole number from 1 to 2^40",
-      function(n) return n >= 1 and n <= MOST_SAMPLES and math.tointeger(n) end),
-    seed = read_number(given.seed, "--seed", "an integer", math.tointeger) or 1,
-    ulps = read_number(given.ulps, "--ulps", "a finite number from 0 up",
-      function(n) return n >= 0 and n < math.huge and n end),
-    ranges = tablex.imap(read_range, given.range),
-    exhaustive = given.exhaustive,
-  }
+local function stop_if_interrupted()
+  if process.interrupted() then error("interrupted", 0) end
 end
 
 ---@param given table
----@param watch function
 ---@return vernier.AccuracySubject
-local function kernel_subject(given, watch)
+local function kernel_subject(given)
   if #given.op ~= 1 then error("--kernel needs one OP, which says what the kernel should compute", 0) end
   if not given.signature then error("--kernel needs a --signature, such as 'float f(float)'", 0) end
-  if #given.dtype + #given.device > 0 then error("a kernel's signature gives its dtype, and its file the device", 0) end
+  if given.dtype or given.device then error("a kernel's signature gives its dtype, and its file the device", 0) end
+  given.flags = given.flags or {}
   local definition = kernel_options.definition(given.kernel, given) --[[@as vernier.AccuracyKernel]]
-  definition.timeout = read_number(given.timeout, "--timeout", "a positive number", function(n) return n > 0 and n end)
-  return subjects.kernel(given.op[1], definition, watch)
+  definition.timeout = given.timeout
+  return subjects.kernel(given.op[1], definition, stop_if_interrupted)
 end
 
 ---@param given table
----@param watch function
 ---@return vernier.AccuracySubject[]
-local function read_subjects(given, watch)
-  if given.kernel then return { kernel_subject(given, watch) } end
-  if given.signature or given.launch or given.timeout or #given.flags > 0 then
+local function read_subjects(given)
+  if given.kernel then return { kernel_subject(given) } end
+  if given.signature or given.launch or given.timeout or given.flags then
     error("--signature, --flags, --launch and --timeout are for a --kernel", 0)
   end
-  local dtypes = read_names(given.dtype, DTYPES, "--dtype")
-  local devices = read_names(given.device, vn.devices(), "--device")
+  local dtypes = read_names(given.dtype or {}, subjects.DTYPES, "--dtype")
+  local devices = read_names(given.device or {}, vn.devices(), "--device")
   local list = {}
   for i, op in ipairs(#given.op > 0 and given.op or subjects.names()) do
     for _, device in ipairs((tablex.find(given.op, op) or i) == i and devices or {}) do
@@ -130,8 +121,10 @@ local function check_request(given, list)
   local function any(test) return tablex.find_if(list, test) ~= nil end
   if given.exhaustive and not any(function(subject) return subject.arity == 1 and subject.dtype ~= "float64" end) then
     error("--exhaustive is for unary ops in float32; float64 and pairs of operands have too many inputs", 0)
-  elseif #given.range == 2 and not any(function(subject) return subject.arity == 2 end) then
-    error("a second --range is for an op with two operands", 0)
+  elseif given.ranges and not any(function(subject) return subject.arity >= #given.ranges end) then
+    error("there are more --range options than operands", 0)
+  elseif given.json and given.markdown then
+    error("--json and --markdown exclude each other", 0)
   end
   for _, file in pairs { given.plot, given.update } do
     local is_writable = uv.fs_access(path.exists(file) and file or path.dirname(path.abspath(file)) .. "/", "W")
@@ -145,68 +138,62 @@ end
 
 ---@param given table
 ---@param results vernier.AccuracyResult[]
----@param options vernier.AccuracyOptions
-local function publish(given, results, options)
-  print(given.json and require "vernier.accuracy.record"(results, options)
-    or given.markdown and markdown.table(results, options) or text.summary(results, options.seed))
-  local function write(file, content)
-    local stream, problem = io.open(file, "wb")
-    if stream then problem = select(2, stream:write(content)) or select(2, stream:close()) end
-    if problem then error(("cannot write %s: %s"):format(file, problem), 0) end
-  end
-  if given.plot then write(given.plot, require "vernier.accuracy.plot"(results)) end
+local function publish(given, results)
+  print(given.json and require "vernier.accuracy.record"(results, given)
+    or given.markdown and markdown.table(results, given) or text.summary(results, given.seed))
+  local problem = given.plot and files.write(given.plot, require "vernier.accuracy.plot"(results))
   if given.update then
-    local before, after = markdown.split(utils.readfile(given.update) or "")
+    local before, earlier, after = markdown.split(utils.readfile(given.update) or "")
     if not before then error(given.update .. " has lost its markers", 0) end
-    write(given.update, ("%s\n\n%s\n\n%s"):format(before, markdown.table(results, options), after))
+    local page = ("%s\n\n%s\n\n%s"):format(before, markdown.table(results, given, earlier), after)
+    problem = files.write(given.update, page) or problem
   end
+  if problem then error(problem, 0) end
 end
 
----@param given table
----@param watch function raises after an interrupt
+---@param words string[]
 ---@return integer status
-local function run(given, watch)
-  local options, list = read_options(given), read_subjects(given, watch)
+local function run(words)
+  local parser = usage.parser("accuracy", "Surveys the error of ops, or of your kernel, in ULP against MPFR.", EXAMPLE)
+  parser:argument("op", "by default, every elementwise op that rounds"):args "*"
+  declared.add(parser, OPTIONS)
+  local parsed = usage.parse(parser, declared.attach_values(words, OPTIONS))
+  local given = declared.read(parsed, OPTIONS)
+  given.op, given.seed = parsed.op, given.seed or 1
+  if given.plot and given.plot == given.update then error("--plot and --update need two files", 0) end
+  if given.plot then files.discard(given.plot) end
+  local list, results, status = read_subjects(given), {}, usage.PASSED
   check_request(given, list)
-  local results, status = {}, usage.PASSED
+  process.catch_signals()
   for i, subject in ipairs(list) do
     local name = text.name(subject)
-    function options.watch(share)
-      watch()
+    function given.watch(share)
+      stop_if_interrupted()
       progress.show(share, #list > 1 and ("%s (%d of %d)"):format(name, i, #list) or name)
     end
-    local result = survey(subject, options)
+    local result = survey(subject, given)
     progress.clear()
     results[#results + 1] = result
     if not result then
       io.stderr:write(("vernier: skipped %s: the range holds no %s\n"):format(name, subject.dtype))
     elseif not given.json and not given.markdown then
-      io.stdout:write(#results == 1 and text.HEADING .. "\n" or "", text.result(result), "\n"):flush()
+      io.stdout:write(#results == 1 and text.HEADING .. "\n" or "", text.result(result), "\n")
+      io.stdout:flush()
     end
     if result and not result.ok then status = usage.FAILED end
   end
   if #results == 0 then return usage.refuse "nothing was surveyed" end
-  publish(given, results, options)
+  publish(given, results)
   return status
 end
 
 ---@param words string[]
 ---@return integer status
 return function(words)
-  local joined = kernel_options.attach_values(words, { "--range", "--flags", "--seed", "--ulps" })
-  local given = usage.parse(make_parser(), joined)
-  -- An interrupt is taken between batches, so that temporary files are removed. A second one ends the process.
-  local signal, is_interrupted = assert(uv.new_signal()), false
-  uv.signal_start_oneshot(signal, "sigint", function() is_interrupted = true end)
-  local function watch()
-    uv.run "nowait"
-    if is_interrupted then error("interrupted", 0) end
-  end
-  local ok, outcome = pcall(run, given, watch)
-  signal:close()
-  uv.run "nowait"
+  local ok, outcome = pcall(run, words)
   if ok then return outcome end
   progress.clear()
-  local status = usage.refuse(is_interrupted and "interrupted" or tostring(outcome))
-  return is_interrupted and INTERRUPTED or status
+  local signal = process.interrupted()
+  local status = usage.refuse(signal and "interrupted" or tostring(outcome))
+  return signal and SIGNAL_STATUS + signal or status
 end

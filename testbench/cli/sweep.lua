@@ -85,7 +85,8 @@ local function conclude(result, shards)
   end
   details[#details + 1] = STOPS[result.stopped] and "  " .. STOPS[result.stopped]
   progress.clear()
-  io.stdout:write(summary.text(result, result.stopped and verdict or "was interrupted", details), "\n"):flush()
+  io.stdout:write(summary.text(result, result.stopped and verdict or "was interrupted", details), "\n")
+  io.stdout:flush()
   if result.error then usage.refuse(result.error) end
   return status
 end

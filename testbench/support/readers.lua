@@ -17,6 +17,19 @@ function readers.integer(option, low, high)
 end
 
 ---@param option string
+---@param low number
+---@param high? number by default any finite number
+---@return fun(text: string): number
+function readers.number(option, low, high)
+  return function(text)
+    local value = tonumber(text)
+    if value and value >= low and value <= (high or value) and value < math.huge then return value end
+    local range = high and ("number from %g to %g"):format(low, high) or ("finite number from %g up"):format(low)
+    error(("%s takes a %s, got '%s'"):format(option, range, text), 0)
+  end
+end
+
+---@param option string
 ---@return fun(text: string): number seconds
 function readers.duration(option)
   return function(text)

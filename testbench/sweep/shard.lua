@@ -54,7 +54,8 @@ end
 local function announce(run, record)
   progress.clear()
   io.stdout:write(("sweep '%s' found a failure, seed %d\n%s\n"):format(
-    record.sweep, run.result.seed, table.concat(summary.failure(record --[[@as table]]), "\n"))):flush()
+    record.sweep, run.result.seed, table.concat(summary.failure(record --[[@as table]]), "\n")))
+  io.stdout:flush()
 end
 
 ---Shrinks, saves and records a failure, unless one with its signature has been.

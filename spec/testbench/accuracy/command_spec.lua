@@ -53,6 +53,27 @@ describe("vernier accuracy", function()
       folder:read "a.svg")
   end)
 
+  it("keeps the figures of a table that an update does not measure", function()
+    local folder <close> = support.folder { ["t.md"] = "<!-- vernier accuracy -->\n<!-- end of vernier accuracy -->\n" }
+    local function update(words)
+      assert_run(0, "passed", support.vernier(utils.split("accuracy --device cpu --update t.md " .. words),
+        { cwd = folder.path }))
+      return folder:read "t.md"
+    end
+    local whole = update "sqrt square --dtype float16,bfloat16 --range 1:4"
+    local page = update "sqrt --dtype bfloat16 --range 4:4"
+    assert.matches("| `sqrt` | 0.5 | 0.500 | 0.000 | 0.5 | not measured |\n| `square` | 0.5 | 0.500 |", page, 1, true)
+    assert.matches("from 1 to 4.*For `sqrt` in bfloat16 on cpu: .*from 4 to 4", page)
+    assert.equal(page, update "sqrt --dtype bfloat16 --range 4:4")
+    assert.equal(whole, update "sqrt square --dtype float16,bfloat16 --range 1:4")
+  end)
+
+  it("leaves no earlier plot when it surveys nothing", function()
+    local folder <close> = support.folder { ["a.svg"] = "old" }
+    assert_run(2, "no op", support.vernier({ "accuracy", "expp", "--plot", "a.svg" }, { cwd = folder.path }))
+    assert.is_false(path.exists(folder.path .. "/a.svg"))
+  end)
+
   it("has a row in the manual for every op", function()
     local page = utils.readfile(ROOT .. "/docs/accuracy.md")
     for _, op in ipairs(require "vernier.accuracy.subjects".names()) do
@@ -65,7 +86,7 @@ describe("vernier accuracy", function()
     { "there is no op 'expp'", "expp" },
     { "--dtype takes float16, bfloat16, float32, float64 here, not 'int8'", "--dtype", "int8" },
     { "not 'cuda:99'", "--device", "cuda:99" },
-    { "--samples takes a whole number", "--samples", "0" },
+    { "--samples takes an integer", "--samples", "0" },
     { "--ulps takes a finite number", "--ulps", "-1" },
     { "LOW at most HIGH", "--range", "3:1" },
     { "nothing was surveyed", "exp", "--dtype", "float16", "--range", "1e6:1e7" },

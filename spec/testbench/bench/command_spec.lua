@@ -71,10 +71,12 @@ describe("vernier bench", function()
     assert_refused("no row matches 'ad'", bench { "ad" })
     assert_refused("write --file mine.lua", bench { "mine.lua" })
     assert_refused("'cupy' is not a peer on cpu", bench { "--peers", "cupy" })
-    assert_refused("'0' is not a number from", bench { "--scale", "0" })
+    assert_refused("--scale takes a number from", bench { "--scale", "0" })
     assert_refused("tpu", bench { "--device", "tpu" })
-    assert_refused("cannot write into out", bench({}, { out = "a file" }))
+    assert_refused("out is a file", bench({}, { out = "a file" }))
     assert_refused("rows.lua must return a row", own "return 1")
+    assert_refused("--scale is for the built-in rows", own("", { "--scale", "2" }))
+    assert_refused("row 2: it is not a table", own "return { { name = 'a', run = print, check = print }, nil, {} }")
     assert_refused("row 1: it has no check", own "return { name = 'a', run = print }")
     assert_refused("row 1: unknown field 'chek'", own "return { name = 'a', run = print, chek = print }")
     assert_refused("row 2: its name, 'a', is taken",
@@ -102,6 +104,28 @@ describe("vernier bench", function()
       end
       assert.matches("| a\\|\\<b\\> ", run.page, 1, true)
       assert.matches(">a|&lt;b&gt;<", run.chart, 1, true)
+    end)
+
+    it("drops no verdict of a check, and checks against the inputs as they were made", function()
+      local run = own [[
+        local function row(name, check)
+          return { name = name, inputs = function() return vn.ones { 3 } end, check = check,
+            run = function(x) return x:assign(7) end }
+        end
+        return {
+          row("second", function() return true, false end),
+          row("unread", function(y) vn.compare(y + 1, y) return true end),
+          row("overwritten", function(y, x) return vn.compare(x, y) end),
+          row("sound", function(y, x) return vn.compare(7 * x, y), true, "a remark" end),
+        }]]
+      assert.same({ 1, 3 }, { run.status, #run.results.failures })
+      assert.matches("second: wrong result.*unread: .*nothing looked at it.*overwritten: wrong result", run.stderr)
+    end)
+
+    it("leaves no earlier figures when the file has stopped loading", function()
+      local folder <close> = support.folder { ["rows.lua"] = "error 'broken'", ["out/bench.json"] = "{}" }
+      assert_refused("broken", support.vernier({ "bench", "--file", "rows.lua", "--out", "out" }, { cwd = folder.path }))
+      assert.same({}, require("pl.dir").getfiles(folder.path .. "/out"))
     end)
 
     it("does not free a result that is an input", function()
@@ -141,13 +165,13 @@ describe("vernier bench", function()
     -- It stands in for Python: whatever the row, it gives zeros of shape [8], in 2 s for NumPy and 8 s for PyTorch.
     local PEER = [[#!/usr/bin/env bash
       [ "$2" = numpy ] && time=2 || time=8
-      echo '{"version": "1.'$OMP_NUM_THREADS'", "quiet": true}' >&4
+      echo '{"version": "1.'$OMP_NUM_THREADS'", "quiet": true}' >&3
       pairs=$(printf '[0,0],%.0s' {1..256})
       while read -r line <&3; do
         case $line in
         *crash*) exit 3 ;;
         *) echo '{"quiet": true, "samples": ['$time'], "dtype": "float32", "shape": [8], "dense": true,' \
-          '"elements": ['${pairs%,}']}' >&4 ;;
+          '"elements": ['${pairs%,}']}' >&3 ;;
         esac
       done]]
 
@@ -185,7 +209,7 @@ describe("vernier bench", function()
       local notes = table.concat(run.results.notes, "\n")
       assert.matches("PyTorch is left out of values: its values differ.", notes, 1, true)
       assert.matches("NumPy is left out of shape: it gives float32[8], not float32[9].", notes, 1, true)
-      assert.matches("NumPy is left out of dies: the worker exited with status 3.", notes, 1, true)
+      assert.matches("NumPy is left out of dies: it exited with status 3.", notes, 1, true)
     end)
   end)
 end)
