@@ -124,7 +124,8 @@ describe("vernier bench", function()
 
     it("leaves no earlier figures when the file has stopped loading", function()
       local folder <close> = support.folder { ["rows.lua"] = "error 'broken'", ["out/bench.json"] = "{}" }
-      assert_refused("broken", support.vernier({ "bench", "--file", "rows.lua", "--out", "out" }, { cwd = folder.path }))
+      local words = { "bench", "--file", "rows.lua", "--out", "out" }
+      assert_refused("broken", support.vernier(words, { cwd = folder.path }))
       assert.same({}, require("pl.dir").getfiles(folder.path .. "/out"))
     end)
 
