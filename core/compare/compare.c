@@ -116,7 +116,8 @@ static vn_status judge_all(vn_compare_task *task, const vn_tolerance *tolerance,
     out->atol = isinf(tolerance->atol) ? tolerance->atol : tolerance->atol * scale;
     task->limits = (vn_limits){tolerance->rtol,      out->atol,
                                tolerance->ulps,      tolerance->strict,
-                               tolerance->nan_equal, tolerance->signed_zero};
+                               tolerance->nan_equal, tolerance->signed_zero,
+                               task->atol != NULL};
     task->tally = tally_new();
     VN_TRY(backend->compare(task, err));
 
@@ -124,6 +125,7 @@ static vn_status judge_all(vn_compare_task *task, const vn_tolerance *tolerance,
     out->verdict = tally->mismatches ? VN_VALUES_DIFFER : VN_MATCH;
     out->mismatches = tally->mismatches;
     out->unconstrained = tally->unconstrained;
+    out->judged = out->size - tally->unconstrained;
     out->max_abs = tally->max_abs;
     out->max_rel = tally->max_rel;
     out->max_ulps = tally->max_ulps;
@@ -132,9 +134,27 @@ static vn_status judge_all(vn_compare_task *task, const vn_tolerance *tolerance,
     return out->has_worst ? describe_worst(task, &out->worst, err) : VN_OK;
 }
 
+/* Turns a match into VN_INCONCLUSIVE if too little stands behind it. A weak atol was typed in
+ * element by element, so it is taken at its word, as a single number is. */
+static void weigh(vn_scope *s, vn_compare_task task, const vn_tensor *atol, vn_comparison *out) {
+    if (out->judged == 0) out->verdict = VN_INCONCLUSIVE;
+    if (out->judged == 0 || !atol || atol->weak || !vn_compare_needs_weighing(&task)) return;
+    task.expected = move(s, (vn_tensor *)task.expected, &vn_cpu_device);
+    task.actual = move(s, (vn_tensor *)task.actual, &vn_cpu_device);
+    task.atol = move(s, (vn_tensor *)task.atol, &vn_cpu_device);
+    if (s->status != VN_OK) return;
+    const vn_evidence evidence = vn_compare_weigh(&task, atol->storage->term_size);
+    out->judged -= evidence.doubtful;
+    if (!evidence.is_enough) out->verdict = VN_INCONCLUSIVE;
+}
+
+typedef struct request {
+    bool wants_verdicts, weighs;
+} request;
+
 /* Gives the tensor of verdicts when one is wanted. */
 static vn_tensor *compare(vn_scope *s, vn_tensor *expected, vn_tensor *actual,
-                          const vn_tolerance *tolerance, vn_comparison *out, bool wants_verdicts) {
+                          const vn_tolerance *tolerance, vn_comparison *out, request asked) {
     const vn_device *device = judging_device(actual->weak ? expected : actual);
     vn_compare_task task = {0};
     task.expected = beside(s, expected, actual, device);
@@ -155,27 +175,41 @@ static vn_tensor *compare(vn_scope *s, vn_tensor *expected, vn_tensor *actual,
     }
     if (out->verdict != VN_MATCH) return NULL;
     if (tolerance->atol_tensor) task.atol = prepare_atol(s, tolerance->atol_tensor, task.actual);
-    if (wants_verdicts && s->status == VN_OK) {
+    if (asked.wants_verdicts && s->status == VN_OK) {
         vn_scope_check(s, vn_tensor_new(device, VN_BOOL, &actual->shape, &task.passed, s->err));
         task.passed = vn_scope_hold(s, task.passed);
     }
-    if (s->status == VN_OK && actual->size > 0)
-        vn_scope_check(s, judge_all(&task, tolerance, out, s->err));
+    if (s->status != VN_OK || actual->size == 0) return task.passed;
+    const bool is_judged = vn_scope_check(s, judge_all(&task, tolerance, out, s->err));
+    if (is_judged && asked.weighs && out->verdict == VN_MATCH) {
+        weigh(s, task, tolerance->atol_tensor, out);
+    }
     return task.passed;
 }
 
-vn_status vn_compare(vn_tensor *expected, vn_tensor *actual, const vn_tolerance *tolerance,
-                     vn_comparison *out, vn_tensor **passed, vn_error *err) {
+static vn_status run(vn_tensor *expected, vn_tensor *actual, const vn_tolerance *tolerance,
+                     bool weighs, vn_comparison *out, vn_tensor **passed, vn_error *err) {
     *out = (vn_comparison){.verdict = VN_MATCH};
     vn_tensor *verdicts = NULL;
     vn_status status = check_operands(expected, actual, tolerance, err);
     if (status == VN_OK) {
         vn_scope s;
         vn_scope_open(&s, err);
+        const request asked = {passed != NULL, weighs};
         status =
-            vn_scope_close(&s, compare(&s, expected, actual, tolerance, out, passed), &verdicts);
+            vn_scope_close(&s, compare(&s, expected, actual, tolerance, out, asked), &verdicts);
     }
     if (status != VN_OK) out->verdict = VN_VALUES_DIFFER; /* a failed call never reads as a match */
     if (passed) *passed = verdicts;
     return status;
+}
+
+vn_status vn_compare(vn_tensor *expected, vn_tensor *actual, const vn_tolerance *tolerance,
+                     vn_comparison *out, vn_tensor **passed, vn_error *err) {
+    return run(expected, actual, tolerance, true, out, passed, err);
+}
+
+vn_status vn_compare_elements(vn_tensor *expected, vn_tensor *actual, const vn_tolerance *tolerance,
+                              vn_comparison *out, vn_tensor **passed, vn_error *err) {
+    return run(expected, actual, tolerance, false, out, passed, err);
 }

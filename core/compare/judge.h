@@ -7,6 +7,7 @@
 typedef struct vn_limits {
     double rtol, atol, ulps;
     int strict, nan_equal, signed_zero;
+    int is_per_element; /* atol is an element of a tensor, and may be VN_ANY_OF_ITS_KIND */
 } vn_limits;
 
 typedef struct vn_judgement {
@@ -145,6 +146,18 @@ VN_FORMULA void judge_finite(const vn_limits *limits, vn_number expected, vn_num
         out->share = out->ulps / limits->ulps;
 }
 
+VN_FORMULA int judge_has_nan(vn_number x) { return x.re != x.re || x.im != x.im; }
+
+/* Under VN_ANY_OF_ITS_KIND. Libraries differ on which part of a complex result holds a NaN, and C
+ * may turn it into an infinity, so an expected NaN asks only for a result that is not finite. */
+VN_FORMULA void judge_kind(vn_number expected, vn_number actual, vn_judgement *out) {
+    const int wants_nan = judge_has_nan(expected);
+    const int is_finite = judge_is_finite(actual.re) && judge_is_finite(actual.im);
+    out->passes = wants_nan ? !is_finite : !judge_has_nan(actual);
+    out->unconstrained = out->passes && !wants_nan;
+    if (!out->passes) out->abs = out->rel = out->ulps = out->share = (double)INFINITY;
+}
+
 VN_FORMULA vn_judgement judge_elements(const vn_limits *limits, vn_dtype expected_dtype,
                                        const void *expected_element, vn_dtype actual_dtype,
                                        const void *actual_element) {
@@ -155,6 +168,10 @@ VN_FORMULA vn_judgement judge_elements(const vn_limits *limits, vn_dtype expecte
     }
     vn_number expected = number_at(expected_dtype, expected_element);
     vn_number actual = number_at(actual_dtype, actual_element);
+    if (limits->is_per_element && limits->atol == 0x1.fffffffffffffp1023) {
+        judge_kind(expected, actual, &out);
+        return out;
+    }
     if (!(judge_special_parts(limits, &expected.re, &actual.re) &
           judge_special_parts(limits, &expected.im, &actual.im))) {
         out.passes = 0;

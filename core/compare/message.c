@@ -47,6 +47,14 @@ void vn_comparison_format(const vn_comparison *comparison, char *text, size_t si
         snprintf(text, size, "the comparison could not be made");
         return;
     }
+    if (c->verdict == VN_INCONCLUSIVE) {
+        snprintf(text, size,
+                 "inconclusive: %" PRId64 " of %" PRId64 " elements were judged (%s %s)\n"
+                 "  for the others atol is infinite, or larger than the expected value",
+                 c->judged, c->size, vn_dtype_name(c->actual_dtype),
+                 vn_shape_text(&c->actual_shape).text);
+        return;
+    }
     const size_t used = (size_t)snprintf(
         text, size, "%" PRId64 " of %" PRId64 " elements mismatch (%s %s)", c->mismatches, c->size,
         vn_dtype_name(c->actual_dtype), vn_shape_text(&c->actual_shape).text);

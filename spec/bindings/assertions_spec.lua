@@ -19,17 +19,19 @@ describe("the assertion", function()
   for name, cases in pairs {
     all_equal = {
       good = { { x, x:copy() }, { { 1, 2 }, x }, { 0 / 0, 0 / 0 }, { {}, vn.zeros { 0 } } },
-      bad = { { x, near }, { x, x:astype "float64" }, { 1, x }, { x, x:reshape { 1, 2 } }, { {}, x }, { 1, 2 } },
+      bad = { { x, near }, { 1, 2 } },
+      misfits = { { x, x:astype "float64" }, { 1, x }, { x, x:reshape { 1, 2 } }, { {}, x } },
     },
     all_close = {
       good = { { x, near }, { x, x + 1, { atol = 1 } }, { { 1, 2 }, near, "jax" } },
       bad = { { x, x + 1e-3 }, { x, near, "exact" }, { x, x * (0 / 0), { atol = 1e9 } }, { x * 1e-20, x * 0 } },
+      misfits = { { x, x:astype "float64" }, { x, x:reshape { 2, 1 } } },
     },
     shape_equal = {
       good = { { x, vn.zeros { 2 } }, { { 2 }, x }, { {}, x[1] }, { { 2, -1 }, vn.placeholder("bool", { 2, -1 }) } },
       bad = { { x, vn.zeros { 2, 1 } }, { { 3 }, x }, { {}, x }, { {}, vn.placeholder "bool" } },
     },
-    passes = { good = { { vn.compare(x, x) } }, bad = { { vn.compare(x, -x) }, { vn.compare(x, 1) } } },
+    passes = { good = { { vn.compare(x, x) } }, bad = { { vn.compare(x, -x) } }, misfits = { { vn.compare(x, 1) } } },
     gradients_close = { good = { { vn.square, { x } } }, bad = { { wrong, { x } } } },
   } do
     it(name .. " passes and fails when it should, and the other way when negated", function()
@@ -40,6 +42,10 @@ describe("the assertion", function()
       for _, case in ipairs(cases.bad) do
         failure(function() assert[name](table.unpack(case)) end)
         assert.is_not[name](table.unpack(case))
+      end
+      for _, case in ipairs(cases.misfits or {}) do
+        failure(function() assert[name](table.unpack(case)) end)
+        assert.error_matches(function() assert.is_not[name](table.unpack(case)) end, "no value was compared")
       end
     end)
 

@@ -117,6 +117,10 @@ function rule.assert_followed(expected, actual, limits, case)
   local function check(holds, what, value)
     if not holds then error(("case %s: %s should be %s in: %s"):format(case, what, value, report), 3) end
   end
+  if report.verdict == "inconclusive" then -- inconclusive_spec.lua tests the line between this and a pass
+    check(wanted.ok and 2 * wanted.unconstrained > expected.size, "the verdict", "another")
+    wanted.ok = false
+  end
   for _, field in ipairs { "ok", "mismatches", "unconstrained" } do
     check(wanted[field] == report[field], field, wanted[field])
   end
@@ -124,6 +128,7 @@ function rule.assert_followed(expected, actual, limits, case)
     check(wanted[field] == report[field] or math.abs(report[field] / wanted[field] - 1) < 1e-14, field, wanted[field])
   end
   check(wanted.worst == (report.worst and report.worst[1]), "worst", wanted.worst)
+  if report.verdict == "inconclusive" then return false end
   local verdicts = vn.ones(expected.shape, "bool")
   for _, at in ipairs(failing) do
     verdicts[at] = false

@@ -99,3 +99,14 @@ describe("a policy", function()
     end
   end)
 end)
+
+describe("a float of one byte", function()
+  it("is compared exactly by default", function()
+    for _, dtype in ipairs { "float8_e4m3fn", "float8_e5m2fnuz", "float8_e8m0fnu", "float4_e2m1fn" } do
+      local x = vn.tensor({ 0.5, 1, 2, 4 }):astype(dtype)
+      assert.all_close(x, x:copy())
+      assert.equal(4, vn.compare(x, x:flip()).mismatches)
+      assert.equal(0, vn.tolerance(nil, dtype).rtol)
+    end
+  end)
+end)

@@ -1,8 +1,10 @@
 -- vernier compare EXPECTED ACTUAL
 local core = require "vernier.core"
+local dtypes = require "vernier.dtypes"
 local hint = require "vernier.hint"
 local json = require "dkjson"
 local message = require "vernier.message"
+local tablex = require "pl.tablex"
 local tolerance = require "vernier.tolerance"
 local usage = require "vernier.support.usage"
 local valid_text = require("vernier.support.text").valid_utf8
@@ -20,8 +22,9 @@ local SWITCHES = {
 local STATUS = { pass = usage.PASSED, fail = usage.FAILED, inconclusive = usage.UNUSABLE, error = usage.UNUSABLE }
 local KEY_ORDER = {
   "version", "name", "verdict", "ok", "error", "index", "expected", "actual", "missing", "extra", "skipped", "tensors",
-  "dtype", "shape", "size", "mismatches", "unconstrained", "max_abs", "max_rel", "max_ulps", "max_share", "worst",
-  "hint", "tolerance", "rtol", "atol", "ulps", "scale_atol", "strict", "nan_equal", "signed_zero", "check_dtype",
+  "dtype", "shape", "size", "judged", "mismatches", "unconstrained", "max_abs", "max_rel", "max_ulps", "max_share",
+  "worst", "hint", "tolerance", "rtol", "atol", "ulps", "scale_atol", "strict", "nan_equal", "signed_zero",
+  "check_dtype",
 }
 
 ---@class vernier.FileSide
@@ -50,9 +53,9 @@ local function make_parser()
   parser:argument("expected", "the file to trust"):argname "EXPECTED"
   parser:argument("actual", "the file to judge"):argname "ACTUAL"
   parser:option("--policy --preset", "a preset such as pytorch, or a table such as '{float16 = {ulps = 2}}'")
-  parser:option("--rtol", "the allowance relative to the expected value"):argname "X"
-  parser:option("--atol", "the absolute allowance"):argname "X"
-  parser:option("--ulps", "also pass an element that is at most N values of its dtype away"):argname "N"
+  parser:option("--rtol", "the allowance relative to the expected value; integers stay exact"):argname "X"
+  parser:option("--atol", "the absolute allowance; for integers too, if no tensor is floating"):argname "X"
+  parser:option("--ulps", "also pass a floating element that is at most N values of its dtype away"):argname "N"
   for _, switch in ipairs(SWITCHES) do
     local word = switch[1]:gsub("_", "-")
     parser:flag("--" .. word, switch[2]):target(switch[1])
@@ -76,29 +79,34 @@ local function read_base_policy(text)
   return chunk()
 end
 
----The options alone are a tolerance. Beside --policy they replace its fields one by one.
+---@alias vernier.FilePolicy fun(dtype: vernier.Dtype, has_floats: boolean): vernier.Tolerance
+
+---The options alone are a tolerance. Beside --policy they replace its fields one by one. Their numbers reach integers
+---only as `tolerance.resolve_shared` allows.
 ---@param options table
----@return vernier.Policy?
+---@return vernier.FilePolicy
+---@return vernier.Policy? shown what messages name
 local function read_policy(options)
-  local base, fields = read_base_policy(options.policy), {}
+  local base, numbers, switches = read_base_policy(options.policy), {}, {}
   for _, name in ipairs(NUMBERS) do
     local text = options[name]
-    fields[name] = text and (text == "inf" and math.huge or tonumber(text))
-    if text and not fields[name] then error(("--%s takes a number, not '%s'"):format(name, text), 0) end
+    numbers[name] = text and (text == "inf" and math.huge or tonumber(text))
+    if text and not numbers[name] then error(("--%s takes a number, not '%s'"):format(name, text), 0) end
   end
   for _, switch in ipairs(SWITCHES) do
-    fields[switch[1]] = options[switch[1]]
+    switches[switch[1]] = options[switch[1]]
   end
-  if not next(fields) then return base end
-  return function(dtype)
-    local has_numbers = fields.rtol or fields.atol or fields.ulps
-    local limits = (base or not has_numbers) and tolerance.resolve(base, dtype) or {}
-    if fields.atol then limits.scale_atol = false end
-    for name, value in pairs(fields) do
-      limits[name] = value
+  tolerance.resolve(numbers, "float64") -- refuses a bad number even if no tensor is floating
+  return function(dtype, has_floats)
+    local limits = (base or not next(numbers)) and tolerance.resolve_shared(base, dtype, has_floats) or {}
+    local is_floating = dtypes.is_floating(dtype)
+    for name, value in pairs(numbers) do
+      if is_floating or name == "atol" and not has_floats then limits[name] = value end
     end
-    return limits
-  end
+    if numbers.atol then limits.scale_atol = false end
+    if next(numbers) then limits.rtol = limits.rtol or 0 end
+    return tolerance.resolve(tablex.update(limits, switches), dtype)
+  end, (next(numbers) or next(switches)) and {} or base
 end
 
 ---@param list string[]
@@ -165,20 +173,21 @@ end
 
 ---@param sides vernier.FileSide[]
 ---@param name string
----@param policy vernier.Policy?
+---@param policy vernier.FilePolicy
+---@param has_floats boolean
 ---@return vernier.TensorOutcome
-local function compare_tensor(sides, name, policy)
+local function compare_tensor(sides, name, policy, has_floats)
   local expected <close> = core.read_stored(sides[1].file, sides[1].names and name)
   local actual <close> = core.read_stored(sides[2].file, sides[2].names and name)
-  local limits = tolerance.resolve(policy, actual.dtype)
-  local figures, details = core.compare(expected, actual, limits)
+  local limits = policy(actual.dtype, has_floats)
+  local figures, details = core.compare(expected, actual, limits, false, true)
   figures.tolerance = limits
   if not figures.ok and expected.size <= MOST_HINTED then figures.hint = hint(expected, actual, limits) end
   return { name = name, figures = figures, details = details }
 end
 
 ---@param options table
----@param policy vernier.Policy?
+---@param policy vernier.FilePolicy
 ---@param outcome vernier.FileOutcome is filled in
 local function compare_files(options, policy, outcome)
   local sides = {}
@@ -187,18 +196,21 @@ local function compare_files(options, policy, outcome)
     sides[i] = { path = path, file = file, names = names }
   end
   local names = choose_names(sides, options, outcome)
+  local has_floats = false
   for _, name in ipairs(names) do
     for _, side in ipairs(sides) do
-      core.check_stored(side.file, side.names and name)
+      has_floats = dtypes.is_floating(core.check_stored(side.file, side.names and name)) or has_floats
     end
   end
   local failed, judged = #outcome.missing > 0 or #outcome.extra > 0 and not options.allow_extra, 0
+  local is_doubtful = false
   for i, name in ipairs(names) do
-    outcome.tensors[i] = compare_tensor(sides, name, policy)
-    local figures = outcome.tensors[i].figures
-    failed, judged = failed or not figures.ok, judged + figures.size - figures.unconstrained
+    local tensor = compare_tensor(sides, name, policy, has_floats)
+    local is_inconclusive = tensor.details.verdict == "inconclusive"
+    outcome.tensors[i], judged, is_doubtful = tensor, judged + tensor.figures.judged, is_doubtful or is_inconclusive
+    failed = failed or not tensor.figures.ok and not is_inconclusive
   end
-  outcome.verdict = failed and "fail" or judged > 0 and "pass" or "inconclusive"
+  outcome.verdict = failed and "fail" or judged > 0 and not is_doubtful and "pass" or "inconclusive"
 end
 
 ---@param outcome vernier.FileOutcome
@@ -213,7 +225,8 @@ local function summary(outcome, options)
   if #outcome.tensors == 0 then
     parts[1] = "no tensor was compared"
   elseif outcome.verdict == "inconclusive" then
-    parts[1] = "no element was judged"
+    local is_partial = matching > 0 and matching < #outcome.tensors
+    parts[1] = is_partial and parts[1] .. ", and the rest were not judged" or "no element was judged"
   end
   for _, list in ipairs { "missing", "extra", "skipped" } do
     local note = list == "extra" and options.allow_extra and " (allowed)" or ""
@@ -234,10 +247,13 @@ local function print_text(outcome, options, policy)
     local text = message.comparison(figures, tensor.details, policy):gsub("\n  ", "\n        ")
     if figures.ok then
       local size = ("largest error %.4g, %.4g ULP"):format(figures.max_abs, figures.max_ulps)
-      text = ("%s, %s"):format(text:match "%((.-)%)", figures.unconstrained > 0
-        and figures.unconstrained .. " unconstrained by an infinite atol" or figures.worst and size or "equal")
+      text = ("%s, %s"):format(text:match "%((.-)%)", figures.worst and size or "equal")
     end
-    line(figures.ok and "ok" or "FAIL", tensor.name ~= "" and tensor.name or nil, text)
+    local status = figures.ok and "ok" or "FAIL"
+    if tensor.details.verdict == "inconclusive" then
+      status, text = "UNSURE", ("%d unconstrained by an infinite atol"):format(figures.unconstrained)
+    end
+    line(status, tensor.name ~= "" and tensor.name or nil, text)
   end
   for _, name in ipairs(outcome.missing) do
     line("MISSING", name, "only in " .. shown(options.expected))
@@ -306,8 +322,9 @@ return function(words)
   local options = usage.parse(make_parser(), words)
   local outcome, policy = { verdict = "error", tensors = {}, missing = {}, extra = {}, skipped = {} }, nil
   local ok, problem = pcall(core.entry("compare", function()
-    policy = read_policy(options)
-    compare_files(options, policy, outcome)
+    local resolve
+    resolve, policy = read_policy(options)
+    compare_files(options, resolve, outcome)
   end))
   if not ok then
     outcome.error = tostring(problem):gsub("^compare: ", "")

@@ -53,10 +53,11 @@ static void push_operand(lua_State *L, const vn_tensor *x, vn_dtype dtype, const
 }
 
 static void push_figures(lua_State *L, const vn_comparison *c, int rank) {
-    lua_createtable(L, 0, 10);
+    lua_createtable(L, 0, 16);
     lua_pushboolean(L, c->verdict == VN_MATCH);
     lua_setfield(L, -2, "ok");
     vnl_set_integer(L, "size", c->size);
+    vnl_set_integer(L, "judged", c->judged);
     vnl_set_integer(L, "mismatches", c->mismatches);
     vnl_set_integer(L, "unconstrained", c->unconstrained);
     vnl_set_number(L, "max_abs", c->max_abs);
@@ -71,7 +72,7 @@ static void push_figures(lua_State *L, const vn_comparison *c, int rank) {
 }
 
 static void push_details(lua_State *L, const vn_comparison *c, vn_tensor *const *operands) {
-    static const char *const verdicts[] = {"match", "values", "shapes", "dtypes"};
+    static const char *const verdicts[] = {"match", "values", "shapes", "dtypes", "inconclusive"};
     lua_createtable(L, 0, 8);
     lua_pushstring(L, verdicts[c->verdict]);
     lua_setfield(L, -2, "verdict");
@@ -86,17 +87,19 @@ static void push_details(lua_State *L, const vn_comparison *c, vn_tensor *const 
     vnl_set_number(L, "allowed", c->worst.allowed);
 }
 
-/* compare(expected, actual, tolerance, each?) gives the report's figures, the details for its
- * message and, if asked, a tensor of each element's verdict. */
+/* compare(expected, actual, tolerance, each?, weighs?) gives the report's figures, the details for
+ * its message and, if asked, a tensor of each element's verdict. Only with `weighs` can the verdict
+ * be inconclusive. */
 static int compare(lua_State *L) {
-    lua_settop(L, 4);
+    lua_settop(L, 5);
     const vn_tolerance tolerance = read_tolerance(L, 3);
     vn_tensor *operands[2];
     for (int i = 0; i < 2; i++) operands[i] = vnl_to_tensor(L, i + 1);
     vn_tensor **passed = lua_toboolean(L, 4) ? vnl_push_handle(L) : NULL;
     const int handle = lua_gettop(L);
     vn_comparison comparison;
-    VNL_RUN(L, vn_compare(operands[0], operands[1], &tolerance, &comparison, passed, &err));
+    VNL_RUN(L, (lua_toboolean(L, 5) ? vn_compare : vn_compare_elements)(
+                   operands[0], operands[1], &tolerance, &comparison, passed, &err));
     push_figures(L, &comparison, vn_tensor_shape(operands[1])->rank);
     push_details(L, &comparison, operands);
     if (!passed || !*passed) return 2;

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "glue.h"
+#include "hooks.h"
 
-static const char marker = 0, library_key = 0, kinds_key = 0;
+static const char marker = 0, library_key = 0, kinds_key = 0, hooks_key = 0;
 
 /* How many calls of vernier's Lua functions, or of users' functions by vernier, are under way. */
 static _Thread_local int running_calls;
@@ -97,13 +98,13 @@ static int user_line(lua_State *L) {
  * an even index holds the kind of the message before it. */
 enum { REMEMBERED_ERRORS = 8 };
 
-static void remember_kind(lua_State *L, vn_status kind) {
+static void remember_kind(lua_State *L, const char *kind) {
     static _Thread_local int slot;
     slot = (slot + 1) % REMEMBERED_ERRORS;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &kinds_key);
     lua_pushvalue(L, -2);
     lua_rawseti(L, -2, 2 * slot + 1);
-    lua_pushinteger(L, kind);
+    lua_pushstring(L, kind);
     lua_rawseti(L, -2, 2 * slot + 2);
     lua_pop(L, 1);
 }
@@ -115,7 +116,6 @@ static int error_kind(lua_State *L) {
     for (int slot = 0; slot < REMEMBERED_ERRORS; slot++) {
         if (lua_rawgeti(L, 2, 2 * slot + 1) == LUA_TSTRING && lua_rawequal(L, 1, -1)) {
             lua_rawgeti(L, 2, 2 * slot + 2);
-            lua_pushstring(L, vn_status_name((vn_status)lua_tointeger(L, -1)));
             return 1;
         }
         lua_pop(L, 1);
@@ -133,7 +133,7 @@ _Noreturn void vnl_raise(lua_State *L, vn_status kind, const char *format, ...) 
     lua_pushvfstring(L, format, arguments);
     va_end(arguments);
     lua_concat(L, 3);
-    remember_kind(L, kind);
+    remember_kind(L, vn_status_name(kind));
     lua_error(L);
     abort(); /* lua_error does not return, but is not declared so */
 }
@@ -180,8 +180,15 @@ void vnl_check_count(lua_State *L, int most) {
               lua_gettop(L));
 }
 
-/* raise(kind, details) */
+/* raise(kind, details). Beside the core's kinds there is "inconclusive", for a check that has to
+ * answer yes or no and cannot. */
 static int raise_from_lua(lua_State *L) {
+    if (strcmp(luaL_checkstring(L, 1), "inconclusive") == 0) {
+        push_prefix(L);
+        lua_pushfstring(L, "%s: %s", lua_tostring(L, -1), luaL_checkstring(L, 2));
+        remember_kind(L, "inconclusive");
+        return lua_error(L);
+    }
     static const char *const kinds[] = {"type", "shape", "value", "device", "memory", "file", NULL};
     vnl_raise(L, VN_ERROR_TYPE + luaL_checkoption(L, 1, NULL, kinds), "%s", luaL_checkstring(L, 2));
 }
@@ -246,12 +253,44 @@ static int set_library(lua_State *L) {
     return 0;
 }
 
+static int is_library(lua_State *L) {
+    lua_pushboolean(L, is_library_code(L, luaL_checkstring(L, 1)));
+    return 1;
+}
+
+void vnl_push_hook(lua_State *L, const char *name) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &hooks_key);
+    lua_getfield(L, -1, name);
+    lua_remove(L, -2);
+}
+
+/* Lua's assert runs in this function's own frame, so that its messages and levels are unchanged. */
+static int guarded_assert(lua_State *L) {
+    if (lua_type(L, 1) == LUA_TUSERDATA || lua_type(L, 1) == LUA_TTABLE) {
+        vnl_push_hook(L, "check_asserted");
+        lua_pushvalue(L, 1);
+        lua_call(L, 1, 0);
+    }
+    return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
+
+/* guard_assert(assert) gives an assert that shows tables and userdata to a hook first. Anything but
+ * Lua's own function comes back as it is. */
+static int guard_assert(lua_State *L) {
+    lua_settop(L, 1);
+    if (lua_iscfunction(L, 1) && !lua_getupvalue(L, 1, 1)) lua_pushcclosure(L, guarded_assert, 1);
+    lua_settop(L, 1);
+    return 1;
+}
+
 void vnl_open_errors(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"raise", raise_from_lua},
         {"entry", entry},
         {"error_kind", error_kind},
         {"user_line", user_line},
+        {"is_library", is_library},
+        {"guard_assert", guard_assert},
         {"is_running_call", is_running_call},
         {"try", try_user},
         {"set_library", set_library},
@@ -261,6 +300,10 @@ void vnl_open_errors(lua_State *L) {
     };
     lua_createtable(L, 2 * REMEMBERED_ERRORS, 0);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &kinds_key);
+    lua_newtable(L);
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &hooks_key);
+    lua_setfield(L, VNL_INTERNAL, "hooks");
     lua_pushvalue(L, VNL_INTERNAL);
     luaL_setfuncs(L, functions, 0);
     lua_pop(L, 1);

@@ -249,12 +249,13 @@ static int open_file(lua_State *L) {
     return 2;
 }
 
-/* check_stored(file, name?) */
+/* check_stored(file, name?) checks the header of a tensor, and gives its dtype. */
 static int check_stored(lua_State *L) {
     vn_dtype dtype = VN_BOOL;
     vn_shape shape;
     VNL_RUN(L, vn_file_describe(check_file(L), lua_tostring(L, 2), &dtype, &shape, &err));
-    return 0;
+    lua_pushstring(L, vn_dtype_describe(dtype)->name);
+    return 1;
 }
 
 /* read_stored(file, name?) */

@@ -34,5 +34,5 @@ function vn.save(path, value, options) end
 
 ---@class vernier.Core
 ---@field open_file fun(path: string): vernier.File, string[]?
----@field check_stored fun(file: vernier.File, name: string?)
+---@field check_stored fun(file: vernier.File, name: string?): vernier.Dtype
 ---@field read_stored fun(file: vernier.File, name: string?): vernier.Tensor

@@ -4,7 +4,7 @@ local core = require "vernier.core"
 local arguments = {}
 
 ---Raises an error that points at the user's line.
----@param kind "type"|"shape"|"value"|"device"|"memory"|"file"
+---@param kind "type"|"shape"|"value"|"device"|"memory"|"file"|"inconclusive"
 ---@param format string
 ---@param ... any
 function arguments.raise(kind, format, ...)

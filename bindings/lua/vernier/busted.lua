@@ -1,5 +1,6 @@
 -- Adds vernier's assertions to luassert, and makes errors of the assertions that cannot fail.
 local arguments = require "vernier.arguments"
+local compare = require "vernier.compare"
 local core = require "vernier.core"
 local luassert = require "luassert" --[[@as table]]
 local namespaces = require "luassert.namespaces"
@@ -9,17 +10,28 @@ local watch = require "vernier.watch"
 
 local busted = {}
 
+local FIRST = { priority = 1 } -- before any handler that stops an event
+
+---Neither an assertion nor its negation may pass when nothing was shown. An inconclusive report shows nothing, and
+---a difference in shape or dtype does not show that values differ.
+---@param outcome vernier.Report
+---@param is_negated boolean
+local function refuse_unjudged(outcome, is_negated)
+  if outcome.verdict == "inconclusive" then arguments.raise("inconclusive", "%s", outcome) end
+  local kind = is_negated and compare.misfit(outcome)
+  if kind then arguments.raise(kind, "no value was compared, so none is shown to differ: %s", outcome) end
+end
+
 ---@param name string
 ---@param most integer how many arguments it takes
 ---@param check fun(...): boolean, any whether it holds, and something whose text says why
 local function register(name, most, check)
-  local named = core.entry(name, check, most)
+  local named, refuse = core.entry(name, check, most), core.entry(name, refuse_unjudged)
   luassert:register("assertion", name, function(state, given)
     local ok, outcome = named(table.unpack(given, 1, given.n))
-    if report.is_report(outcome) and outcome.verdict == "inconclusive" then ok = not state.mod end
+    if not ok and report.is_report(outcome) then refuse(outcome, not state.mod) end
     if ok ~= state.mod then
-      local holds = ok and not (report.is_report(outcome) and not outcome.ok)
-      local text = holds and ("%s should not hold, but it does: %s"):format(name, outcome) or tostring(outcome)
+      local text = ok and ("%s should not hold, but it does: %s"):format(name, outcome) or tostring(outcome)
       local preface = rawget(state, "failure_message")
       state.failure_message = preface and ("%s\n%s"):format(preface, text) or text
     end
@@ -117,12 +129,41 @@ local function locate(runner, element)
   return { file = element.name, names = names, sweeps = {} }
 end
 
+---@param runner table busted's interface
+---@return fun(): boolean all_have_run whether no filter has left out a test or a block since the last call
+local function count_tests(runner)
+  local unstarted, subscriptions = 0, {}
+  local function counter(step)
+    return function()
+      unstarted = unstarted + step
+      return nil, true
+    end
+  end
+  local function get_ahead_of_filters() -- which stop the event; the latest subscriber goes first
+    for _, kind in ipairs { "it", "describe" } do
+      if subscriptions[kind] then runner.unsubscribe(subscriptions[kind].id, { "register", kind }) end
+      subscriptions[kind] = runner.subscribe({ "register", kind }, counter(1), FIRST)
+    end
+    return nil, true
+  end
+  get_ahead_of_filters()
+  runner.subscribe({ "file", "start" }, get_ahead_of_filters, FIRST)
+  runner.subscribe({ "describe", "start" }, counter(-1), FIRST)
+  runner.subscribe({ "test", "start" }, counter(-1), FIRST)
+  return function()
+    local is_complete = unstarted <= 0
+    unstarted = 0
+    return is_complete
+  end
+end
+
 ---Fails a test over a failed report that it never looked at. One made outside the tests, as in before_each, fails
----the file, since any of its tests may yet read it.
+---the file, since any of its tests may yet read it, and only if all of them ran.
 ---@param runner table busted's interface
 local function watch_reports(runner)
-  local state, first = watch.state, { priority = 1 }
+  local state = watch.state
   local in_file, in_test = watch.open(), nil
+  local all_have_run = count_tests(runner)
   state.is_listening = true
   runner.subscribe({ "test", "start" }, function(element)
     local run, own = element.run, watch.open()
@@ -133,7 +174,7 @@ local function watch_reports(runner)
       if complaint then runner.fail(complaint, 0) end
     end
     return nil, true
-  end, first)
+  end, FIRST)
   runner.subscribe({ "test", "end" }, function(element, _, status)
     local last = in_test and status ~= "success" and status ~= "pending" and in_test.last_read
     -- assert.is_true(report.ok) would otherwise lose the seed and the counterexample
@@ -141,12 +182,14 @@ local function watch_reports(runner)
     if in_test and (status == "success" or status == "pending") then in_test:hand_unread_to(in_file) end
     state.scope, state.test, in_test = in_file, nil, nil
     return nil, true
-  end, first)
+  end, FIRST)
   runner.subscribe({ "file", "end" }, function(file)
     local complaint = in_file:take_unread()
-    if complaint then runner.publish({ "error", "file" }, file, nil, complaint, { traceback = "" }) end
+    if all_have_run() and complaint then
+      runner.publish({ "error", "file" }, file, nil, complaint, { traceback = "" })
+    end
     return nil, true
-  end, first)
+  end, FIRST)
 end
 
 -- Outside a run of busted there are no tests to watch.

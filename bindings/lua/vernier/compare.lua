@@ -9,8 +9,12 @@ local tolerance = require "vernier.tolerance"
 local vn = core.public
 local compare = {}
 
+local VERDICTS = { match = "pass", inconclusive = "inconclusive" }
+local MISFITS = { shapes = "shape", dtypes = "type" } -- to the kind of error
+
 ---@class vernier.Comparison: vernier.Report
 ---@field size integer
+---@field judged integer elements that a useful tolerance applied to
 ---@field mismatches integer every element, when the shapes or dtypes differ
 ---@field unconstrained integer elements that an infinite atol let pass
 ---@field max_abs number
@@ -22,7 +26,8 @@ local compare = {}
 ---@field tolerance vernier.Tolerance the one that applied
 
 local new_comparison = report.define {
-  "size", "mismatches", "unconstrained", "max_abs", "max_rel", "max_ulps", "max_share", "worst", "hint", "tolerance",
+  "size", "judged", "mismatches", "unconstrained", "max_abs", "max_rel", "max_ulps", "max_share", "worst", "hint",
+  "tolerance",
 }
 
 ---The policy is asked about the dtype under test: the actual one, unless that is weak.
@@ -57,17 +62,41 @@ end
 ---@nodiscard
 function compare.compare(expected, actual, policy)
   local limits = resolve(expected, actual, policy)
-  local fields, details = core.compare(expected, actual, limits)
-  fields.tolerance = limits
-  if not fields.ok and details.verdict ~= "values" then -- no figure may read as a match
+  local fields, details = core.compare(expected, actual, limits, false, true)
+  fields.tolerance, fields.verdict = limits, VERDICTS[details.verdict] or "fail"
+  if MISFITS[details.verdict] then -- no figure may read as a match
     fields.mismatches = math.max(fields.size, 1)
     fields.max_abs, fields.max_rel, fields.max_ulps, fields.max_share = math.huge, math.huge, math.huge, math.huge
   end
-  if not fields.ok then fields.hint = hint(expected, actual, limits) end
-  fields.verdict = fields.ok and "pass" or "fail"
+  if fields.verdict == "fail" then fields.hint = hint(expected, actual, limits) end
   return new_comparison(fields, function(self)
     return message.comparison(self, details, policy)
   end, details.verdict == "values" and verdicts(expected, actual, limits) or nil)
+end
+
+---Whether a report is of a comparison that looked at no value, because the shapes or the dtypes differ.
+---@param outcome vernier.Report
+---@return "shape"|"type"? kind of error
+function compare.misfit(outcome)
+  if report.field(outcome, "mismatches") and outcome.verdict == "fail" and not report.field(outcome, "worst") then
+    return tostring(outcome):find "^shapes" and "shape" or "type"
+  end
+end
+
+---For the functions that answer yes or no. Either answer could be asserted, so an inconclusive comparison is an error.
+---@param expected vernier.TensorLike
+---@param actual vernier.TensorLike
+---@param limits vernier.Tolerance
+---@param each boolean
+---@return table figures
+---@return vernier.ComparisonDetails details
+---@return vernier.Tensor? passed
+local function decide(expected, actual, limits, each)
+  local figures, details, passed = core.compare(expected, actual, limits, each, true)
+  if details.verdict == "inconclusive" then
+    arguments.raise("inconclusive", "%s", message.inconclusive(figures, details))
+  end
+  return figures, details, passed
 end
 
 ---@param expected vernier.TensorLike
@@ -76,7 +105,7 @@ end
 ---@return boolean
 ---@nodiscard
 function compare.allclose(expected, actual, policy)
-  return core.compare(expected, actual, resolve(expected, actual, policy)).ok
+  return decide(expected, actual, resolve(expected, actual, policy), false).ok
 end
 
 ---Each element's verdict. Shapes or dtypes that differ are an error.
@@ -92,10 +121,9 @@ function compare.isclose(expected, actual, policy)
     local right = limits.check_dtype and actual or vn.astype(actual, "bool")
     return vn.astype(vn.accumulate_n { left, right }, "bool") -- it has the same rules for operands
   end
-  local _, details, passed = core.compare(expected, actual, limits, true)
-  if not passed then
-    arguments.raise(details.verdict == "shapes" and "shape" or "type", "%s", message.misfit(details))
-  end
+  local _, details, passed = decide(expected, actual, limits, true)
+  if not passed then arguments.raise(MISFITS[details.verdict], "%s", message.misfit(details)) end
+  ---@cast passed vernier.Tensor
   return passed
 end
 

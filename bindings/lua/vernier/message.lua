@@ -11,7 +11,7 @@ local message = {}
 
 ---What the core knows beyond the report's own figures. The errors are the worst element's.
 ---@class vernier.ComparisonDetails
----@field verdict "match"|"values"|"shapes"|"dtypes"
+---@field verdict "match"|"values"|"shapes"|"dtypes"|"inconclusive"
 ---@field expected vernier.Operand
 ---@field actual vernier.Operand
 ---@field atol number after scaling
@@ -57,11 +57,34 @@ function message.misfit(details)
     details.verdict, describe_operand(details.expected), describe_operand(details.actual))
 end
 
+---@param figures vernier.Comparison
+---@param details vernier.ComparisonDetails
+---@return string
+function message.inconclusive(figures, details)
+  local too_wide = figures.size - figures.judged - figures.unconstrained
+  local lines = {
+    ("inconclusive: %d of %d elements were judged (%s)"):format(
+      figures.judged, figures.size, describe_operand(details.actual)),
+  }
+  if figures.unconstrained > 0 then
+    lines[#lines + 1] = ("%d unconstrained by an infinite atol"):format(figures.unconstrained)
+  end
+  if too_wide > 0 then
+    lines[#lines + 1] = ("%d differ by up to %s, and pass only because atol exceeds the expected value"):format(
+      too_wide, figure(figures.max_abs))
+  end
+  lines[#lines + 1] = too_wide > 0
+    and "a worst-case bound says little of a long sum or a deep expression: use vn.estimate in place of vn.reference"
+    or "give a finite tolerance; for a derived bound, avoid inputs that overflow or lie on a pole, or use vn.estimate"
+  return table.concat(lines, "\n  ")
+end
+
 ---@param report vernier.Comparison
 ---@param details vernier.ComparisonDetails
 ---@param policy vernier.Policy?
 ---@return string
 function message.comparison(report, details, policy)
+  if details.verdict == "inconclusive" then return message.inconclusive(report, details) end
   local hint = report.hint and "\n  hint: " .. report.hint or ""
   if details.verdict == "shapes" or details.verdict == "dtypes" then return message.misfit(details) .. hint end
   local lines = {

@@ -7,7 +7,7 @@ local tolerance = {}
 
 ---@class vernier.Tolerance
 ---@field rtol? number allowance relative to the expected value
----@field atol? number|vernier.Tensor absolute allowance; an infinite one accepts anything
+---@field atol? number|vernier.Tensor absolute allowance; an infinite one leaves an element unjudged
 ---@field ulps? number also passes an element that is at most this many values of the dtype away
 ---@field scale_atol? boolean multiply atol by min(1, mean finite |expected|)
 ---@field strict? boolean use < for <=
@@ -52,27 +52,33 @@ end
 
 local EXACT, NUMPY = both(0), { rtol = 1e-7 }
 
----Each has an entry for the real dtypes that it covers; `whole` is for integers and bool.
+---Each has an entry for the real dtypes that it covers; `whole` is for integers and bool, and `byte` for floats of
+---one byte, whose neighbouring values are so far apart that any allowance would hide a fault.
 ---@type table<string, table<string, vernier.Tolerance>>
 local PRESETS = {
   default = {
     float16 = scaled(2 * 2 ^ -10), bfloat16 = scaled(2 * 2 ^ -7),
-    float32 = scaled(16 * 2 ^ -23), float64 = scaled(16 * 2 ^ -52), whole = EXACT,
+    float32 = scaled(16 * 2 ^ -23), float64 = scaled(16 * 2 ^ -52), whole = EXACT, byte = EXACT,
   },
-  exact = { float16 = EXACT, bfloat16 = EXACT, float32 = EXACT, float64 = EXACT, whole = EXACT },
+  exact = { float16 = EXACT, bfloat16 = EXACT, float32 = EXACT, float64 = EXACT, whole = EXACT, byte = EXACT },
   tensorflow = {
-    float16 = both(1e-3), bfloat16 = both(1e-2), float32 = both(1e-6), float64 = both(1e-6), whole = EXACT,
+    float16 = both(1e-3), bfloat16 = both(1e-2), float32 = both(1e-6), float64 = both(1e-6),
+    whole = EXACT, byte = EXACT,
   },
   tensorflow_cwise = { float16 = both(5e-3), float32 = both(1e-3), float64 = both(1e-5) },
-  numpy = { float16 = NUMPY, bfloat16 = NUMPY, float32 = NUMPY, float64 = NUMPY, whole = EXACT },
+  numpy = { float16 = NUMPY, bfloat16 = NUMPY, float32 = NUMPY, float64 = NUMPY, whole = EXACT, byte = EXACT },
   pytorch = {
     float16 = without_nan(1e-3, 1e-5), bfloat16 = without_nan(1.6e-2, 1e-5),
-    float32 = without_nan(1.3e-6, 1e-5), float64 = without_nan(1e-7, 1e-7), whole = without_nan(0, 0),
+    float32 = without_nan(1.3e-6, 1e-5), float64 = without_nan(1e-7, 1e-7),
+    whole = without_nan(0, 0), byte = without_nan(0, 0),
   },
   jax = {
-    float16 = both(1e-3), bfloat16 = both(1e-2), float32 = both(1e-6), float64 = both(1e-15), whole = EXACT,
+    float16 = both(1e-3), bfloat16 = both(1e-2), float32 = both(1e-6), float64 = both(1e-15),
+    whole = EXACT, byte = EXACT,
   },
 }
+
+tolerance.PRESETS = PRESETS
 
 ---@param name string
 ---@param info vernier.DtypeInfo
@@ -82,7 +88,7 @@ local function from_preset(name, info)
   if not preset then
     arguments.raise("value", 'unknown preset "%s": the presets are %s', name, arguments.names(PRESETS))
   end
-  local found = preset[dtypes.is_floating(info.name) and info.part or "whole"]
+  local found = preset[not dtypes.is_floating(info.name) and "whole" or info.size == 1 and "byte" or info.part]
   if not found then arguments.raise("type", 'the preset "%s" has no tolerance for %s', name, info.name) end
   return found
 end
@@ -170,6 +176,24 @@ function tolerance.resolve(policy, dtype, context)
     end
   end
   return complete(current, info)
+end
+
+---For one policy that covers several tensors, such as logits and token ids. A plain tolerance is meant for the floating
+---ones: a relative error or a few ULP would let one id pass for another. So integers are exact, unless the policy names
+---their dtype or is a function. Where no tensor is floating, `atol` applies.
+---@param policy vernier.Policy?
+---@param dtype vernier.Dtype
+---@param has_floats boolean some tensor under this policy is floating
+---@param context? vernier.PolicyContext
+---@return vernier.Tolerance
+---@nodiscard
+function tolerance.resolve_shared(policy, dtype, has_floats, context)
+  local limits = tolerance.resolve(policy, dtype, context)
+  if type(policy) == "table" and not is_by_dtype(policy) and not dtypes.is_floating(dtype) then
+    limits.rtol, limits.ulps = 0, 0
+    if has_floats then limits.atol = 0 end
+  end
+  return limits
 end
 
 return tolerance

@@ -2,11 +2,17 @@
 #ifndef VERNIER_COMPARE_H
 #define VERNIER_COMPARE_H
 
+#include <float.h>
+
 #include "vernier/tensor.h"
+
+/* As an element of `atol_tensor`, accepts anything but NaN. Where the expected element holds a NaN,
+ * it accepts anything that is not finite. */
+#define VN_ANY_OF_ITS_KIND DBL_MAX
 
 /* An element passes when it equals the expected one, or when both are finite and either
  * |actual - expected| <= atol + rtol |expected| or they are at most `ulps` values of the dtype
- * apart. An infinite atol accepts anything. All zeros is the strictest tolerance. */
+ * apart. An infinite atol leaves an element unjudged. All zeros is the strictest tolerance. */
 typedef struct vn_tolerance {
     double rtol, atol, ulps;
     vn_tensor *atol_tensor; /* when not NULL, stands for atol; broadcasts to the operands */
@@ -23,6 +29,7 @@ typedef enum vn_verdict {
     VN_VALUES_DIFFER,
     VN_SHAPES_DIFFER, /* for these two no element is looked at */
     VN_DTYPES_DIFFER,
+    VN_INCONCLUSIVE, /* no element mismatches, but the tolerance is too wide to show anything */
 } vn_verdict;
 
 /* One element as it was judged. An error is infinite where only one side is NaN or infinite. */
@@ -44,16 +51,27 @@ typedef struct vn_comparison {
     double atol;                       /* after scaling */
     bool has_worst;                    /* false when no judged element differs */
     vn_element_report worst;           /* the mismatch, or else the element, of largest share */
-    int64_t reserved[16];
+    int64_t judged;                    /* elements that a useful tolerance applied to */
+    int64_t reserved[15];
 } vn_comparison;
 
 /* Nothing broadcasts. The operands may be on different devices. A difference is reported in
  * `out->verdict`: the status fails only for a bad tolerance, a placeholder or lack of memory.
  * `passed` may be NULL; otherwise it receives a bool tensor, or NULL if no element was looked at.
+ *
+ * The verdict is VN_INCONCLUSIVE when atol is infinite for every element. It is too when
+ * `atol_tensor` is infinite or exceeds |expected| for most elements, unless those agree in half of
+ * their digits anyway.
  */
 VN_API VN_CHECKED vn_status vn_compare(vn_tensor *expected, vn_tensor *actual,
                                        const vn_tolerance *tolerance, vn_comparison *out,
                                        vn_tensor **passed, vn_error *err);
+
+/* The same, but never VN_INCONCLUSIVE. It is for a caller that adds up what many comparisons have
+ * judged, and decides for itself whether that is enough. */
+VN_API VN_CHECKED vn_status vn_compare_elements(vn_tensor *expected, vn_tensor *actual,
+                                                const vn_tolerance *tolerance, vn_comparison *out,
+                                                vn_tensor **passed, vn_error *err);
 
 /* Says in words how a comparison came out. The text is cut to fit `size` bytes; 1024 hold any. */
 VN_API void vn_comparison_format(const vn_comparison *comparison, char *text, size_t size);
