@@ -1,4 +1,5 @@
 -- One attempt at a verdict, in one arithmetic: what both methods share, and the tally of their findings.
+local arguments = require "vernier.arguments"
 local core = require "vernier.core"
 local dtypes = require "vernier.dtypes"
 local parts = require "vernier.gradcheck.parts"
@@ -7,6 +8,14 @@ local Subject = require "vernier.gradcheck.subject"
 local vn = core.public
 
 local RTOL = { float16 = 4e-3, bfloat16 = 3e-2, float32 = 1e-5, float64 = 1e-9 }
+
+---@param dtype vernier.Dtype
+---@return number
+local function default_rtol(dtype)
+  local rtol = RTOL[dtypes.info(dtype).part]
+  if not rtol then arguments.raise("type", "%s has too few digits to show a wrong gradient", dtype) end
+  return rtol
+end
 
 ---@class vernier.gradcheck.Check
 ---@field own vernier.gradcheck.Subject in the inputs' dtypes
@@ -36,7 +45,7 @@ function Check.new(own, wide, options)
   }, Check)
   for _, place in ipairs(own.places) do
     local x = own.inputs[place]
-    local rtol = math.max(RTOL[dtypes.info(x.dtype).part], RTOL[dtypes.info(own.output.dtype).part])
+    local rtol = math.max(default_rtol(x.dtype), default_rtol(own.output.dtype))
     self.points[place] = Subject.parts(x)
     self.scales[place] = parts.typical(self.points[place])
     self.limits[place] = { rtol = options.rtol or rtol, atol = options.atol or 0 }

@@ -6,6 +6,7 @@ local arguments = require "vernier.arguments"
 local autograd = require "vernier.autograd"
 local core = require "vernier.core"
 local dtypes = require "vernier.dtypes"
+local linearity = require "vernier.gradcheck.linearity"
 local message = require "vernier.gradcheck.message"
 local parts = require "vernier.gradcheck.parts"
 local report = require "vernier.report"
@@ -93,11 +94,13 @@ end
 ---@return string[]
 local function arithmetics(own, method, dtype)
   if dtype == "reference" then return { dtype } end
-  local wanted, widens, has_double = dtypes.info(dtype or "float64").part, false, false
+  local wanted, widens, has_double, is_usable = dtypes.info(dtype or "float64").part, false, false, false
   for _, place in ipairs(own.places) do
     local part = dtypes.info(own.inputs[place].dtype).part
     widens, has_double = widens or vn.result_type(part, wanted) ~= part, has_double or part == "float64"
+    is_usable = is_usable or part == wanted or widens
   end
+  if not is_usable then arguments.raise("value", "differences cannot be taken in %s: the inputs are wider", dtype) end
   if dtype then return { widens and wanted or "own" } end
   if has_double and method == "full" then return { "reference", widens and wanted or "own" } end
   return { widens and wanted or "own", "reference" }
@@ -125,6 +128,8 @@ local function attempt(own, method, options, arithmetic)
   end
   local check = Check.new(own, wide, options)
   METHODS[method](check)
+  local nonlinearity = not check.failure and not check.doubt and linearity(check)
+  if nonlinearity then check:note(nonlinearity) end
   return check
 end
 

@@ -172,3 +172,22 @@ describe("a failed gradient check that the test ignores", function()
     assert.matches("gradcheck failed", result.stdout, 1, true)
   end)
 end)
+
+describe("a backward pass that clips its upstream", function()
+  local clipped = vn.custom_vjp(function(x) return 2 * x end, function(upstream) return 2 * upstream:clip(-50, 50) end)
+  for _, dtype in ipairs { "float16", "float32", "float64" } do
+    it("fails in " .. dtype, function()
+      for _, size in ipairs { 3, 300 } do
+        local report = vn.gradcheck(clipped, { vn.linspace(1, 2, size, dtype) })
+        assert.same({ "fail", "upstream" }, { report.verdict, report.cause })
+      end
+    end)
+  end
+end)
+
+describe("what a gradient check cannot use", function()
+  it("is an error", function()
+    assert.error_matches(function() vn.gradcheck(vn.exp, { 1.0 }, { dtype = "float32" }) end, "inputs are wider")
+    assert.error_matches(function() vn.gradcheck(vn.copy, { vn.ones({ 2 }, "float8_e5m2") }) end, "too few digits")
+  end)
+end)
