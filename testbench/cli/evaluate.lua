@@ -19,6 +19,8 @@ return function(words)
     return usage.PASSED
   end
   rawset(_G, "vn", require "vernier")
-  local chunk, problem = load(words[1], "=(command line)", "t")
+  local name = "=(command line)"
+  require("vernier.slips").sources[name] = words[1]
+  local chunk, problem = load(words[1], name, "t")
   return usage.run(chunk, problem, {})
 end

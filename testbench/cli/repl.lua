@@ -6,10 +6,12 @@ local display = require "vernier.repl.display"
 local editor = require "vernier.editor"
 local help = require "vernier.repl.help"
 local input = require "vernier.repl.input"
+local slips = require "vernier.slips"
 local terminal = require "vernier.support.terminal"
 local tokens = require "vernier.repl.tokens"
 local usage = require "vernier.support.usage"
 local vn = require "vernier"
+local watch = require "vernier.watch"
 
 ---@class vernier.repl.Session
 ---@field scope vernier.repl.Scope
@@ -98,6 +100,7 @@ function Session:step()
     chunk, problem, is_unfinished = self.scope:compile(text, name)
   until not is_unfinished and not (chunk and continues(self.input.peek()))
   self.input.remember(text)
+  slips.sources[name] = text
   if chunk then
     self:evaluate(chunk, text:find "^%s*assert%." ~= nil) -- an assertion that holds returns its arguments
   else
@@ -122,5 +125,6 @@ return function()
   for i = #scope.closing, 1, -1 do
     session:attempt(function() local _ <close> = scope.closing[i] end)
   end
+  if is_typed then watch.state.program:take_unread() end -- a person at the prompt has no use for a status
   return session.has_failed and not is_typed and usage.FAILED or usage.PASSED
 end

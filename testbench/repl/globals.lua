@@ -43,5 +43,5 @@ return function()
     package.searchers[i] = keeping_originals(search)
   end
   globals._G, package.loaded._G, debug.getregistry()[REGISTRY_GLOBALS] = globals, globals, globals
-  return globals
+  return setmetatable(globals, getmetatable(_G))
 end

@@ -6,7 +6,7 @@ local terminal = require "vernier.support.terminal"
 local vn = require "vernier"
 
 local WIDEST = 100
-local PREFIXES = { "", "vn.", "vn.fft.", "x:", "rng:", "assert.", "g:" }
+local PREFIXES = { "", "vn.", "x:", "vn.fft.", "vn.nn.", "vn.linalg.", "rng:", "assert.", "g:" }
 local SPELLINGS = { vernier = "vn.", Tensor = "x:", x = "x:", Random = "rng:", rng = "rng:", g = "g:" }
 local OWNERS = { ["vernier.Random"] = "rng:", ["vernier.Assert"] = "assert." }
 local TITLES = { ["vn."] = "other", ["x:"] = "tensor x", ["rng:"] = "rng", ["assert."] = "assert", ["g:"] = "sweep g" }
@@ -16,6 +16,7 @@ Type Lua. Locals last, and _ is the last result. Tab completes, Ctrl-R searches
 the history, Ctrl-C stops what is running and Ctrl-D leaves. Axes start at 1.
 
   help(vn.roll), help "roll"   a function, with an example
+  vn.describe(x)               its range, mean, NaN and zeros
   vn.show(x), vn.show(report)  a plot, or where the mismatches lie
 ]]
 
@@ -91,7 +92,7 @@ local function catalogue(width, prefix)
   end
   local lines = {}
   for i, title in ipairs(order) do
-    lines[i] = terminal.wrap(table.concat(families[title], " "), width, ("%-12s"):format(title), (" "):rep(12))
+    lines[i] = terminal.wrap(table.concat(families[title], " "), width, ("%-11s "):format(title), (" "):rep(12))
   end
   return table.concat(lines, "\n")
 end
@@ -120,7 +121,9 @@ local function search(word, width)
     local is_mentioned = #wanted > 1 and (key .. " " .. topic.text:lower()):find(wanted, 1, true)
     if is_mentioned or key:sub(1, 3) == wanted:sub(1, 3) then near[topic.name] = true end
   end
-  return terminal.wrap(("There is no help for %q. %s"):format(word,
+  local advice = require("vernier.spelling").suggest(word:match "[^.:]*$")
+  return terminal.wrap(("There is no help for %q%s %s"):format(word,
+    advice and "; " .. advice:gsub("[^?]$", "%0.") or ".",
     next(near) and "See " .. arguments.names(near) .. "." or "help() lists every name."), width)
 end
 
@@ -162,6 +165,10 @@ end
 local function text_for(subject, screen)
   local width = math.min(screen.columns, WIDEST)
   if subject == nil or rawequal(subject, vn) then return OVERVIEW .. "\n" .. catalogue(width, "") end
+  for key, value in pairs(vn) do
+    local is_named = rawequal(subject, value) or subject == key or subject == "vn." .. key
+    if is_named and type(value) == "table" then return catalogue(width, ("vn.%s."):format(key)) end
+  end
   local name = type(subject) == "string" and subject or assertion_name(subject)
     or type(subject) == "function" and topics().name_of(subject)
   if name then
@@ -171,7 +178,7 @@ local function text_for(subject, screen)
   if type(subject) == "function" then return locate(subject) end
   if vn.is_tensor(subject) then return list_fields("vernier.Tensor", width) .. "\n\n" .. catalogue(width, "x:") end
   if report.is_report(subject) then return "A report. Its fields: " .. arguments.names(subject) .. "." end
-  local prefix = rawequal(subject, vn.fft) and "vn.fft." or OWNERS[rawget(debug.getmetatable(subject) or {}, "__name")]
+  local prefix = OWNERS[rawget(debug.getmetatable(subject) or {}, "__name")]
   return prefix and catalogue(width, prefix) or ("There is no help for %s."):format(core.describe(subject))
 end
 

@@ -128,7 +128,10 @@ local names ---@type table<function, string>?
 function topics.name_of(f)
   if names then return names[f] end
   local found = {}
-  local owners = { ["vn."] = vn, ["vn.fft."] = vn.fft, ["x:"] = vn.zeros {}, ["rng:"] = vn.random(0) }
+  local owners = { ["vn."] = vn, ["x:"] = vn.zeros {}, ["rng:"] = vn.random(0) }
+  for name, value in pairs(vn) do
+    if type(value) == "table" then owners[("vn.%s."):format(name)] = value end
+  end
   for name, topic in pairs(topics.all()) do
     local prefix, key = name:match "^(.*[.:])(.*)$"
     local value = owners[prefix] and owners[prefix][key]

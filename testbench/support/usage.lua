@@ -42,6 +42,13 @@ local function with_traceback(problem)
   return (text:gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*support/usage%.lua.*", ""))
 end
 
+---@param result any what a script returned
+---@return boolean
+local function defines_sweeps(result)
+  local first = type(result) == "table" and (rawget(result, 1) or result)
+  return type(first) == "table" and rawget(first, "generate") ~= nil and rawget(first, "check") ~= nil
+end
+
 ---Runs a user's chunk as `load` or `loadfile` gave it.
 ---@param chunk function?
 ---@param problem string?
@@ -52,6 +59,9 @@ function usage.run(chunk, problem, words)
   table.move(words, 1, #words, 1, _G.arg)
   core.use_c_locale(false)
   local ok, failure = xpcall(chunk, with_traceback, table.unpack(words))
+  if ok and defines_sweeps(failure) then
+    return usage.refuse "the script only returns a sweep, so nothing was judged; run it with `vernier sweep`"
+  end
   if ok then return usage.PASSED end
   io.stdout:flush()
   io.stderr:write("vernier: ", tostring(failure), "\n")

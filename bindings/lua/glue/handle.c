@@ -1,5 +1,5 @@
 /* The userdata that own tensors, and telling the collector when to look for dead ones. */
-#include "glue.h"
+#include "writes.h"
 
 #define LEAST_SLACK (INT64_C(32) << 20)
 #define MOST_SLACK (INT64_C(256) << 20)
@@ -15,12 +15,13 @@ static _Thread_local struct { int64_t bytes, tensors; } settled;
 typedef struct tagged {
     vn_tensor *tensor;
     const void *tag;
+    const vn_op *maker;
 } tagged;
 
 vn_tensor **vnl_push_handle(lua_State *L) {
     luaL_checkstack(L, 4, NULL);
     tagged *handle = lua_newuserdatauv(L, sizeof *handle, 0);
-    *handle = (tagged){NULL, &metatable_key};
+    *handle = (tagged){NULL, &metatable_key, NULL};
     lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key);
     lua_setmetatable(L, -2);
     return &handle->tensor;
@@ -30,6 +31,10 @@ vn_tensor **vnl_test_handle(lua_State *L, int index) {
     tagged *handle = lua_touserdata(L, index);
     const bool fits = handle && lua_rawlen(L, index) == sizeof *handle;
     return fits && handle->tag == &metatable_key ? &handle->tensor : NULL;
+}
+
+const vn_op **vnl_maker_of(lua_State *L, int index) {
+    return &((tagged *)lua_touserdata(L, index))->maker;
 }
 
 static vn_tensor **check_handle(lua_State *L, int index) {

@@ -1,8 +1,8 @@
 /* Making tensors from Lua data, and their fields, reading and writing. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "glue.h"
+#include "printing.h"
+#include "writes.h"
 
 static int make_tensor(lua_State *L) {
     static const vn_parameter parameters[] = {
@@ -79,7 +79,12 @@ static int push_field(lua_State *L, const vn_tensor *x, const char *key) {
         if (!vn_tensor_strides(x)) return 0;
         vnl_push_integers(L, vn_tensor_strides(x), shape->rank);
     } else { /* nil would let a misspelt field pass an assertion */
-        vnl_raise(L, VN_ERROR_TYPE, "a tensor has no field or method '%s'", key);
+        vnl_push_hook(L, "suggest_method");
+        lua_pushstring(L, key);
+        lua_call(L, 1, 1);
+        const char *advice = lua_tostring(L, -1);
+        vnl_raise(L, VN_ERROR_TYPE, "a tensor has no field or method '%s'%s%s", key,
+                  advice ? "; " : "", advice ? advice : "");
     }
     return 1;
 }
@@ -103,6 +108,7 @@ static vn_tensor *push_slice(lua_State *L) {
         {VN_TYPE_INTEGER, .integer = vnl_check_integer(L, 2, "an index")}};
     vn_tensor **slice = vnl_push_handle(L);
     VNL_RUN(L, vn_op_call(vn_op_find("index"), arguments, 2, VNL_ORIGIN, slice, &err));
+    *vnl_maker_of(L, -1) = *vnl_maker_of(L, 1);
     return *slice;
 }
 
@@ -138,6 +144,8 @@ static void write_into(lua_State *L, vn_tensor *x, int value_index) {
 static int assign(lua_State *L) {
     vnl_check_count(L, 2);
     lua_settop(L, 2);
+    vnl_check_tensor(L, 1);
+    vnl_check_held(L, 1);
     write_into(L, vnl_check_tensor(L, 1), 2);
     lua_settop(L, 1);
     return 1;
@@ -148,6 +156,8 @@ static int assign_slice(lua_State *L) {
     if (lua_type(L, 2) == LUA_TSTRING) {
         vnl_raise(L, VN_ERROR_TYPE, "the field '%s' of a tensor cannot be set", lua_tostring(L, 2));
     }
+    vnl_check_tensor(L, 1);
+    vnl_check_held(L, 1);
     write_into(L, push_slice(L), 3);
     return 0;
 }
@@ -214,28 +224,6 @@ static int to_table(lua_State *L) {
     return 1;
 }
 
-static int push_c_string(lua_State *L) {
-    lua_pushstring(L, lua_touserdata(L, 1));
-    return 1;
-}
-
-/* Printing a freed tensor is no error: failure messages print whatever they are given. */
-static int to_text(lua_State *L) {
-    vn_tensor **handle = vnl_test_handle(L, 1);
-    if (handle && !*handle) {
-        lua_pushliteral(L, "tensor (freed)");
-        return 1;
-    }
-    vn_tensor *x = vnl_check_tensor(L, 1);
-    char *text = NULL;
-    VNL_RUN(L, vn_tensor_format(x, &text, &err));
-    lua_pushcfunction(L, push_c_string);
-    lua_pushlightuserdata(L, text);
-    const int status = lua_pcall(L, 1, 1, 0);
-    free(text);
-    return status == LUA_OK ? 1 : lua_error(L);
-}
-
 static int equal(lua_State *L) {
     vn_comparison comparison = {.verdict = VN_VALUES_DIFFER};
     if (vnl_test_handle(L, 1) && vnl_test_handle(L, 2)) {
@@ -263,8 +251,7 @@ void vnl_open_tensors(lua_State *L) {
         L, VNL_METHODS,
         (luaL_Reg[]){
             {"item", item}, {"totable", to_table}, {"tobytes", to_bytes}, {"assign", assign}, {0}});
-    vnl_register(L, VNL_METATABLE,
-                 (luaL_Reg[]){{"__len", length}, {"__eq", equal}, {"__tostring", to_text}, {0}});
+    vnl_register(L, VNL_METATABLE, (luaL_Reg[]){{"__len", length}, {"__eq", equal}, {0}});
     vnl_register(L, VNL_INTERNAL, (luaL_Reg[]){{"is_placeholder", is_placeholder}, {0}});
     lua_pushvalue(L, VNL_METHODS);
     vnl_push_function(L, "index", index_tensor);
@@ -272,4 +259,8 @@ void vnl_open_tensors(lua_State *L) {
     lua_pushnil(L);
     vnl_push_function(L, "assign", assign_slice);
     lua_setfield(L, VNL_METATABLE, "__newindex");
+    lua_pushvalue(L, VNL_METHODS);
+    lua_setfield(L, VNL_INTERNAL, "methods");
+    vnl_open_printing(L);
+    vnl_open_writes(L);
 }

@@ -13,6 +13,18 @@
 ---@field open_traces vernier.Trace[]
 ---@field raise fun(kind: string, details: string)
 ---@field try fun(f: function, ...): boolean, ...
+---@field methods table<string, function> those of a tensor
+---@field hooks table<string, function> Lua functions that the glue calls
+---@field watch_state vernier.WatchState
+---@field print_options vernier.PrintOptions
+---@field error_kind fun(problem: any): string?
+---@field user_line fun(): string?
+---@field is_library fun(source: string): boolean
+---@field is_running_call fun(): boolean
+---@field guard_assert fun(assert: any): any
+---@field check_held fun(x: vernier.Tensor)
+---@field claim fun(holder: userdata, target: vernier.Tensor): boolean
+---@field set_format fun(digits: integer, threshold: number, edge_items: integer, line_width: integer)
 ---@field describe fun(value: any): string
 ---@field use_c_locale fun(is_on: boolean)
 ---@field set_library fun(source_prefix: string)
@@ -22,7 +34,7 @@
 ---@field share fun(x: vernier.Tensor): vernier.Tensor
 ---@field open_tape fun(): vernier.Tape
 ---@field custom_gradient fun(backward: function, output: vernier.Tensor, inputs: vernier.Tensor[]): vernier.Tensor
----@field compare fun(expected: any, actual: any, limits: vernier.Tolerance, each?: boolean): table, vernier.ComparisonDetails, vernier.Tensor
+---@field compare fun(expected: any, actual: any, limits: vernier.Tolerance, each?: boolean, weighs?: boolean): table, vernier.ComparisonDetails, vernier.Tensor
 ---@field on_reference fun(f: function, ...): ...
 ---@field adapt fun(x: vernier.Tensor): vernier.Tensor
 ---@field bound fun(x: vernier.Tensor): vernier.Tensor

@@ -2,7 +2,8 @@
 -- The public functions and types that the C module defines, apart from the ops.
 -- The REPL's help reads these comments, and its spec runs the examples.
 
----bool, int8|16|32|64, uint8|16|32|64, float16, bfloat16, float32, float64, complex64 or complex128.
+---bool, int8|16|32|64, uint8|16|32|64, float16, bfloat16, float32, float64, complex64, complex128,
+---float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz, float8_e8m0fnu or float4_e2m1fn.
 ---@alias vernier.Dtype string
 
 ---A weak complex scalar.
@@ -242,3 +243,22 @@ function vn.memory() end
 ---```
 ---@return number
 function vn.clock() end
+
+---The range, mean and deviation of the finite elements, and counts of NaN, infinities, zeros and subnormals.
+---```lua
+---vn.describe{1, 0/0, 3}.mean --> 2.0
+---```
+---@param x vernier.TensorLike
+---@return vernier.Description
+---@nodiscard
+function vn.describe(x) end
+
+---Sets how tensors print. Options that are left out stay as they are.
+---```lua
+---local previous = vn.set_printoptions{precision = 3, threshold = 20}
+---print(vn.linspace(0, 1, 100))
+---vn.set_printoptions(previous)
+---```
+---@param options? vernier.PrintOptions
+---@return vernier.PrintOptions previous
+function vn.set_printoptions(options) end

@@ -12,6 +12,7 @@ end
 local autograd = require "vernier.autograd"
 local compare = require "vernier.compare"
 local dtypes = require "vernier.dtypes"
+local slips = require "vernier.slips"
 local entry = core.entry
 
 vn.finfo = entry("finfo", dtypes.finfo, 1)
@@ -45,5 +46,21 @@ end, 1)
 vn.show = entry("show", function(value, options)
   return require "vernier.show"(value, options)
 end, 2)
+vn.set_printoptions = entry("set_printoptions", function(options)
+  return require "vernier.printing"(options)
+end, 1)
+vn.describe = entry("describe", function(x)
+  return require "vernier.describe"(x)
+end, 1)
 
-return setmetatable(vn, { __index = entry("vernier", require "vernier.habits", 2) })
+core.hooks.check_asserted = slips.check_asserted
+core.hooks.is_held = require "vernier.temporaries"
+function core.hooks.suggest_method(name)
+  return require("vernier.spelling").suggest(name, core.methods)
+end
+
+slips.install()
+for name, namespace in pairs(vn) do
+  if type(namespace) == "table" then setmetatable(namespace, { __index = slips.on_missing_function("vn." .. name) }) end
+end
+return setmetatable(vn, { __index = slips.on_missing_function "vn" })

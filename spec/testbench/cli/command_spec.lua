@@ -51,7 +51,7 @@ describe("a user's file", function()
     for _, dtype in ipairs(support.DTYPES) do
       support.raises("value", ('use the string "%s"'):format(dtype), function() return vn.zeros({ 2 }, vn[dtype]) end)
     end
-    assert_run(1, "stderr", "use math.huge", vernier { "-e", "vn.clip({ 1 }, 0, vn.inf)" })
+    assert_run(1, "stderr", "vn.expand_dims", vernier { "-e", "vn.sum({ 1 }, vn.newaxis)" })
     assert.is_nil(vn.no_such_name)
   end)
 end)
