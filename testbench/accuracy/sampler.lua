@@ -1,4 +1,4 @@
--- Draws inputs, as ordinals. They are made with vernier's own ops, whose faults could only spoil the aim.
+-- Draws inputs, as ordinals. They are made with vernier's own ops, whose faults could only make the samples worse.
 local landmarks = require "vernier.accuracy.landmarks"
 local vn = require "vernier"
 
@@ -129,7 +129,7 @@ function Sampler:unary()
   }
 end
 
----For a first operand, the second one with which an op gives a result.
+---For a first operand, the second one with which an op gives a result. An op may lack this.
 ---@type table<string, fun(x: vernier.Tensor, result: vernier.Tensor): vernier.Tensor>
 local SOLVED = {
   add = function(x, result) return result - x end,
@@ -163,6 +163,7 @@ function Sampler:binary()
   local function aimed(first, result)
     return function(count)
       local x = first(count)
+      if not SOLVED[self.op] then return x, result(count) end
       return x, self:near(format:ordinals(SOLVED[self.op](self:wide(x), self:wide(result(count)))), 2)
     end
   end

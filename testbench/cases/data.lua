@@ -8,7 +8,7 @@ local vn = core.public
 local data = { MOST_ENTRIES = 256 }
 
 ---@class vernier.Entry
----@field at? integer its place in row-major order, from 0
+---@field at? integer its offset in row-major order, from 0
 ---@field [integer] number the real part, and for a complex dtype the imaginary one
 
 ---@class vernier.Data: vernier.Choice
@@ -130,17 +130,17 @@ end
 ---@param cut integer a side that shrinks loses its indices from here on, or its last ones
 ---@return integer?
 local function carry(at, old, new, axes, cut)
-  local index, place = data.index(at, old), 0
+  local index, offset = data.index(at, old), 0
   for axis, from in ipairs(axes) do
     local i, lost = index[from], math.max(0, old[from] - new[axis])
     local first = math.min(cut, new[axis])
     if i >= first and i < first + lost then return nil end
-    place, index[from] = place * new[axis] + (i < first and i or i - lost), 0
+    offset, index[from] = offset * new[axis] + (i < first and i or i - lost), 0
   end
   for _, i in ipairs(index) do
     if i > 0 then return nil end
   end
-  return place
+  return offset
 end
 
 ---@param self vernier.Data the new choice, with its fill
@@ -193,10 +193,10 @@ local function list_elements(self, allowed)
   local is_live = core.pattern(0, 0, "bool", 1, 1, false, false, self.shape, self.start, self.strides,
     self.live or EVERYWHERE, 0):tobytes()
   local x, entries, count = data.tensor(self, allowed):reshape { data.size(self.shape) }, {}, 0
-  for place in is_live:gmatch "()\1" do
+  for position in is_live:gmatch "()\1" do
     count = count + 1
     if count > data.MOST_ENTRIES then return nil end
-    local entry = read_entry(x, place - 1)
+    local entry = read_entry(x, position - 1)
     if not same(entry, self.fill) then entries[#entries + 1] = entry end
   end
   return { kind = "data", dtype = self.dtype, shape = self.shape, fill = self.fill, entries = entries }

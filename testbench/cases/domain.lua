@@ -13,19 +13,11 @@ local domain = {}
 ---@class vernier.Domain
 ---@field low number a float for a floating dtype, else an integer
 ---@field high number
----@field format? {precision: integer, lowest: integer, max: number} of a floating dtype
+---@field format? vernier.DtypeInfo of a floating dtype
 ---@field unsigned? boolean uint64, whose upper half Lua wraps
 ---@field nan? boolean
 ---@field whole? boolean
 ---@field bands? vernier.Band[]
-
-local FORMATS = {}
-for name, info in pairs(dtypes.by_name) do
-  if info.max_exponent > 0 then
-    local max = (2 - 2.0 ^ (1 - info.precision)) * 2.0 ^ (info.max_exponent - 1)
-    FORMATS[name] = { precision = info.precision, lowest = 2 - info.max_exponent, max = max }
-  end
-end
 
 ---@param x number
 ---@return integer
@@ -41,23 +33,23 @@ end
 
 ---The gap between the values of a format around x.
 ---@param x number finite
----@param format table
+---@param format vernier.DtypeInfo
 ---@param whole boolean?
 ---@return number
 local function spacing(x, format, whole)
-  local exponent = math.max((domain.bits(x) >> 52 & 0x7ff) - 1023, format.lowest)
+  local exponent = math.max((domain.bits(x) >> 52 & 0x7ff) - 1023, format.min_exponent)
   return math.max(2.0 ^ (exponent + 1 - format.precision), whole and 1.0 or 0.0)
 end
 
 ---The largest value of a format that is at most x.
 ---@param x number
----@param format table
+---@param format vernier.DtypeInfo
 ---@param whole boolean?
 ---@return number
 local function round_down(x, format, whole)
   if x == math.huge then return x end
-  if x < -format.max then return -math.huge end
-  x = math.min(x + 0.0, format.max)
+  if x < -format.largest then return -math.huge end
+  x = math.min(x + 0.0, format.largest)
   local gap = spacing(x, format, whole)
   return x / gap // 1 * gap
 end
@@ -92,6 +84,14 @@ function domain.check_weight(weight)
   return weight
 end
 
+---@param given table
+---@return integer
+local function count_keys(given)
+  local count = 0
+  for _ in next, given do count = count + 1 end
+  return count
+end
+
 ---Reads an integer, a range `{low, high}`, or a list of bands `{low, high, weight=}`.
 ---@param given any
 ---@param name string
@@ -99,12 +99,14 @@ end
 function domain.integers(given, name)
   if type(given) ~= "table" then return domain.range(given, given, name) end
   if type(given[1]) ~= "table" then
-    if #given ~= 2 then arguments.raise("type", "%s must be an integer, {low, high} or a list of bands", name) end
+    if #given ~= 2 or count_keys(given) ~= 2 then
+      arguments.raise("type", "%s must be an integer, {low, high} or a list of bands", name)
+    end
     return domain.range(given[1], given[2], name)
   end
   local all = { low = math.maxinteger, high = math.mininteger, bands = {} }
   for _, item in ipairs(given) do
-    if type(item) ~= "table" or #item ~= 2 then
+    if type(item) ~= "table" or #item ~= 2 or count_keys(item) ~= (item.weight and 3 or 2) then
       arguments.raise("type", "a band of %s must be {low, high, weight = W}", name)
     end
     local band = domain.range(item[1], item[2], name) --[[@as vernier.Band]]
@@ -138,18 +140,23 @@ end
 ---@param range {low: number?, high: number?, nan: boolean?, whole: boolean?}
 ---@return vernier.Domain
 function domain.of_dtype(dtype, range)
-  local format = FORMATS[dtype]
-  local most = format and format.max or math.huge
+  local format = dtypes.is_floating(dtype) and dtypes.by_name[dtype] or nil
+  local most = format and format.largest or math.huge
   local low, high = range.low or -most, range.high or most
+  if format and not format.has_infinity then low, high = math.max(low, -most), math.min(high, most) end
+  if format and not format.has_zero then low = math.max(low, 2.0 ^ format.min_exponent) end
   local found ---@type vernier.Domain?
   if low <= high and format then
     local first, last = 0 - round_down(-low, format, range.whole), round_down(high, format, range.whole)
     if first == math.huge and low < first or last == -math.huge and high > last then first, last = 1, 0 end
-    found = first <= last and { low = first, high = last, format = format, nan = range.nan, whole = range.whole } or nil
+    found = { low = first, high = last, format = format, nan = format.has_nan and range.nan, whole = range.whole }
+    if first > last then found = nil end
   elseif low <= high then
     found = integers_of(dtype, low, high)
   end
-  if not found then arguments.raise("value", "%s has no value from %s to %s", dtype, low, high) end
+  if not found then
+    arguments.raise("value", "%s has no value from %s to %s", dtype, range.low or -most, range.high or most)
+  end
   return found --[[@as vernier.Domain]]
 end
 
@@ -159,9 +166,9 @@ end
 local function fit_float(self, x)
   if x ~= x and self.nan then return x end
   x = x ~= x and 0.0 or x * 1.0
-  local format = self.format --[[@as table]]
+  local format = self.format --[[@as vernier.DtypeInfo]]
   if x ~= 0 and math.abs(x) < math.huge then
-    local size = math.min(math.abs(x), format.max)
+    local size = math.min(math.abs(x), format.largest)
     local gap = spacing(size, format, self.whole)
     local steps = size / gap
     size = (steps % 1 < 0.5 and steps // 1 or steps // 1 + 1) * gap

@@ -9,6 +9,14 @@ local source = require "vernier.cases.source"
 local draw = {}
 local below, keep, take, word = source.below, source.keep, source.take, source.word
 
+-- One list in so many is rising, and one falling.
+local SORTED_ODDS <const> = 8
+-- Special values must meet each other, and operands must tie. So of ROLLS tensors, SAME_PATTERN_ROLLS take the pattern
+-- of the one before, and one of those its very values.
+local ROLLS, SAME_PATTERN_ROLLS <const> = 16, 6
+-- Seeds are kept short for the sake of replay strings.
+local SEED_BITS <const> = 40
+
 ---@param from vernier.Source
 ---@param kind string
 ---@param simplest any
@@ -103,9 +111,9 @@ end
 function draw.list(from, most, counts)
   local list, used = {}, {}
   if from.state then
-    local count, way = aim.integer(from, counts), below(from, 8)
+    local count, roll = aim.integer(from, counts), below(from, SORTED_ODDS)
     table.move(aim.shuffle(from, most), 1, count, 1, list)
-    if way < 2 then table.sort(list, function(a, b) return way == 0 and a < b or way == 1 and a > b end) end
+    if roll < 2 then table.sort(list, function(a, b) return roll == 0 and a < b or roll == 1 and a > b end) end
   else
     for _, item in ipairs(recorded(from, "list", {})) do
       if item >= 1 and item <= most and not used[item] then list[#list + 1], used[item] = item, true end
@@ -130,12 +138,12 @@ end
 function draw.data(from, shape, dtype, allowed, patterns)
   if not from.state then return data.adapt(take(from, "data") --[[@as vernier.Data?]], shape, dtype, allowed) end
   if data.size(shape) == 0 then return data.adapt(nil, shape, dtype, allowed) end
-  local pattern, seed = patterns[below(from, #patterns) + 1], word(from) >> 24
+  local pattern, seed = patterns[below(from, #patterns) + 1], word(from) >> 64 - SEED_BITS
   local last = from.last_data
-  if last and from.last_patterns == patterns then -- special values must meet each other, and operands must tie
-    local way = below(from, 16)
-    if way < 6 then pattern = last.pattern --[[@as integer]] end
-    if way == 0 then seed = last.seed --[[@as integer]] end
+  if last and from.last_patterns == patterns then
+    local roll = below(from, ROLLS)
+    if roll < SAME_PATTERN_ROLLS then pattern = last.pattern --[[@as integer]] end
+    if roll == 0 then seed = last.seed --[[@as integer]] end
   end
   from.last_data = { kind = "data", dtype = dtype, shape = shape, pattern = pattern, seed = seed }
   from.last_patterns = patterns

@@ -12,6 +12,11 @@ local values = require "vernier.cases.values"
 
 local vn = core.public
 local MAX_RANK <const> = 16
+-- A shape's elements, unless `max_size` says otherwise. One whose sides are given gets more room.
+local USUAL_SIZE, SIZE_WITH_SIDES, MOST_SIZE <const> = 10000, 1 << 20, 1 << 53
+local MOST_SHAPES, MOST_PERMUTED <const> = 64, 1 << 20
+-- Contiguous tensors are so many times as likely as those of any other layout.
+local CONTIGUOUS_WEIGHT <const> = 4
 
 ---An integer, `{low, high}` with both ends included, or a list of bands `{low, high, weight = W}`.
 ---@alias vernier.Range integer|integer[]|table[]
@@ -165,9 +170,10 @@ function g:shape(options)
     least, longest = least * math.max(1, side.low), math.max(longest, side.high)
   end
   local max_size = options.max_size and domain.check_integer(options.max_size, "max_size")
-    or (options.side or options.sides) and math.floor(math.min(2.0 ^ 53, math.max(1 << 20, 4 * least, longest)))
-    or 10000
-  if least > max_size or max_size > 1 << 53 then
+    or (options.side or options.sides)
+      and math.floor(math.min(MOST_SIZE, math.max(SIZE_WITH_SIDES, 4 * least, longest)))
+    or USUAL_SIZE
+  if least > max_size or max_size > MOST_SIZE then
     arguments.raise("value", "max_size must be from %.0f, the smallest shape of rank %d, to 2^53", least, #sides)
   end
   return draw.shape(self.source, ranks, function(rank) return table.move(sides, 1, rank, 1, {}) end, max_size)
@@ -184,7 +190,9 @@ end
 function g:broadcast_shapes(count, options)
   if type(count) == "table" and options == nil then count, options = nil, count end
   count = domain.check_integer(count or 2, "the count")
-  if count < 1 or count > 64 then arguments.raise("value", "the count must be from 1 to 64, got %d", count) end
+  if count < 1 or count > MOST_SHAPES then
+    arguments.raise("value", "the count must be from 1 to %d, got %d", MOST_SHAPES, count)
+  end
   local whole, shapes = self:shape(options), {}
   local mostly_none = { low = 0, high = #whole, bands = { { low = 0, high = 0, weight = 1 } } }
   mostly_none.bands[2] = { low = 0, high = #whole, weight = 1 }
@@ -215,7 +223,7 @@ end
 ---@param n integer
 ---@return integer[]
 function g:permutation(n)
-  n = check_count(n, "n", 1 << 20)
+  n = check_count(n, "n", MOST_PERMUTED)
   return draw.list(self.source, n, { low = n, high = n })
 end
 
@@ -244,7 +252,7 @@ end
 
 local IS_LAYOUT, USUAL_ODDS = {}, {}
 for i, name in ipairs(layouts.ALL) do
-  IS_LAYOUT[name], USUAL_ODDS[i] = true, { weight = name == "contiguous" and 4 or 1 }
+  IS_LAYOUT[name], USUAL_ODDS[i] = true, { weight = name == "contiguous" and CONTIGUOUS_WEIGHT or 1 }
 end
 
 ---@param from vernier.Source

@@ -11,12 +11,16 @@ local layouts = {
   VARIANTS = 48,
 }
 
+local INTEGER_POISON, MOST_OFFSET <const> = 101, 7
+
 ---Storage whose gaps hold a value that stands out, in case they are read.
 ---@param x vernier.Tensor
 ---@param shape integer[]
 ---@return vernier.Tensor
 local function poisoned(x, shape)
-  local poison = dtypes.is_floating(x.dtype) and 0 / 0 or x.dtype == "bool" or 101
+  local info = dtypes.by_name[x.dtype]
+  local poison = info.has_nan and 0 / 0 or dtypes.is_floating(x.dtype) and info.largest or x.dtype == "bool"
+    or INTEGER_POISON
   return vn.full(shape, poison, x.dtype, x.device)
 end
 
@@ -36,7 +40,7 @@ end
 local APPLY = {}
 
 function APPLY.offset(x, variant)
-  local skip, size = 1 + variant % 7, x.size
+  local skip, size = 1 + variant % MOST_OFFSET, x.size
   return poisoned(x, { skip + size + 1 }):slice(1, skip + 1, skip + size):reshape(x.shape):assign(x)
 end
 

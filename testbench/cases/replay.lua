@@ -3,7 +3,7 @@
 --   i-5  p2  s65x33  l2x1           an integer, a pick, a shape, a list
 --   ffloat64,0.5                    a float
 --   bfloat32,65x33,4,99             bulk data: dtype, shape, pattern, seed [, start, strides, live, fill]
---   efloat32,65x33,0.0,7=1.0        listed data: dtype, shape, fill, then place=value; complex is re_im
+--   efloat32,65x33,0.0,7=1.0        listed data: dtype, shape, fill, then offset=value; complex is re_im
 --
 -- Users store these, so the tokens of version 1 keep their meaning for good.
 local core = require "vernier.core"

@@ -5,9 +5,13 @@ local dtypes = require "vernier.dtypes"
 
 local values = {}
 
--- The numbers of vn_pattern_kind.
+-- The numbers of vn_pattern_kind. In a list of patterns, one that stands twice is twice as likely.
 local SMALL, UNIFORM, BELL, SCALES, SPECIAL, BITS, THRESHOLDS, MIXED, TIES, OFFSET, SPARSE, SPIKED, RAMP =
   0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+values.PATTERNS = {
+  small = SMALL, uniform = UNIFORM, bell = BELL, scales = SCALES, special = SPECIAL, bits = BITS,
+  thresholds = THRESHOLDS, mixed = MIXED, ties = TIES, offset = OFFSET, sparse = SPARSE, spiked = SPIKED, ramp = RAMP,
+}
 
 local EVERY = {
   SMALL, SMALL, UNIFORM, UNIFORM, BELL, SCALES, SPECIAL, SPECIAL, BITS, THRESHOLDS, MIXED, MIXED, TIES, OFFSET, SPARSE,
@@ -59,7 +63,8 @@ function values.resolve(given, dtype)
   return domain.of_dtype(dtype, arguments.options(range, RANGE)), EVERY
 end
 
--- Simplest first. Stored replay strings count in this order, so it never changes.
+-- The dtypes of the classes, simplest first. Stored replay strings count in this order, so it never changes, and
+-- other dtypes are drawn only by name.
 local DTYPES = {
   "float32", "float64", "int32", "int64", "int16", "int8", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16",
   "complex64", "complex128", "bool",

@@ -154,7 +154,7 @@ end
 ---@param x number
 ---@param y number
 ---@return number, number pixels
-function Plot:place(x, y)
+function Plot:pixels(x, y)
   local across, up = self.frame.x.share(x), self.frame.y.share(y)
   return self.left + math.max(0, math.min(across, 1)) * (self.right - self.left),
     self.bottom - math.max(0, math.min(up, 1)) * (self.bottom - self.top)
@@ -180,7 +180,7 @@ function Plot:stroke(xs, ys, look, joined, thickness)
   local steps, down = {}, false
   for i, x in ipairs(xs) do
     local drawn = x == x and ys[i] == ys[i]
-    if drawn then steps[#steps + 1] = (down and "L%.1f %.1f" or "M%.1f %.1fh0"):format(self:place(x, ys[i])) end
+    if drawn then steps[#steps + 1] = (down and "L%.1f %.1f" or "M%.1f %.1fh0"):format(self:pixels(x, ys[i])) end
     down = drawn and joined
   end
   self:mark("path", ('fill="none" stroke="currentColor" stroke-width="%g" stroke-linecap="round" '
@@ -206,8 +206,8 @@ end
 ---@param gap? number pixels taken off each side
 ---@return number x, number y, number width, number height
 function Plot:area(box, gap)
-  local x1, y1 = self:place(box[1], box[2])
-  local x2, y2 = self:place(box[3], box[4])
+  local x1, y1 = self:pixels(box[1], box[2])
+  local x2, y2 = self:pixels(box[3], box[4])
   gap = gap or 0
   return math.min(x1, x2) + gap, math.min(y1, y2) + gap, math.max(0, math.abs(x2 - x1) - 2 * gap),
     math.max(0, math.abs(y2 - y1) - 2 * gap)
@@ -239,7 +239,7 @@ end
 ---@param axis "x"|"y" on which `value` lies
 ---@param value number
 function Plot:limit(axis, value)
-  local x, y = self:place(value, value)
+  local x, y = self:pixels(value, value)
   local path = axis == "x" and ("M%.1f %dV%d"):format(x, self.top, self.bottom)
     or ("M%d %.1fH%d"):format(self.left, y, self.right)
   self.marks[#self.marks + 1] = ('<path class="limit" d="%s"/>'):format(path)
@@ -250,7 +250,7 @@ end
 ---@param y number
 ---@param words string
 function Plot:label(x, y, words)
-  x, y = self:place(x, y)
+  x, y = self:pixels(x, y)
   self.marks[#self.marks + 1] = ('<text class="start" x="%.1f" y="%.1f">%s</text>'):format(x + 4, y + 4, escape(words))
 end
 
@@ -271,8 +271,8 @@ end
 function Plot:render()
   local frame, left, right, top, bottom = self.frame, self.left, self.right, self.top, self.bottom
   local grid, words = {}, {}
-  local function write(place, label)
-    if label then words[#words + 1] = ("<text %s>%s</text>"):format(place, escape(label)) end
+  local function write(attributes, label)
+    if label then words[#words + 1] = ("<text %s>%s</text>"):format(attributes, escape(label)) end
   end
   for _, tick in ipairs(frame.x.ticks) do
     local x = left + tick.at * (right - left)

@@ -9,18 +9,23 @@ local function spell(bytes)
   return (bytes:gsub(".", function(byte) return ("\\x%02X"):format(byte:byte()) end))
 end
 
----Spells out control characters, and whatever else XML 1.0 cannot hold.
+---Spells out bytes that are not UTF-8. JSON holds only UTF-8, and a message or a name can hold any byte.
+---@param bytes string
+---@return string
+function text.valid_utf8(bytes)
+  local pieces, from = {}, 1
+  while true do
+    local _, bad = utf8.len(bytes, from)
+    if not bad then return table.concat(pieces) .. bytes:sub(from) end
+    pieces[#pieces + 1], from = bytes:sub(from, bad - 1) .. spell(bytes:sub(bad, bad)), bad + 1
+  end
+end
+
+---Also spells out control characters, and whatever else XML 1.0 cannot hold.
 ---@param value any
 ---@return string
 function text.plain(value)
-  local given, pieces, from = tostring(value), {}, 1
-  while true do
-    local _, bad = utf8.len(given, from)
-    pieces[#pieces + 1] = given:sub(from, bad and bad - 1)
-    if not bad then break end
-    pieces[#pieces + 1], from = spell(given:sub(bad, bad)), bad + 1
-  end
-  local valid = table.concat(pieces):gsub("[\0-\8\11-\31\127]", spell):gsub("\194[\128-\159]", spell)
+  local valid = text.valid_utf8(tostring(value)):gsub("[\0-\8\11-\31\127]", spell):gsub("\194[\128-\159]", spell)
   return (valid:gsub("\239\191[\190\191]", spell))
 end
 
@@ -52,19 +57,6 @@ end
 ---@return string
 function text.counted(count, noun)
   return ("%s %s%s"):format(text.count(count), noun, count == 1 and "" or "s")
-end
-
----Escapes bytes that are not UTF-8. JSON holds only UTF-8, and a message or a name can hold any byte.
----@param bytes string
----@return string
-function text.valid_utf8(bytes)
-  local parts, from = {}, 1
-  while true do
-    local _, bad = utf8.len(bytes, from)
-    if not bad then return table.concat(parts) .. bytes:sub(from) end
-    parts[#parts + 1] = ("%s\\x%02X"):format(bytes:sub(from, bad - 1), bytes:byte(bad))
-    from = bad + 1
-  end
 end
 
 return text

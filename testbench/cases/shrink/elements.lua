@@ -47,7 +47,8 @@ local function window_of(choice)
   return { start = start, strides = strides, live = live }
 end
 
-local MOST_PIECES = 24
+-- These bound the candidates of one pass.
+local MOST_PIECES, MOST_MOVED, NEAREST_OFFSETS <const> = 24, 16, 16
 
 ---Blanks halves, then quarters and so on, until few enough elements are left to list them.
 ---@param s vernier.Shrinker
@@ -111,7 +112,7 @@ local function spell_out(s, i)
   local choice = data_at(s, i)
   if not choice or not choice.entries then return end
   local size = data.size(choice.shape)
-  local function try_places(first, last, factor)
+  local function try_offsets(first, last, factor)
     local entries = slots.copy(choice.entries)
     for at = first, last do
       entries[#entries + 1] = { choice.fill[1] * factor, choice.fill[2], at = at } -- one already there wins
@@ -119,8 +120,8 @@ local function spell_out(s, i)
     return change(s, i, { fill = { 0 }, entries = entries })
   end
   local count = math.min(size, data.MOST_ENTRIES - #choice.entries)
-  local _ = choice.fill[1] == 0 or count < 1 or try_places(0, count - 1, 1) or try_places(size - count, size - 1, 1)
-    or try_places(0, count - 1, size // count + 1) -- the same total, in fewer elements
+  local _ = choice.fill[1] == 0 or count < 1 or try_offsets(0, count - 1, 1) or try_offsets(size - count, size - 1, 1)
+    or try_offsets(0, count - 1, size // count + 1) -- the same total, in fewer elements
 end
 
 ---@param s vernier.Shrinker
@@ -143,25 +144,25 @@ end
 ---Moves listed elements toward the start, all tensors together and then each element alone.
 ---@param s vernier.Shrinker
 function elements.gather(s)
-  local places, nearest = {}, math.maxinteger
+  local offsets, nearest = {}, math.maxinteger
   for i in s:each "data" do
     for k, entry in ipairs(slots.get(s.choices, { i, "entries" }) or {}) do
-      places[#places + 1], nearest = { i, "entries", k, "at" }, math.min(nearest, entry.at)
+      offsets[#offsets + 1], nearest = { i, "entries", k, "at" }, math.min(nearest, entry.at)
     end
   end
   local before = s.choices
-  search.lower(#places > 0 and nearest or 0, function(at)
+  search.lower(#offsets > 0 and nearest or 0, function(at)
     local moved = before
-    for _, slot in ipairs(places) do
+    for _, slot in ipairs(offsets) do
       moved = slots.set(moved, slot, slots.get(before, slot) - nearest + at)
     end
     return s:try(moved)
   end)
-  for k = 1, math.min(#places, 16) do
+  for k = 1, math.min(#offsets, MOST_MOVED) do
     before = s.choices
-    local function try(at) return s:try(slots.set(before, places[k], at)) end
-    local at = slots.get(before, places[k]) or 0
-    search.lower(at, try, math.min(at, 16))
+    local function try(at) return s:try(slots.set(before, offsets[k], at)) end
+    local at = slots.get(before, offsets[k]) or 0
+    search.lower(at, try, math.min(at, NEAREST_OFFSETS))
   end
 end
 

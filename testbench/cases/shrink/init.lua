@@ -8,6 +8,8 @@ local replay = require "vernier.cases.replay"
 local structure = require "vernier.cases.shrink.structure"
 
 local MOST_EVALUATIONS <const> = 50000
+-- The thorough passes try so many of the smallest sides, and values, one by one.
+local SCANNED_SIDES, SCANNED_VALUES <const> = 300, 32
 
 ---@class vernier.Shrinker
 ---@field choices vernier.Choice[] of the simplest failure so far
@@ -69,8 +71,8 @@ local GROUPS = {
   { structure.sides, structure.axes, numbers.picks, structure.rounds, structure.lists, elements.blank },
   { structure.middles, numbers.equals, numbers.values, elements.gather },
   {
-    function(s) structure.sides(s, 300) end,
-    function(s) numbers.values(s, 32) end,
+    function(s) structure.sides(s, SCANNED_SIDES) end,
+    function(s) numbers.values(s, SCANNED_VALUES) end,
     numbers.pick_pairs,
   },
   { numbers.pairs, structure.products },

@@ -4,6 +4,13 @@ local slots = require "vernier.cases.shrink.slots"
 
 local numbers = {}
 
+-- These bound the candidates of one pass: earlier picks that are tried one by one, and in pairs with the next pick,
+local SCANNED_PICKS, PAIRED_PICKS, PARTNER_PICKS <const> = 48, 16, 8
+-- how many numbers are first set to 1 together, and how many can still be searched thoroughly,
+local MANY_VALUES, MOST_SCANNED_VALUES <const> = 8, 32
+-- and how many are paired: each with all others if they are few, else with its neighbours.
+local MOST_PAIRED, FEW_TO_PAIR, NEIGHBOURS <const> = 64, 12, 2
+
 ---@param s vernier.Shrinker
 ---@param slot vernier.Slot
 ---@return vernier.Dtype?
@@ -17,10 +24,10 @@ function numbers.picks(s)
   for i in s:each "pick" do
     local slot, index = { i, "value" }, s.choices[i].value
     local function try(x) return x >= 0 and s:try(slots.set(s.choices, slot, x)) end
-    for candidate = 0, math.min(index - 1, 47) do
+    for candidate = 0, math.min(index, SCANNED_PICKS) - 1 do
       if try(candidate) then break end
     end
-    if index > 48 then search.lower(index, try) end
+    if index > SCANNED_PICKS then search.lower(index, try) end
   end
 end
 
@@ -28,9 +35,10 @@ end
 ---@param s vernier.Shrinker
 function numbers.pick_pairs(s)
   for i in s:each "pick" do
-    for candidate = 0, 8 * math.min(s.choices[i].value, 16) - 1 do
-      local lowered = slots.set(s.choices, { i, "value" }, candidate // 8)
-      if not s:is(i + 1, "pick") or s:try(slots.set(lowered, { i + 1, "value" }, candidate % 8)) then break end
+    for candidate = 0, PARTNER_PICKS * math.min(s.choices[i].value, PAIRED_PICKS) - 1 do
+      local lowered = slots.set(s.choices, { i, "value" }, candidate // PARTNER_PICKS)
+      if not s:is(i + 1, "pick") then break end
+      if s:try(slots.set(lowered, { i + 1, "value" }, candidate % PARTNER_PICKS)) then break end
     end
   end
 end
@@ -39,7 +47,7 @@ end
 ---@param scan? integer
 function numbers.values(s, scan)
   local found = slots.find(s.choices, "float data")
-  if #found > 8 and not scan then -- many elements often shrink to the same value
+  if #found > MANY_VALUES and not scan then -- many elements often shrink to the same value
     local ones = s.choices
     for _, slot in ipairs(found) do
       if slot[2] == "entries" then ones = slots.set(ones, slot, 1) end
@@ -49,7 +57,7 @@ function numbers.values(s, scan)
   for _, slot in ipairs(found) do
     local before = s.choices
     local x = slots.get(before, slot)
-    if type(x) == "number" and (not scan or #found <= 32) then
+    if type(x) == "number" and (not scan or #found <= MOST_SCANNED_VALUES) then
       search.lower(x, function(y) return s:try(slots.set(before, slot, y)) end, scan, dtype_of(s, slot))
     end
   end
@@ -119,8 +127,8 @@ function numbers.pairs(s)
   for _, slot in ipairs(slots.find(s.choices, "shape integer float data")) do
     if slot[2] ~= "fill" then found[#found + 1] = slot end
   end
-  local reach = #found <= 12 and 12 or 2
-  for i = 1, math.min(#found, 64) do
+  local reach = #found <= FEW_TO_PAIR and FEW_TO_PAIR or NEIGHBOURS
+  for i = 1, math.min(#found, MOST_PAIRED) do
     for k = math.max(1, i - reach), math.min(#found, i + reach) do
       local are_elements = found[k][2] == "entries" and found[i][2] == "entries"
       if k > i or k < i and are_elements then lower_pair(s, found[i], found[k]) end

@@ -5,6 +5,10 @@ local slots = require "vernier.cases.shrink.slots"
 
 local structure = {}
 
+-- These bound the candidates of one pass.
+local MOST_GAPS, LATER_CHOICES, LATER_SIDES, LONGEST_TRADED_SIDE <const> = 16, 16, 3, 300
+local CHOICES_IN_A_ROUND, MOST_STRETCHES, LONGEST_EDITED_LIST <const> = 6, 32, 16
+
 ---@param s vernier.Shrinker
 ---@param slot vernier.Slot
 ---@param hint? integer where data loses its elements
@@ -34,7 +38,7 @@ local function gaps(choices)
     ---@cast choice vernier.Data
     for _, entry in ipairs(choice.entries or {}) do
       for _, i in ipairs(data.index(entry.at, choice.shape)) do
-        if not seen[i] and #found < 16 then found[#found + 1], seen[i] = i + 1, true end
+        if not seen[i] and #found < MOST_GAPS then found[#found + 1], seen[i] = i + 1, true end
       end
     end
   end
@@ -81,7 +85,8 @@ local function drop_axis(s, i, axis)
   local rest = slots.without(shape, axis, 1)
   local fewer = slots.set(s.choices, { i, "value" }, rest)
   if s:try(renumber(fewer, i, axis)) or s:try(fewer) then return true end
-  for k = i + 1, math.min(#fewer, i + 16) do -- an integer may name an axis, and a pick the axes of a layout
+  for k = i + 1, math.min(#fewer, i + LATER_CHOICES) do
+    -- An integer may name an axis, and a pick the axes of a layout.
     local kind, x = fewer[k].kind, fewer[k].value
     if kind == "integer" and x ~= 0 and s:try(slots.set(fewer, { k, "value" }, x > 0 and x - 1 or x + 1)) then
       return true
@@ -111,11 +116,11 @@ end
 function structure.products(s)
   local found = slots.find(s.choices, "shape integer")
   for i, first in ipairs(found) do
-    for k = i + 1, math.min(#found, i + 3) do
+    for k = i + 1, math.min(#found, i + LATER_SIDES) do
       local a, b = slots.get(s.choices, first), slots.get(s.choices, found[k])
       local is_pair = math.type(a) == "integer" and math.type(b) == "integer"
         and a > 1 and b > 0 and a * (b + 0.0) < 2 ^ 40
-      for side = 1, is_pair and math.min(a * b, 300) or 0 do
+      for side = 1, is_pair and math.min(a * b, LONGEST_TRADED_SIDE) or 0 do
         local other = (side < a and a * b or a * b - 1) // side
         if other == 0 or side > 2 * math.max(a, b) then break end
         if s:try(slots.hint(slots.set(slots.set(s.choices, first, side), found[k], other), "flat")) then break end
@@ -128,7 +133,7 @@ end
 ---@param s vernier.Shrinker
 function structure.rounds(s)
   for i in s:each "pick" do
-    for count = 1, 6 do
+    for count = 1, CHOICES_IN_A_ROUND do
       while s:is(i, "pick") and s.choices[i].value == 1 and s:try(slots.without(s.choices, i, count)) do end
     end
   end
@@ -163,19 +168,19 @@ function structure.lists(s)
     end
     local length = #s.choices[i].value
     local count = length
-    while count > 1 and length // count <= 32 do
+    while count > 1 and length // count <= MOST_STRETCHES do
       for first = 1, length, count do
         edit(sort_stretch, first, count)
       end
       count = (count + 1) // 2
     end
-    for k = length <= 16 and length or 0, 1, -1 do
+    for k = length <= LONGEST_EDITED_LIST and length or 0, 1, -1 do
       edit(slots.without, k, 1)
-      for item = 1, length + 16 do
+      for item = 1, length + LONGEST_EDITED_LIST do
         if edit(function(list)
           local swapped = {}
-          for place, old in ipairs(list) do
-            swapped[place] = list[k] and item < list[k] and (place == k and item or old == item and list[k]) or old
+          for at, old in ipairs(list) do
+            swapped[at] = list[k] and item < list[k] and (at == k and item or old == item and list[k]) or old
           end
           return swapped
         end) then break end

@@ -224,3 +224,33 @@ describe("bad arguments to a generator", function()
     end)
   end
 end)
+
+describe("generators", function()
+  for _, info in ipairs(require("vernier.core").dtypes) do
+    if info.kind == "real" and info.size == 1 then
+      it("draw and shrink values of " .. info.name .. " when it is named", function()
+        local function generate(g)
+          return g:tensor(g:shape { max_size = 40 }, info.name), g:float { dtype = info.name }
+        end
+        local largest = 0
+        assert.passes(vn.sweep { seed = 1, cases = 200, failures = false, generate = generate, check = function(x, y)
+          local wide = x:astype "float64"
+          largest = math.max(largest, x.size > 0 and vn.where(vn.isfinite(wide), wide, 0):max():item() or 0)
+          return y ~= y and info.has_nan or vn.tensor(y, "float64"):astype(info.name):item() == y
+        end })
+        assert.equal(info.largest, largest)
+        local report = vn.sweep { seed = 1, failures = false, generate = generate, check = function(x)
+          return not vn.any(x:astype "float64":ge(2))
+        end }
+        assert.equal(2, report.counterexample[1]:item())
+      end)
+    end
+  end
+
+  it("refuse a range with a field that they would ignore", function()
+    for _, range in ipairs { { 1, 5, step = 2 }, { { 1, 5, weigth = 2 } } } do
+      local sweep = { seed = 1, generate = function(g) g:integer(range) end, check = print }
+      assert.error_matches(function() vn.sweep(sweep) end, "{low, high")
+    end
+  end)
+end)
