@@ -43,12 +43,12 @@ function Check.new(own, wide, options)
     own = own, wide = wide, options = options, seed = options.seed or 0, rng = vn.random(options.seed or 0),
     points = {}, scales = {}, limits = {}, judged = 0, resolution = 0,
   }, Check)
-  for _, place in ipairs(own.places) do
-    local x = own.inputs[place]
+  for _, argument in ipairs(own.floating) do
+    local x = own.inputs[argument]
     local rtol = math.max(default_rtol(x.dtype), default_rtol(own.output.dtype))
-    self.points[place] = Subject.parts(x)
-    self.scales[place] = parts.typical(self.points[place])
-    self.limits[place] = { rtol = options.rtol or rtol, atol = options.atol or 0 }
+    self.points[argument] = Subject.parts(x)
+    self.scales[argument] = parts.typical(self.points[argument])
+    self.limits[argument] = { rtol = options.rtol or rtol, atol = options.atol or 0 }
   end
   return self
 end
@@ -81,39 +81,40 @@ function Check:dense_upstreams()
   return upstreams
 end
 
----@param place integer
+---@param argument integer
 ---@param direction vernier.Tensor parts
 ---@param position number the magnitude of the elements that move
 ---@param sizes number[]
 ---@param project fun(change: vernier.Tensor): number[] from the parts of the output to the rows
 ---@return vernier.gradcheck.Line
-function Check:line(place, direction, position, sizes, project)
+function Check:line(argument, direction, position, sizes, project)
   local wide = self.wide
-  local shaped = wide:shaped(direction, wide.inputs[place])
+  local shaped = wide:shaped(direction, wide.inputs[argument])
   return {
-    sizes = sizes, position = position, scale = self.scales[place], eps = wide:eps(place), delta = self.options.delta,
-    largest = wide.arithmetic == "reference" and math.huge or dtypes.finfo(wide.inputs[place].dtype).max,
+    sizes = sizes, position = position, scale = self.scales[argument], eps = wide:eps(argument),
+    delta = self.options.delta,
+    largest = wide.arithmetic == "reference" and math.huge or dtypes.finfo(wide.inputs[argument].dtype).max,
     sample = function(step)
-      local up, down = wide:changes(place, shaped, step)
+      local up, down = wide:changes(argument, shaped, step)
       return { up = project(up), down = project(down) }
     end,
   }
 end
 
 ---The line along one part of an input. A complex element counts with its larger part.
----@param place integer
+---@param argument integer
 ---@param column integer
 ---@param sizes number[]
 ---@param project fun(change: vernier.Tensor): number[]
 ---@return vernier.gradcheck.Line
-function Check:element_line(place, column, sizes, project)
-  local x = self.points[place]
+function Check:element_line(argument, column, sizes, project)
+  local x = self.points[argument]
   local position = math.abs(x:item(column))
-  if Subject.is_complex(self.own.inputs[place]) then
+  if Subject.is_complex(self.own.inputs[argument]) then
     local other = math.abs(x:item(column % 2 == 1 and column + 1 or column - 1))
     if other > position and other < math.huge then position = other end
   end
-  return self:line(place, parts.one_hot(x.size, column), position, sizes, project)
+  return self:line(argument, parts.one_hot(x.size, column), position, sizes, project)
 end
 
 return Check

@@ -9,14 +9,14 @@ local rounding = require "vernier.gradcheck.rounding"
 ---@field estimates vernier.gradcheck.Estimate[]
 
 ---@param check vernier.gradcheck.Check
----@param place integer
+---@param argument integer
 ---@return vernier.gradcheck.Column[] columns
 ---@return number signal
-local function measure(check, place)
-  local sizes, enough = check.wide.values:abs():totable(), judge.enough(check.limits[place])
+local function measure(check, argument)
+  local sizes, enough = check.wide.values:abs():totable(), judge.enough(check.limits[argument])
   local columns, magnitudes = {}, {}
-  for column = 1, check.points[place].size do
-    local line = check:element_line(place, column, sizes, function(change) return change:totable() end)
+  for column = 1, check.points[argument].size do
+    local line = check:element_line(argument, column, sizes, function(change) return change:totable() end)
     local estimates = {}
     for row = 1, #sizes do
       local estimate = derivative.estimate(line, row, enough)
@@ -46,20 +46,20 @@ end
 ---The rows after the Jacobian's own have dense upstreams. They show a backward pass that is not linear in its
 ---upstream, such as one that ignores it.
 ---@param check vernier.gradcheck.Check
----@param place integer
+---@param argument integer
 ---@param gradient number[][]
 ---@param weights number[][] the dense upstreams
----@param noise fun(place: integer, row: integer, column: integer): number
-local function check_input(check, place, gradient, weights, noise)
-  local columns, signal = measure(check, place)
-  local limits, nominal_eps, count = check.limits[place], check.own:nominal_eps(place), check.wide.values.size
+---@param noise fun(argument: integer, row: integer, column: integer): number
+local function check_input(check, argument, gradient, weights, noise)
+  local columns, signal = measure(check, argument)
+  local limits, nominal_eps, count = check.limits[argument], check.own:nominal_eps(argument), check.wide.values.size
   check.saw_nothing = check.saw_nothing or (signal == 0 and #columns > 0)
   for column, measured in ipairs(columns) do
     local all_passed = true
     for row = 1, #gradient do
       local entry = {
         analytic = gradient[row][column], estimate = measured.estimates[row], limits = limits, signal = signal,
-        noise = function() return noise(place, row, column) end,
+        noise = function() return noise(argument, row, column) end,
       }
       if row <= count then
         entry.line, entry.row, entry.nominal_eps = measured.line, row, nominal_eps
@@ -70,7 +70,7 @@ local function check_input(check, place, gradient, weights, noise)
         break
       end
       local finding = judge.entry(entry)
-      finding.place, finding.column, finding.row = place, column, row <= count and row or nil
+      finding.argument, finding.column, finding.row = argument, column, row <= count and row or nil
       if finding.verdict == "fail" and row > count then finding.cause = "upstream" end
       if finding.verdict == "fail" or row <= count then check:note(finding) end
       all_passed = all_passed and finding.verdict == "pass"
@@ -89,13 +89,13 @@ return function(check)
     upstreams[count + i], weights[i] = upstream, upstream:totable()
   end
   local gradients, noise = check.wide:gradients(upstreams), nil
-  local function noise_at(place, row, column)
+  local function noise_at(argument, row, column)
     noise = noise or rounding.noise(check, upstreams, gradients)
-    return noise[place]:item(row, column)
+    return noise[argument]:item(row, column)
   end
-  for _, place in ipairs(check.wide.places) do
+  for _, argument in ipairs(check.wide.floating) do
     if check.failure then return end
-    check_input(check, place, gradients[place]:totable(), weights, noise_at)
+    check_input(check, argument, gradients[argument]:totable(), weights, noise_at)
   end
   local finding = not check.failure and check.wide ~= check.own and rounding.compare(check, upstreams, gradients)
   if finding then

@@ -35,7 +35,7 @@ local MOST_ENTRIES = 2 ^ 20 -- of a full Jacobian on request
 ---@field seed integer
 ---@field judged integer derivatives that passed, or with probes, parts of the inputs
 ---@field resolution number the largest error among the differences that passed
----@field input? integer the place of the input at fault
+---@field input? integer which of the inputs is at fault
 ---@field index? integer[] its element
 ---@field part? "real"|"imaginary"
 ---@field output? integer[] the element of the output
@@ -74,16 +74,16 @@ end
 ---@return vernier.gradcheck.Subject
 ---@return integer parts of all floating inputs
 local function read_inputs(f, inputs)
-  local given, places, count = {}, {}, 0
-  for place, input in ipairs(inputs) do
-    local value, floating = autograd.as_argument(input)
-    if core.is_placeholder(value) then arguments.raise("value", "input %d is a placeholder, with no data", place) end
-    given[place] = floating and vn.stop_gradient(value) or value
-    if floating then
-      places[#places + 1], count = place, count + value.size * (Subject.is_complex(value) and 2 or 1)
+  local given, floating, count = {}, {}, 0
+  for argument, input in ipairs(inputs) do
+    local value, is_floating = autograd.as_argument(input)
+    if core.is_placeholder(value) then arguments.raise("value", "input %d is a placeholder, with no data", argument) end
+    given[argument] = is_floating and vn.stop_gradient(value) or value
+    if is_floating then
+      floating[#floating + 1], count = argument, count + value.size * (Subject.is_complex(value) and 2 or 1)
     end
   end
-  return Subject.new(f, given, places, "own"), count
+  return Subject.new(f, given, floating, "own"), count
 end
 
 ---The arithmetics to try in turn. float64 is many times faster than the reference, which in return is wider, and
@@ -95,8 +95,8 @@ end
 local function arithmetics(own, method, dtype)
   if dtype == "reference" then return { dtype } end
   local wanted, widens, has_double, is_usable = dtypes.info(dtype or "float64").part, false, false, false
-  for _, place in ipairs(own.places) do
-    local part = dtypes.info(own.inputs[place].dtype).part
+  for _, argument in ipairs(own.floating) do
+    local part = dtypes.info(own.inputs[argument].dtype).part
     widens, has_double = widens or vn.result_type(part, wanted) ~= part, has_double or part == "float64"
     is_usable = is_usable or part == wanted or widens
   end
@@ -122,7 +122,7 @@ end
 ---@param arithmetic string
 ---@return vernier.gradcheck.Check
 local function attempt(own, method, options, arithmetic)
-  local wide = arithmetic == "own" and own or Subject.new(own.f, own.inputs, own.places, arithmetic)
+  local wide = arithmetic == "own" and own or Subject.new(own.f, own.inputs, own.floating, arithmetic)
   if wide.values.size ~= own.values.size then
     arguments.raise("shape", "the result of f has another size in %s; give the inputs' own dtype as dtype", arithmetic)
   end
@@ -186,14 +186,14 @@ end
 local function conclude(check, method)
   local own, finding = check.own, check.failure or check.doubt
   local arithmetic = check.wide.arithmetic
-  if arithmetic == "own" then arithmetic = dtypes.info((own.inputs[own.places[1]] or own.output).dtype).part end
+  if arithmetic == "own" then arithmetic = dtypes.info((own.inputs[own.floating[1]] or own.output).dtype).part end
   local fields = {
     verdict = finding and finding.verdict or "pass", method = method, dtype = arithmetic,
     seed = math.tointeger(check.seed), judged = check.judged, resolution = check.resolution,
   }
   if finding then
-    local x = own.inputs[finding.place]
-    fields.cause, fields.input = finding.cause, finding.place
+    local x = own.inputs[finding.argument]
+    fields.cause, fields.input = finding.cause, finding.argument
     fields.analytic, fields.numerical, fields.error = finding.analytic, finding.numerical, finding.error
     fields.index, fields.part = locate(x, finding.column)
     fields.output, fields.output_part = locate(own.output, finding.row)
@@ -220,7 +220,7 @@ return function(f, inputs, options)
   if rows == 0 or columns == 0 then
     local check = Check.new(own, own, options)
     local detail = rows == 0 and "the result of f is empty"
-      or #own.places == 0 and "no input is floating (write 2.0, not 2)" or "the floating inputs are empty"
+      or #own.floating == 0 and "no input is floating (write 2.0, not 2)" or "the floating inputs are empty"
     check:note { verdict = "inconclusive", cause = "empty", detail = detail }
     return conclude(check, method)
   end

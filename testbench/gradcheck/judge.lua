@@ -12,7 +12,7 @@ local FLAT = 1e-6 -- how well a Jacobian that is all zeros must be known
 ---@class vernier.gradcheck.Finding
 ---@field verdict "pass"|"fail"|"inconclusive"
 ---@field cause? string a key of the explanations in message.lua
----@field place? integer
+---@field argument? integer
 ---@field row? integer the part of the output; nil for a weighted sum of them all
 ---@field column? integer the part of the input
 ---@field analytic? number

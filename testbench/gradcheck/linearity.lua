@@ -14,14 +14,14 @@ return function(check)
   local subject, upstreams = check.wide, { check:dense_upstreams()[1] }
   local factor = dtypes.finfo(check.own.output.dtype).max > FACTOR and FACTOR or HALF_FACTOR
   local plain, scaled = subject:gradients(upstreams), subject:gradients(upstreams, nil, factor)
-  for _, place in ipairs(subject.places) do
-    local expected, actual = plain[place][1], scaled[place][1]
+  for _, argument in ipairs(subject.floating) do
+    local expected, actual = plain[argument][1], scaled[argument][1]
     local largest = expected.size > 0 and parts.finite(expected):abs():max():item() or 0
-    local allowed = math.max(ALLOWED_SHARE, check.limits[place].rtol) * largest + check.limits[place].atol
+    local allowed = math.max(ALLOWED_SHARE, check.limits[argument].rtol) * largest + check.limits[argument].atol
     local column = largest > 0 and parts.first(vn.abs(parts.finite(actual - expected)):gt(allowed))
     if column then
       return {
-        verdict = "fail", cause = "upstream", place = place, column = column, error = 0, allowed = allowed,
+        verdict = "fail", cause = "upstream", argument = argument, column = column, error = 0, allowed = allowed,
         analytic = actual:item(column), numerical = expected:item(column),
         detail = ("with the upstream times %g, and the result divided by that"):format(factor),
       }

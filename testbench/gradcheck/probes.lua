@@ -19,7 +19,7 @@ local MOST_SUSPECTS = 6 -- for each band: elements that are judged alone, and th
 ---The probes of one input.
 ---@class vernier.gradcheck.Prober
 ---@field check vernier.gradcheck.Check
----@field place integer
+---@field argument integer
 ---@field upstreams vernier.Tensor[]
 ---@field gradient vernier.Tensor a row for each upstream
 ---@field sizes number[]
@@ -39,7 +39,7 @@ end
 ---@return boolean
 function Prober:is_noise()
   if self.vanishes == nil then
-    local noise = rounding.noise(self.check, self.upstreams, self.check.wide:gradients(self.upstreams))[self.place]
+    local noise = rounding.noise(self.check, self.upstreams, self.check.wide:gradients(self.upstreams))[self.argument]
     self.vanishes = self.gradient:abs():sum():item() <= noise:sum():item()
   end
   return self.vanishes
@@ -60,7 +60,8 @@ end
 ---@param position number
 ---@return vernier.gradcheck.Line
 function Prober:line(direction, position)
-  return self.check:line(self.place, direction, position, self.sizes, function(change) return self:project(change) end)
+  local function project(change) return self:project(change) end
+  return self.check:line(self.argument, direction, position, self.sizes, project)
 end
 
 ---The verdict on one part of the input under one upstream.
@@ -71,22 +72,24 @@ end
 ---@return vernier.gradcheck.Finding
 ---@return vernier.gradcheck.Estimate
 function Prober:judge(column, upstream, mass, hasty)
-  local check, place = self.check, self.place
+  local check, argument = self.check, self.argument
   local weighed = upstream:ne(0)
   local only = weighed:sum():item() == 1 and parts.first(weighed)
   local function weigh(x) return only and x[only] * upstream[only] or vn.where(weighed, x, 0) * upstream end
-  local line = check:element_line(place, column, { parts.norm(weigh(check.wide.values)) }, function(change)
+  local line = check:element_line(argument, column, { parts.norm(weigh(check.wide.values)) }, function(change)
     return { weigh(change):sum():item() }
   end)
   local gradients = check.wide:gradients { upstream }
-  local estimate = derivative.estimate(line, 1, judge.enough(check.limits[place]))
+  local estimate = derivative.estimate(line, 1, judge.enough(check.limits[argument]))
   local finding = judge.entry {
-    analytic = gradients[place]:item(1, column), estimate = estimate, limits = check.limits[place], mass = mass,
-    signal = signal_of(gradients[place]), line = not hasty and line or nil, row = 1,
-    nominal_eps = check.own:nominal_eps(place),
-    noise = function() return hasty and 0 or rounding.noise(check, { upstream }, gradients)[place]:item(1, column) end,
+    analytic = gradients[argument]:item(1, column), estimate = estimate, limits = check.limits[argument], mass = mass,
+    signal = signal_of(gradients[argument]), line = not hasty and line or nil, row = 1,
+    nominal_eps = check.own:nominal_eps(argument),
+    noise = function()
+      return hasty and 0 or rounding.noise(check, { upstream }, gradients)[argument]:item(1, column)
+    end,
   }
-  finding.place, finding.column = place, column
+  finding.argument, finding.column = argument, column
   return finding, estimate
 end
 
@@ -121,7 +124,7 @@ end
 ---@param row integer
 ---@return vernier.gradcheck.Finding
 function Prober:examine(column, row)
-  local wide, place, upstream = self.check.wide, self.place, self.upstreams[row]
+  local wide, argument, upstream = self.check.wide, self.argument, self.upstreams[row]
   if upstream.size == 1 then
     local plain = self:judge(column, vn.ones { 1 })
     plain.row = 1
@@ -129,11 +132,11 @@ function Prober:examine(column, row)
   end
   local finding, estimate = self:judge(column, upstream, nil, true)
   if finding.verdict ~= "fail" then return finding end
-  local direction = wide:shaped(parts.one_hot(self.gradient.shape[2], column), wide.inputs[place])
-  local up, down = wide:changes(place, direction, estimate.step)
+  local direction = wide:shaped(parts.one_hot(self.gradient.shape[2], column), wide.inputs[argument])
+  local up, down = wide:changes(argument, direction, estimate.step)
   local terms = parts.finite(upstream * (up - down) / (2 * estimate.step))
   local output = bisect(upstream, function(first, last)
-    local gradient = wide:gradients { parts.only(upstream, first, last) }[place]
+    local gradient = wide:gradients { parts.only(upstream, first, last) }[argument]
     return gradient:item(1, column) - terms:slice(1, first, last):sum():item(), 0
   end)
   local single = self:judge(column, parts.one_hot(upstream.size, output))
@@ -173,7 +176,7 @@ end
 ---@return number error
 function Prober:probe(direction, position)
   local check, line, largest = self.check, self:line(direction, position), 0
-  local limits, chosen = check.limits[self.place], check.options.rtol or check.options.atol
+  local limits, chosen = check.limits[self.argument], check.options.rtol or check.options.atol
   for row = 1, #self.upstreams do
     local terms = parts.finite(self.gradient[row]) * direction
     local signal, norm = max(parts.typical(terms), self.signal), parts.norm(terms)
@@ -204,10 +207,10 @@ end
 ---@param band vernier.Tensor 1 for each part in it, else 0
 ---@param position number
 function Prober:check_band(band, position)
-  local check, place = self.check, self.place
+  local check, argument = self.check, self.argument
   local cleared, suspects, resolution = 0, 0, 0
   while cleared < DIRECTIONS and band:ne(0):any() do
-    local weights = parts.signed(check.rng, band.size):astype(dtypes.info(check.wide.inputs[place].dtype).part)
+    local weights = parts.signed(check.rng, band.size):astype(dtypes.info(check.wide.inputs[argument].dtype).part)
     local direction = vn.where(band:ne(0), weights:astype "float64", 0)
     local probe, error = self:probe(direction, position)
     if probe then
@@ -224,7 +227,7 @@ function Prober:check_band(band, position)
         cleared, resolution = cleared + 1, max(resolution, error + probe.residual)
       elseif suspects >= (check.doubt and 2 or MOST_SUSPECTS) and band:ne(0):any() then
         error = max(error, probe.residual)
-        return check:note { verdict = "inconclusive", cause = "probe", place = place, error = error }
+        return check:note { verdict = "inconclusive", cause = "probe", argument = argument, error = error }
       end
     else
       cleared, resolution = cleared + 1, max(resolution, error)
@@ -253,10 +256,12 @@ end
 ---Judges the first part whose value or gradient is not finite. Probes cannot include those.
 function Prober:check_not_finite()
   local check = self.check
-  local column = parts.first(~check.points[self.place]:isfinite())
-  if column then check:note { verdict = "inconclusive", cause = "domain", place = self.place, column = column } end
+  local column = parts.first(~check.points[self.argument]:isfinite())
+  if column then
+    check:note { verdict = "inconclusive", cause = "domain", argument = self.argument, column = column }
+  end
   for row = 1, #self.upstreams do
-    column = parts.first(~self.gradient[row]:isfinite() & check.points[self.place]:isfinite())
+    column = parts.first(~self.gradient[row]:isfinite() & check.points[self.argument]:isfinite())
     if column then
       local finding = self:examine(column, row)
       return check:note(finding.verdict ~= "pass" and finding or { verdict = "inconclusive", cause = "domain" })
@@ -266,16 +271,16 @@ end
 
 ---How far each output moves with one input, and how noisy it is over steps too short for curvature to show.
 ---@param check vernier.gradcheck.Check
----@param place integer
+---@param argument integer
 ---@return vernier.Tensor movement
 ---@return vernier.Tensor noise as the size of a value whose rounding it is
-local function survey(check, place)
-  local wide, x = check.wide, parts.finite(check.points[place])
-  local direction, eps = wide:shaped(parts.signed(check.rng, x.size) * x, wide.inputs[place]), wide:eps(place)
-  local up, down = wide:changes(place, direction, 1 / 32)
+local function survey(check, argument)
+  local wide, x = check.wide, parts.finite(check.points[argument])
+  local direction, eps = wide:shaped(parts.signed(check.rng, x.size) * x, wide.inputs[argument]), wide:eps(argument)
+  local up, down = wide:changes(argument, direction, 1 / 32)
   local movement, noise = 8 * parts.finite(up):abs():minimum(parts.finite(down):abs()), vn.zeros_like(up)
   for _, factor in ipairs { 3, 5, 7 } do
-    up, down = wide:changes(place, direction, factor * 2.0 ^ (math.floor(math.log(eps, 4)) - 4))
+    up, down = wide:changes(argument, direction, factor * 2.0 ^ (math.floor(math.log(eps, 4)) - 4))
     noise = noise:maximum(parts.finite(up + down):abs())
   end
   return movement, noise / eps
@@ -287,9 +292,9 @@ end
 local function balance(check)
   local wide = check.wide
   local sizes = parts.finite(wide.values):abs()
-  for _, place in ipairs(sizes.size > 1 and wide.places or {}) do
-    if check.points[place].size > 0 then
-      local movement, noise = survey(check, place)
+  for _, argument in ipairs(sizes.size > 1 and wide.floating or {}) do
+    if check.points[argument].size > 0 then
+      local movement, noise = survey(check, argument)
       sizes = sizes + movement
       sizes = sizes:maximum(noise:minimum(sizes:max()))
     end
@@ -311,15 +316,15 @@ return function(check)
   if unusable then check:note { verdict = "inconclusive", cause = "domain", row = unusable } end
   if not usable:any() then return end
   local gradients = wide:gradients(upstreams)
-  for _, place in ipairs(wide.places) do
-    if check.points[place].size > 0 then
+  for _, argument in ipairs(wide.floating) do
+    if check.points[argument].size > 0 then
       local prober = setmetatable({
-        check = check, place = place, upstreams = upstreams, sizes = sizes, usable = unusable and usable,
-        gradient = gradients[place], signal = signal_of(gradients[place]),
+        check = check, argument = argument, upstreams = upstreams, sizes = sizes, usable = unusable and usable,
+        gradient = gradients[argument], signal = signal_of(gradients[argument]),
       }, Prober)
       prober:check_not_finite()
       local finite = prober.gradient:isfinite():all(1)
-      for band, position in bands(vn.where(finite, check.points[place]:abs(), huge)) do
+      for band, position in bands(vn.where(finite, check.points[argument]:abs(), huge)) do
         if check.failure then return end
         prober:check_band(band, position)
       end

@@ -11,28 +11,28 @@ local rounding = {}
 local FACTORS = { 0.8203125, 1.1484375, 0.6796875, 1.3515625 } -- exact in every dtype
 local ULPS = 4
 
----Calls `take(place, above, below)` with the gradients at pairs of opposite points.
+---Calls `take(argument, above, below)` with the gradients at pairs of opposite points.
 ---@param check vernier.gradcheck.Check
 ---@param subject vernier.gradcheck.Subject
 ---@param upstreams vernier.Tensor[]
 ---@param least number an element moves as if it were at least this large; with 0, enough to show in 1 + x
----@param take fun(place: integer, above: vernier.Tensor, below: vernier.Tensor)
+---@param take fun(argument: integer, above: vernier.Tensor, below: vernier.Tensor)
 local function shake(check, subject, upstreams, least, take)
   local rng = vn.random(check.seed)
   for round, factor in ipairs(FACTORS) do
     local above, below = {}, {}
-    for _, place in ipairs(subject.places) do
-      local x = check.points[place]
+    for _, argument in ipairs(subject.floating) do
+      local x = check.points[argument]
       local size = parts.finite(x):abs()
-      local distance = (size:maximum(least) * (ULPS * check.own:nominal_eps(place)))
-        :maximum((size / 64):minimum(4 * ULPS * check.wide:eps(place)))
+      local distance = (size:maximum(least) * (ULPS * check.own:nominal_eps(argument)))
+        :maximum((size / 64):minimum(4 * ULPS * check.wide:eps(argument)))
       local offset = parts.signed(rng, x.size) * distance
-      above[place], below[place] = x + offset, x - offset
+      above[argument], below[argument] = x + offset, x - offset
     end
     above = subject:gradients(upstreams, above, factor)
     below = subject:gradients(upstreams, below, FACTORS[round % #FACTORS + 1])
-    for _, place in ipairs(subject.places) do
-      take(place, above[place], below[place])
+    for _, argument in ipairs(subject.floating) do
+      take(argument, above[argument], below[argument])
     end
   end
 end
@@ -45,9 +45,9 @@ end
 ---@return table<integer, vernier.Tensor>
 function rounding.noise(check, upstreams, gradients)
   local noise = {}
-  shake(check, check.wide, upstreams, 0, function(place, above, below)
-    local bend = 2 * parts.finite(above + below - 2 * gradients[place]):abs()
-    noise[place] = bend:maximum(noise[place] or 0)
+  shake(check, check.wide, upstreams, 0, function(argument, above, below)
+    local bend = 2 * parts.finite(above + below - 2 * gradients[argument]):abs()
+    noise[argument] = bend:maximum(noise[argument] or 0)
   end)
   return noise
 end
@@ -56,16 +56,16 @@ end
 ---@param exact table<integer, vernier.Tensor>
 ---@param actual table<integer, vernier.Tensor>
 ---@param allowed table<integer, vernier.Tensor>
----@return integer? place
+---@return integer? argument
 ---@return integer row
 ---@return integer column
 local function first_beyond(check, exact, actual, allowed)
-  for _, place in ipairs(check.own.places) do
-    local x, y = exact[place], actual[place]
-    local limit = dtypes.finfo(check.own.inputs[place].dtype).max
+  for _, argument in ipairs(check.own.floating) do
+    local x, y = exact[argument], actual[argument]
+    local limit = dtypes.finfo(check.own.inputs[argument].dtype).max
     local overflows = x:abs():gt(limit / 2) & y:eq(x * math.huge)
-    local at = parts.first(~((x - y):abs():le(allowed[place]) | overflows | ~x:isfinite()))
-    if at then return place, (at - 1) // x.shape[2] + 1, (at - 1) % x.shape[2] + 1 end
+    local at = parts.first(~((x - y):abs():le(allowed[argument]) | overflows | ~x:isfinite()))
+    if at then return argument, (at - 1) // x.shape[2] + 1, (at - 1) % x.shape[2] + 1 end
   end
   return nil, 0, 0
 end
@@ -77,9 +77,9 @@ end
 ---@param allowed table<integer, vernier.Tensor>
 ---@param least number
 local function allow_rounding(check, upstreams, actual, allowed, least)
-  shake(check, check.own, upstreams, least, function(place, above, below)
-    local spread = parts.finite(above - actual[place]):abs():maximum(parts.finite(below - actual[place]):abs())
-    allowed[place] = allowed[place]:maximum(4 * spread)
+  shake(check, check.own, upstreams, least, function(argument, above, below)
+    local spread = parts.finite(above - actual[argument]):abs():maximum(parts.finite(below - actual[argument]):abs())
+    allowed[argument] = allowed[argument]:maximum(4 * spread)
   end)
 end
 
@@ -94,9 +94,9 @@ local function allow_saturation(check, upstreams, exact, allowed, subject)
   for row, upstream in ipairs(upstreams) do
     sizes[row] = { math.min(parts.finite(upstream * check.wide.values):abs():max():item(), 1) }
   end
-  for _, place in ipairs(check.own.places) do
-    local size = vn.tensor(sizes, "float64"):maximum(parts.typical(exact[place]))
-    allowed[place] = allowed[place] + 4 * subject:eps(place) * size
+  for _, argument in ipairs(check.own.floating) do
+    local size = vn.tensor(sizes, "float64"):maximum(parts.typical(exact[argument]))
+    allowed[argument] = allowed[argument] + 4 * subject:eps(argument) * size
   end
 end
 
@@ -105,15 +105,15 @@ end
 ---@param upstreams vernier.Tensor[]
 ---@return table<integer, vernier.Tensor>
 local function unrounded(check, upstreams)
-  return Subject.new(check.own.f, check.own.inputs, check.own.places, "reference"):gradients(upstreams)
+  return Subject.new(check.own.f, check.own.inputs, check.own.floating, "reference"):gradients(upstreams)
 end
 
 ---The gap between subnormals, in the coarser of an input and the output.
 ---@param check vernier.gradcheck.Check
----@param place integer
+---@param argument integer
 ---@return number
-local function underflow(check, place)
-  local input, output = dtypes.finfo(check.own.inputs[place].dtype), dtypes.finfo(check.own.output.dtype)
+local function underflow(check, argument)
+  local input, output = dtypes.finfo(check.own.inputs[argument].dtype), dtypes.finfo(check.own.output.dtype)
   return math.max(input.tiny * input.eps, output.tiny * output.eps)
 end
 
@@ -122,9 +122,9 @@ end
 ---@return table<integer, vernier.Tensor>
 local function tolerances(check, exact)
   local allowed = {}
-  for _, place in ipairs(check.own.places) do
-    local limits = check.limits[place]
-    allowed[place] = limits.rtol * exact[place]:abs() + (limits.atol + 4 * underflow(check, place))
+  for _, argument in ipairs(check.own.floating) do
+    local limits = check.limits[argument]
+    allowed[argument] = limits.rtol * exact[argument]:abs() + (limits.atol + 4 * underflow(check, argument))
   end
   return allowed
 end
@@ -138,33 +138,33 @@ end
 function rounding.compare(check, upstreams, exact)
   local actual, allowed = check.own:gradients(upstreams), tolerances(check, exact)
   local function find(verdict, cause, gradients, limits)
-    local place, row, column = first_beyond(check, exact, gradients, limits)
-    return place and {
-      verdict = verdict, cause = cause, place = place, row = row, column = column, error = 0,
-      analytic = actual[place]:item(row, column), numerical = exact[place]:item(row, column),
-      allowed = limits[place]:item(row, column),
+    local argument, row, column = first_beyond(check, exact, gradients, limits)
+    return argument and {
+      verdict = verdict, cause = cause, argument = argument, row = row, column = column, error = 0,
+      analytic = actual[argument]:item(row, column), numerical = exact[argument]:item(row, column),
+      allowed = limits[argument]:item(row, column),
     }
   end
   if not first_beyond(check, exact, actual, allowed) then return nil end
   allow_rounding(check, upstreams, actual, allowed, 0)
   if not first_beyond(check, exact, actual, allowed) then return nil end
-  for place, noise in pairs(rounding.noise(check, upstreams, exact)) do
-    allowed[place] = allowed[place] + noise
+  for argument, noise in pairs(rounding.noise(check, upstreams, exact)) do
+    allowed[argument] = allowed[argument] + noise
   end
   allow_saturation(check, upstreams, exact, allowed, check.wide)
   local generous = table.move(allowed, 1, #check.own.inputs, 1, {})
   allow_rounding(check, upstreams, actual, generous, 1)
   allow_saturation(check, upstreams, exact, generous, check.own)
-  for place, allowance in pairs(generous) do -- a square on the way, as in the gradient of 1 / x, may underflow
-    generous[place] = allowance + math.sqrt(underflow(check, place))
+  for argument, allowance in pairs(generous) do -- a square on the way, as in the gradient of 1 / x, may underflow
+    generous[argument] = allowance + math.sqrt(underflow(check, argument))
   end
   local failure = find("fail", "dtype", actual, generous)
   if failure or check.wide.arithmetic == "reference" then return failure end
   -- Rounding is the only excuse: code that takes another path in its own dtype does not get the generous allowance.
   local ok, nominal = pcall(unrounded, check, upstreams)
-  for _, place in ipairs(ok and check.own.places or {}) do
-    local rounds = (nominal[place] - exact[place]):abs():le((actual[place] - exact[place]):abs() / 2)
-    allowed[place] = vn.where(rounds, generous[place], allowed[place])
+  for _, argument in ipairs(ok and check.own.floating or {}) do
+    local rounds = (nominal[argument] - exact[argument]):abs():le((actual[argument] - exact[argument]):abs() / 2)
+    allowed[argument] = vn.where(rounds, generous[argument], allowed[argument])
   end
   return find("inconclusive", "rounding", actual, allowed)
 end

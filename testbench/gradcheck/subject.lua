@@ -1,5 +1,5 @@
 -- The function under test, at its inputs, in one arithmetic. Whatever leaves this module is a vector of
--- "parts": float64 on the CPU, with two adjacent places for a complex element.
+-- "parts": float64 on the CPU, with two adjacent entries for a complex element.
 local arguments = require "vernier.arguments"
 local autograd = require "vernier.autograd"
 local core = require "vernier.core"
@@ -14,7 +14,7 @@ local STRIDE = 2.0 ^ 12 -- a factor that every floating dtype holds, as does its
 ---@field f function
 ---@field arithmetic string "own", "reference" or a dtype
 ---@field inputs any[]
----@field places integer[] where the floating inputs stand
+---@field floating integer[] which arguments of f are floating
 ---@field output vernier.Tensor
 ---@field values vernier.Tensor the parts of the output
 local Subject = {}
@@ -62,19 +62,19 @@ end
 
 ---@param f function
 ---@param inputs any[]
----@param places integer[]
+---@param floating integer[]
 ---@param arithmetic string
 ---@return vernier.gradcheck.Subject
-function Subject.new(f, inputs, places, arithmetic)
-  local self = setmetatable({ f = f, places = places, arithmetic = arithmetic }, Subject)
+function Subject.new(f, inputs, floating, arithmetic)
+  local self = setmetatable({ f = f, floating = floating, arithmetic = arithmetic }, Subject)
   self.inputs = table.move(inputs, 1, #inputs, 1, {})
   self:within(function()
-    for _, place in ipairs(places) do
-      local x = inputs[place]
+    for _, argument in ipairs(floating) do
+      local x = inputs[argument]
       if arithmetic == "reference" then
-        self.inputs[place] = core.adapt(x)
+        self.inputs[argument] = core.adapt(x)
       elseif arithmetic ~= "own" then
-        self.inputs[place] = x:astype(vn.result_type(x.dtype, dtypes.info(arithmetic).part))
+        self.inputs[argument] = x:astype(vn.result_type(x.dtype, dtypes.info(arithmetic).part))
       end
     end
     self.output = self:call(self:copies()):copy()
@@ -87,25 +87,25 @@ end
 ---@return any[]
 function Subject:copies()
   local inputs = table.move(self.inputs, 1, #self.inputs, 1, {})
-  for _, place in ipairs(self.places) do
-    inputs[place] = core.share(inputs[place])
+  for _, argument in ipairs(self.floating) do
+    inputs[argument] = core.share(inputs[argument])
   end
   return inputs
 end
 
 ---The precision of the narrower of an input and the output.
----@param place integer
+---@param argument integer
 ---@return number
-function Subject:nominal_eps(place)
-  return math.max(dtypes.finfo(self.inputs[place].dtype).eps, dtypes.finfo(self.output.dtype).eps)
+function Subject:nominal_eps(argument)
+  return math.max(dtypes.finfo(self.inputs[argument].dtype).eps, dtypes.finfo(self.output.dtype).eps)
 end
 
 ---The precision that differences along an input have at best.
----@param place integer
+---@param argument integer
 ---@return number
-function Subject:eps(place)
-  local eps = self:nominal_eps(place)
-  local narrows = eps > dtypes.finfo(self.inputs[place].dtype).eps -- only a cast does that, and it rounds
+function Subject:eps(argument)
+  local eps = self:nominal_eps(argument)
+  local narrows = eps > dtypes.finfo(self.inputs[argument].dtype).eps -- only a cast does that, and it rounds
   return self.arithmetic == "reference" and not narrows and REFERENCE_EPS or eps
 end
 
@@ -125,31 +125,31 @@ local function times(x, factor)
 end
 
 ---@param self vernier.gradcheck.Subject
----@param place integer
+---@param argument integer
 ---@param offset vernier.Tensor subtracted, since that keeps the sign of a zero which stays put
 ---@return vernier.Tensor
-local function change(self, place, offset)
+local function change(self, argument, offset)
   local inputs = self:copies()
-  inputs[place] = inputs[place] - offset
+  inputs[argument] = inputs[argument] - offset
   local output = self:call(inputs)
   if arguments.brackets(output.shape) ~= arguments.brackets(self.output.shape) then
-    arguments.raise("shape", "the shape of the result of f changes with the value of input %d", place)
+    arguments.raise("shape", "the shape of the result of f changes with the value of input %d", argument)
   end
   local difference = output - self.output
   return Subject.is_complex(difference) and difference:astype "complex128" or difference:astype "float64"
 end
 
 ---How the output changes when one input moves by `step` times `direction`, and when it moves the other way.
----@param place integer
+---@param argument integer
 ---@param direction vernier.Tensor shaped like the input
 ---@param step number with at most 8 significant bits, so that every dtype holds it
 ---@return vernier.Tensor up
 ---@return vernier.Tensor down
-function Subject:changes(place, direction, step)
+function Subject:changes(argument, direction, step)
   local up, down
   self:within(function()
     local offset = times(direction, step)
-    up, down = change(self, place, 0 - offset), change(self, place, offset)
+    up, down = change(self, argument, 0 - offset), change(self, argument, offset)
   end)
   return Subject.parts(core.adapt(up)), Subject.parts(core.adapt(down))
 end
@@ -158,27 +158,27 @@ end
 ---@param upstreams vernier.Tensor[] parts that the output's dtype holds exactly
 ---@param moved? table<integer, vernier.Tensor> parts to use for the floating inputs
 ---@param factor? number multiplies the upstreams, and is divided out again: only the roundings change
----@return table<integer, vernier.Tensor> gradients by place; a row for each upstream, a column for each part
+---@return table<integer, vernier.Tensor> gradients by argument; a row for each upstream, a column for each part
 function Subject:gradients(upstreams, moved, factor)
   local inputs, gradients = self:copies(), {}
-  for _, place in ipairs(self.places) do
-    local x = inputs[place]
-    gradients[place] = vn.zeros { #upstreams, x.size * (Subject.is_complex(x) and 2 or 1) }
-    if moved then inputs[place] = self:shaped(moved[place], x) end
+  for _, argument in ipairs(self.floating) do
+    local x = inputs[argument]
+    gradients[argument] = vn.zeros { #upstreams, x.size * (Subject.is_complex(x) and 2 or 1) }
+    if moved then inputs[argument] = self:shaped(moved[argument], x) end
   end
   local trace <close>, output = self:within(autograd.trace, self.f, table.unpack(inputs))
   local function pull(upstream)
     local found = autograd.pull(trace, output, factor and upstream * factor or upstream)
-    for _, place in ipairs(self.places) do
-      found[place] = found[place]:astype(Subject.is_complex(found[place]) and "complex128" or "float64")
+    for _, argument in ipairs(self.floating) do
+      found[argument] = found[argument]:astype(Subject.is_complex(found[argument]) and "complex128" or "float64")
     end
     return found
   end
   for row, upstream in ipairs(upstreams) do
     local found = self:within(pull, self:shaped(upstream, self.output))
-    for _, place in ipairs(self.places) do
-      local parts = Subject.parts(core.adapt(found[place]))
-      gradients[place][row] = factor and parts / factor or parts
+    for _, argument in ipairs(self.floating) do
+      local parts = Subject.parts(core.adapt(found[argument]))
+      gradients[argument][row] = factor and parts / factor or parts
     end
   end
   return gradients

@@ -69,6 +69,7 @@ end
 ---@param is_method boolean
 local function add_members(names, value, is_method)
   local class = metafield(value, "__name")
+  if class == "vernier.Report" then pairs(value) end -- a failed report holds its fields back until they are asked for
   if OWNERS[class] then add_topics(names, OWNERS[class]) end
   if type(value) == "userdata" and (class == "vernier.Tensor" or class == "vernier.Complex") and not is_method then
     for _, field in ipairs(topics.fields(class)) do

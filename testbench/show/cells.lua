@@ -24,12 +24,12 @@ end
 ---@param merge fun(planes: vernier.Tensor, axis: integer): vernier.Tensor
 ---@return number[][][] planes by plane, row and column
 local function pool(matrix, counts, summarise, merge)
-  local function along(x, axis, count, reduce, place)
+  local function along(x, axis, count, reduce, new_axis)
     local parts = {}
     for part = 1, count do
       parts[part] = reduce(x:slice(axis, span(x.shape[axis], count, part)), axis)
     end
-    return vn.stack(parts, place)
+    return vn.stack(parts, new_axis)
   end
   local first = matrix.shape[1] / counts[1] > matrix.shape[2] / counts[2] and 1 or 2
   local planes, second = along(matrix, first, counts[first], summarise, first + 1), 3 - first

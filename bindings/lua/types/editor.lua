@@ -21,11 +21,6 @@ function editor.remember(entry) end
 ---@param has_escapes boolean the terminal understands escape sequences
 function editor.open(output, has_escapes) end
 
----@param file file*
----@return integer? columns nil for what is not a terminal; 0 when it does not say
----@return integer? rows
-function editor.size(file) end
-
 ---Takes over Ctrl-C, and the functions that switch threads.
 ---@param library table `coroutine`
 function editor.trap(library) end

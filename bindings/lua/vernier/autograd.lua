@@ -156,24 +156,24 @@ end
 ---Adapts a user's backward function to the core, which knows only the arguments that are tensors.
 ---@param backward function
 ---@param others table the rest of the arguments, with the count of all in `n`
----@param places integer[] where the tensors stand
----@param needed table<integer, boolean> the places of the traced ones
+---@param positions integer[] where the tensors stand
+---@param needed table<integer, boolean> the positions of the traced ones
 ---@return function
-local function bind_backward(backward, others, places, needed)
+local function bind_backward(backward, others, positions, needed)
   return function(upstream, output, tensors)
     local inputs = table.move(others, 1, others.n, 1, {})
-    for i, place in ipairs(places) do
-      inputs[place] = tensors[i]
+    for i, position in ipairs(positions) do
+      inputs[position] = tensors[i]
     end
     local returned = table.pack(backward(upstream, output, table.unpack(inputs, 1, others.n)))
     if returned.n > others.n then
       arguments.raise("value", "backward returned %d gradients for %d arguments", returned.n, others.n)
     end
     local gradients = {}
-    for i, place in ipairs(places) do
-      gradients[i] = needed[place] and returned[place]
+    for i, position in ipairs(positions) do
+      gradients[i] = needed[position] and returned[position]
       if gradients[i] == nil then
-        arguments.raise("value", "backward returned no gradient for argument %d; return false for zero", place)
+        arguments.raise("value", "backward returned no gradient for argument %d; return false for zero", position)
       end
     end
     return gradients
@@ -189,17 +189,17 @@ function autograd.custom_vjp(f, backward)
   arguments.check_callable(backward, "backward")
   return core.entry("custom_vjp", function(...)
     local constants, others = table.pack(...), table.pack(...)
-    local tensors, places, needed = {}, {}, {}
+    local tensors, positions, needed = {}, {}, {}
     for i = 1, constants.n do
       local value = constants[i]
       if vn.is_tensor(value) then
-        tensors[#tensors + 1], places[#places + 1] = value, i
+        tensors[#tensors + 1], positions[#positions + 1] = value, i
         needed[i], others[i] = core.is_traced(value), nil
         if needed[i] then constants[i] = vn.stop_gradient(value) end
       end
     end
     local output = autograd.as_result(f(table.unpack(constants, 1, constants.n)))
-    local bound = bind_backward(backward, others, places, needed)
+    local bound = bind_backward(backward, others, positions, needed)
     for _, trace in ipairs(open_traces) do
       trace.backwards[#trace.backwards + 1] = bound
     end

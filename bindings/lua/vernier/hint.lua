@@ -169,8 +169,8 @@ end
 local function wrong_strip(wrong, count, axis)
   local side, others = wrong.shape[axis], vn.arange(1, wrong.ndim + 1):totable()
   table.remove(others, axis)
-  local hit, places = wrong:any(others), vn.arange(1, side + 1, 1, "int64", wrong.device)
-  local first, last = vn.where(hit, places, side):min():item(), vn.where(hit, places, 1):max():item()
+  local hit, indices = wrong:any(others), vn.arange(1, side + 1, 1, "int64", wrong.device)
+  local first, last = vn.where(hit, indices, side):min():item(), vn.where(hit, indices, 1):max():item()
   local width = last - first + 1
   if 2 * width > side or 2 * count < width * (wrong.size // side) then return nil, 0 end
   return last == side and "last" or first == 1 and "first" or nil, width

@@ -7,7 +7,7 @@ local dtypes = require "vernier.dtypes"
 local vn = core.public
 local jacobian = {}
 
----The elements as a new real vector, in which a complex one takes two adjacent places.
+---The elements as a new real vector, in which a complex one takes two adjacent entries.
 ---@param x vernier.Tensor
 ---@return vernier.Tensor
 local function to_parts(x)
@@ -46,20 +46,20 @@ end
 ---The Jacobian for one input, in the dtype and on the device of `like`.
 ---@param f function
 ---@param inputs any[]
----@param place integer
+---@param position integer
 ---@param delta number
 ---@param like vernier.Tensor
 ---@return vernier.Tensor
-local function numerical(f, inputs, place, delta, like)
-  local x = inputs[place]
+local function numerical(f, inputs, position, delta, like)
+  local x = inputs[position]
   local parts = to_parts(x)
   local moved = table.move(inputs, 1, #inputs, 1, {})
   local function evaluate(column, value)
     parts[column] = value
-    moved[place] = from_parts(parts, x)
+    moved[position] = from_parts(parts, x)
     local output = to_parts(autograd.as_result(f(table.unpack(moved))))
     if output.size ~= like.shape[1] then
-      arguments.raise("shape", "the size of the result of f changes with the value of input %d", place)
+      arguments.raise("shape", "the size of the result of f changes with the value of input %d", position)
     end
     return output:astype "float64", parts:item(column)
   end
@@ -71,7 +71,7 @@ local function numerical(f, inputs, place, delta, like)
     parts[column] = centre
     if high == low or high ~= high then
       arguments.raise("value", "a delta of %g does not move the value %s of input %d in %s; give a larger "
-        .. "delta or a wider dtype", delta, core.format(centre, parts.dtype), place, x.dtype)
+        .. "delta or a wider dtype", delta, core.format(centre, parts.dtype), position, x.dtype)
     end
     columns[column] = ((above - below) / (high - low)):to(like.device)
   end

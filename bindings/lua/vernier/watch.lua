@@ -11,7 +11,7 @@ local STATUS = { fail = 1, inconclusive = 2 }
 ---@class vernier.Notice
 ---@field verdict "fail"|"inconclusive"
 ---@field text string
----@field place string? the user's file and line that made it
+---@field location string? the user's file and line that made it
 ---@field order integer
 ---@field scope vernier.Scope
 ---@field is_shown? boolean its text was asked for
@@ -70,7 +70,7 @@ function Scope:take_unread()
   self.unread = nil
   if not first then return nil end
   return ("%sa report %s, and nothing looked at it%s; return it, read its ok, or use assert.passes(report)\n%s"):format(
-    first.place and first.place .. ": " or "", first.verdict == "fail" and "failed" or "was inconclusive",
+    first.location and first.location .. ": " or "", first.verdict == "fail" and "failed" or "was inconclusive",
     count > 1 and (" (nor at %d more)"):format(count - 1) or "", first.text), first.verdict
 end
 
@@ -89,7 +89,7 @@ end
 function watch.note(verdict, text)
   local scope = state.scope
   state.notices = state.notices + 1
-  local notice = { verdict = verdict, text = text, place = core.user_line(), order = state.notices, scope = scope }
+  local notice = { verdict = verdict, text = text, location = core.user_line(), order = state.notices, scope = scope }
   scope.unread = scope.unread or {}
   scope.unread[notice] = true
   return notice
@@ -118,7 +118,7 @@ end
 local function guarded_exit(code, close)
   local status = (code == nil or code == true) and 0 or code == false and 1 or math.tointeger(code)
   if status and status & 0xff == 0 then -- the system keeps the low byte alone
-    if state.is_exit_refused or core.is_running_call() then
+    if state.is_exit_refused or state.test or core.is_running_call() then
       error("code under test may not call os.exit: the run would end as a pass, with nothing judged", 2)
     end
     code = watch.final_status(0)
