@@ -63,4 +63,6 @@ slips.install()
 for name, namespace in pairs(vn) do
   if type(namespace) == "table" then setmetatable(namespace, { __index = slips.on_missing_function("vn." .. name) }) end
 end
-return setmetatable(vn, { __index = slips.on_missing_function "vn" })
+setmetatable(vn, { __index = slips.on_missing_function "vn" })
+
+return vn
