@@ -18,7 +18,7 @@ local LAYERS = {
   { "testbench/cases", "testbench/show" },
   { "testbench/results", "testbench/kernel" },
   { "testbench/check", "testbench/sweep", "testbench/gradcheck", "testbench/accuracy", "testbench/bench",
-    "testbench/repl" },
+    "testbench/repl", "testbench/dumps" },
   { "testbench/cli" },
 }
 

@@ -7,6 +7,6 @@ function ResolveRequire(workspace, name) -- luacheck: ignore 111
   local module = name:match "^vernier%.(.+)"
   local stem = module and ("%s/testbench/%s"):format(workspace, (module:gsub("%.", "/")))
   for _, uri in ipairs(stem and { stem .. ".lua", stem .. "/init.lua" } or {}) do
-    if require("files").exists(uri) then return { uri } end
+    if package.loaded.files.exists(uri) then return { uri } end
   end
 end

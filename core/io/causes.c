@@ -50,6 +50,10 @@ static bool starts_with(const start *s, const char *magic) {
 static bool starts_as(const start *s, vn_file_format format) {
     if (format == VN_FILE_NPY) return starts_with(s, "\x93NUMPY");
     if (format == VN_FILE_NPZ) return starts_with(s, "PK\3\4") || starts_with(s, "PK\5\6");
+    if (format == VN_FILE_GGUF) return starts_with(s, "GGUF");
+    if (format == VN_FILE_SHARDS) {
+        return starts_with(s, VN_UTF8_MARK) || (s->bytes[0] && strchr("{ \t\r\n", s->bytes[0]));
+    }
     /* A length of 64 bits, then a JSON object. A length past 2^32 is more likely to be text. */
     if (s->size <= 8) return false;
     const bool is_length = memcmp(s->bytes + 4, "\0\0\0\0", 4) == 0;
@@ -66,7 +70,8 @@ static const char *identify(const start *s) {
         {"/annex/objects/", "it is a git-annex pointer, not the data: run `git annex get`"},
         {"\x80\2\x8a\nl\xfc\x9c", VN_TORCH_CAUSE},
         {"\x89HDF", "it is an HDF5 file"},
-        {"GGUF", "it is a GGUF file"},
+        {"GGUF", "it is a GGUF file: rename it to .gguf"},
+        {"\xff\xfe", "it is UTF-16 text: save it as UTF-8"},
         {"MATLAB", "it is a MATLAB file"},
         {"\x1f\x8b", "it is compressed with gzip: unpack it first"},
         {"<!DOCTYPE", "it is a web page, as a failed download leaves"},
@@ -94,7 +99,9 @@ static const char *identify(const start *s) {
 vn_status vn_file_check_start(const vn_file *file, vn_error *err) {
     static const char *const kinds[] = {[VN_FILE_NPY] = "an .npy",
                                         [VN_FILE_NPZ] = "an .npz",
-                                        [VN_FILE_SAFETENSORS] = "a .safetensors"};
+                                        [VN_FILE_SAFETENSORS] = "a .safetensors",
+                                        [VN_FILE_SHARDS] = "an .index.json",
+                                        [VN_FILE_GGUF] = "a .gguf"};
     if (file->size == 0) return VN_BAD_FILE(err, "it is empty: truncated to 0 bytes");
     start s = {.size = (size_t)vn_min(file->size, sizeof s.bytes)};
     VN_TRY(vn_file_bytes(file, 0, s.bytes, (int64_t)s.size, err));

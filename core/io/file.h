@@ -1,4 +1,4 @@
-/* What the readers of the three formats share. Their errors give only the cause: file.c and save.c
+/* What the readers of all formats share. Their errors give only the cause: file.c and save.c
  * put the path and the tensor's name before it. */
 #ifndef VN_IO_FILE_H
 #define VN_IO_FILE_H
@@ -9,6 +9,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are stored as they lie");
 
 #define VN_BAD_FILE(err, ...) VN_FAIL(err, VN_ERROR_FILE, __VA_ARGS__)
+#define VN_UTF8_MARK "\xEF\xBB\xBF"
 #define VN_NO_MEMORY(err) VN_FAIL(err, VN_ERROR_MEMORY, "no memory is left")
 
 /* Elements are read this many bytes at a time, and put in order while they are in cache. */
@@ -24,13 +25,15 @@ typedef struct vn_stored {
 
 typedef struct vn_entry {
     char *name;
-    uint64_t member; /* its index in an archive */
+    uint64_t member;      /* its index in an archive, or the number of its type in GGUF */
+    int64_t position;     /* in the file's own list */
+    const char *encoding; /* the quantised type in which it is stored, if any */
     bool described;
     vn_stored stored;
 } vn_entry;
 
 typedef struct vn_file_reader {
-    /* Adds the entries and the metadata, in any order. */
+    /* Adds the entries and the metadata, the entries in the order of the file. */
     vn_status (*open)(vn_file *file, vn_error *err);
     /* Fills `entry->stored`, and makes sure that the file holds that much. */
     vn_status (*describe)(vn_file *file, vn_entry *entry, vn_error *err);
@@ -39,7 +42,8 @@ typedef struct vn_file_reader {
     void (*close)(void *state);
 } vn_file_reader;
 
-extern const vn_file_reader vn_npy_reader, vn_npz_reader, vn_safetensors_reader;
+extern const vn_file_reader vn_npy_reader, vn_npz_reader, vn_safetensors_reader, vn_shards_reader,
+    vn_gguf_reader;
 
 struct vn_file {
     vn_file_format format;
@@ -47,7 +51,8 @@ struct vn_file {
     int64_t size;
     void *state;
     int64_t count, metadata_count;
-    vn_entry *entries;
+    vn_entry *entries;          /* by name, once the file is open */
+    const char **listed;        /* the names, by position */
     vn_file_metadata *metadata; /* its strings belong to `state` */
     char path[];
 };
@@ -57,6 +62,14 @@ struct vn_file {
 VN_CHECKED vn_status vn_file_reserve(vn_file *file, size_t most_entries, vn_error *err);
 VN_CHECKED vn_status vn_file_add(vn_file *file, const char *name, size_t length, uint64_t member,
                                  vn_error *err);
+
+void vn_file_sort_by_offset(vn_file *file);
+
+/* Gives the entry with its `stored` filled in. */
+VN_CHECKED vn_status vn_file_find_entry(vn_file *file, const char *name, vn_entry **out,
+                                        vn_error *err);
+
+bool vn_has_extension(const char *path, const char *extension);
 
 /* For qsort, over structs whose first field is a string. */
 int vn_order_by_name(const void *a, const void *b);

@@ -13,6 +13,13 @@
 void vn_json_begin(void);
 bool vn_json_ran_out(void);
 
+/* The limit is the safetensors library's. */
+enum { VN_LONGEST_JSON = 100000000 };
+
+/* Parses part of a file as one object. The caller releases `*out` in any case. */
+VN_CHECKED vn_status vn_json_read(const vn_file *file, int64_t start, int64_t length, json_t **out,
+                                  vn_error *err);
+
 VN_CHECKED vn_status vn_text_is_utf8(const char *text, bool *out, vn_error *err);
 
 #endif

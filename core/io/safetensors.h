@@ -7,8 +7,7 @@
 
 #define VN_METADATA_KEY "__metadata__"
 
-/* The limit is the safetensors library's. */
-enum { VN_LENGTH_SIZE = 8, VN_LONGEST_JSON = 100000000 };
+enum { VN_LENGTH_SIZE = 8 };
 
 typedef struct vn_safetensors_dtype {
     const char *name; /* NULL for one that the format lacks */

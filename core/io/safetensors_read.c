@@ -6,40 +6,8 @@
 
 #include "io/safetensors.h"
 
-typedef struct header_source {
-    const vn_file *file;
-    int64_t at, end;
-    vn_status status;
-    vn_error *err;
-} header_source;
-
-static size_t next_text(void *buffer, size_t most, void *context) {
-    header_source *source = context;
-    const int64_t size = vn_min((int64_t)most, source->end - source->at);
-    source->status = vn_file_bytes(source->file, source->at, buffer, size, source->err);
-    source->at += size;
-    return source->status == VN_OK ? (size_t)size : (size_t)-1;
-}
-
-static vn_status explain(json_error_t *error, vn_error *err) {
-    switch (json_error_code(error)) {
-    case json_error_duplicate_key:
-        return VN_BAD_FILE(err, "the header has a duplicate name or key, ending at its byte %d: %s",
-                           error->position, vn_quote(error->text).text);
-    case json_error_null_character:
-    case json_error_null_byte_in_key:
-        return VN_BAD_FILE(err, "a name or the metadata holds a zero byte");
-    case json_error_numeric_overflow:
-        return VN_BAD_FILE(err, "the header claims a size that no file can hold");
-    default:
-        return VN_BAD_FILE(err, "the header is not valid JSON at its byte %d: %s", error->position,
-                           vn_quote(error->text).text);
-    }
-}
-
 /* Leaves the header in `file->state`, and sets where it ends. */
 static vn_status read_header(vn_file *file, int64_t *end, vn_error *err) {
-    enum { MOST_GROWTH = 100 }; /* from text to Jansson's values, for a list of empty objects */
     uint64_t length = 0;
     VN_TRY(vn_file_bytes(file, 0, &length, VN_LENGTH_SIZE, err));
     const int64_t left = file->size - VN_LENGTH_SIZE;
@@ -48,21 +16,11 @@ static vn_status read_header(vn_file *file, int64_t *end, vn_error *err) {
             err, "it is truncated: the header claims %" PRIu64 " bytes, but %" PRId64 " are left",
             length, left);
     }
-    if (length > VN_LONGEST_JSON) {
-        return VN_BAD_FILE(err, "the header claims %" PRIu64 " bytes, past the limit of %d", length,
-                           VN_LONGEST_JSON);
-    }
-    if (!vn_memory_can_hold(length * MOST_GROWTH)) return VN_NO_MEMORY(err);
     *end = VN_LENGTH_SIZE + (int64_t)length;
-    header_source source = {file, VN_LENGTH_SIZE, *end, VN_OK, err};
-    json_error_t error;
-    vn_json_begin();
-    file->state = json_load_callback(next_text, &source, JSON_REJECT_DUPLICATES, &error);
-    if (vn_json_ran_out()) return VN_NO_MEMORY(err);
-    VN_TRY(source.status);
-    if (!file->state) return explain(&error, err);
-    const json_t *header = file->state;
-    return json_is_object(header) ? VN_OK : VN_BAD_FILE(err, "the header is not a JSON object");
+    json_t *header = NULL;
+    const vn_status status = vn_json_read(file, VN_LENGTH_SIZE, (int64_t)length, &header, err);
+    file->state = header;
+    return status;
 }
 
 static vn_status read_metadata(vn_file *file, json_t *metadata, vn_error *err) {
@@ -107,15 +65,9 @@ static vn_status add_tensor(vn_file *file, const char *name, const json_t *field
     return VN_OK;
 }
 
-static int order_by_offset(const void *left, const void *right) {
-    const vn_stored *a = &((const vn_entry *)left)->stored, *b = &((const vn_entry *)right)->stored;
-    const int64_t difference = a->offset != b->offset ? a->offset - b->offset : a->bytes - b->bytes;
-    return (difference > 0) - (difference < 0);
-}
-
 /* The format wants every byte after the header in exactly one tensor. */
 static vn_status check_offsets(vn_file *file, int64_t start, vn_error *err) {
-    qsort(file->entries, (size_t)file->count, sizeof *file->entries, order_by_offset);
+    vn_file_sort_by_offset(file);
     int64_t at = start;
     for (int64_t i = 0; i < file->count; i++) {
         const vn_entry *entry = &file->entries[i];

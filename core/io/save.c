@@ -20,6 +20,9 @@ static vn_status check_text(const char *text, const char *what, vn_error *err) {
 
 static vn_status check_request(vn_file_format format, const vn_file_contents *contents,
                                vn_error *err) {
+    if ((size_t)format >= sizeof writers / sizeof *writers) {
+        return VN_BAD_FILE(err, "only .npy, .npz and .safetensors can be written");
+    }
     for (size_t i = 0; i < sizeof contents->reserved / sizeof *contents->reserved; i++) {
         if (contents->reserved[i] == 0) continue;
         return VN_FAIL(err, VN_ERROR_VALUE, "a reserved field of the contents is not zero");

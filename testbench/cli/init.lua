@@ -11,6 +11,7 @@ local COMMANDS = {
   { "sweep", "FILE [OPTIONS]", "run the randomized sweeps that a file returns" },
   { "report", "DIR", "merge sweep results into JUnit XML and an HTML page" },
   { "compare", "EXPECTED ACTUAL", "compare two tensor files" },
+  { "ls", "FILE", "list the tensors of a file" },
   { "accuracy", "[OP...]", "survey the error of ops, or of a kernel, in ULP" },
   { "bench", "[OPTIONS]", "time ops beside NumPy and PyTorch, or time your own" },
   { "info", "", "show versions, devices and the instruction set" },

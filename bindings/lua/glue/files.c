@@ -1,4 +1,5 @@
-/* vn.load and vn.save, and open files for `vernier compare`. */
+/* vn.load and vn.save, and open files for `vernier compare` and `vernier ls`. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "glue.h"
@@ -35,11 +36,42 @@ static vn_file *check_file(lua_State *L) {
     return file;
 }
 
-static vn_file *push_file(lua_State *L, const char *path) {
+enum { PATH, NAME, DEVICE, METADATA, DTYPE, SHAPE, LOAD_ARGUMENTS };
+
+static const vn_parameter load_parameters[] = {{"path", VN_TYPE_TEXT},
+                                               {"name", VN_TYPE_TEXT, VN_OPTIONAL},
+                                               {"device", VN_TYPE_TEXT, VN_NAMED},
+                                               {"metadata", VN_TYPE_BOOLEAN, VN_NAMED},
+                                               {"dtype", VN_TYPE_DTYPE, VN_NAMED},
+                                               {"shape", VN_TYPE_INTEGERS, VN_NAMED},
+                                               {0}};
+
+static bool has_header(const char *path) {
+    return vn_file_format_find(path, &(vn_file_format){0}, &(vn_error){0}) == VN_OK;
+}
+
+static bool is_nameless(lua_State *L, const vn_argument *arguments) {
+    return arguments[DTYPE].type || is_npy(L, arguments[PATH].text);
+}
+
+/* Takes the arguments of load. */
+static vn_file *push_file(lua_State *L, const vn_argument *arguments) {
+    const char *path = arguments[PATH].text;
+    if (!arguments[DTYPE].type != !arguments[SHAPE].type) {
+        vnl_raise(L, VN_ERROR_TYPE, "raw bytes need both a dtype and a shape");
+    }
+    if (arguments[DTYPE].type && has_header(path)) {
+        vnl_raise(L, VN_ERROR_VALUE, "dtype and shape are for raw bytes, but %s has its own", path);
+    }
     vn_file **file = lua_newuserdatauv(L, sizeof(vn_file *), 0);
     *file = NULL;
     luaL_setmetatable(L, FILE_TYPE);
-    VNL_RUN(L, vn_file_open(path, file, &err));
+    if (arguments[DTYPE].type) {
+        const vn_shape shape = vnl_shape_of(L, &arguments[SHAPE]);
+        VNL_RUN(L, vn_file_open_raw(path, arguments[DTYPE].dtype, &shape, file, &err));
+    } else {
+        VNL_RUN(L, vn_file_open(path, file, &err));
+    }
     return *file;
 }
 
@@ -87,15 +119,13 @@ static void push_metadata(lua_State *L, const vn_file *file) {
     }
 }
 
-enum { PATH, NAME, DEVICE, METADATA, LOAD_ARGUMENTS };
-
 /* Receives the file and the arguments of load. */
 static int read_file(lua_State *L) {
     vn_file *file = check_file(L);
     const vn_argument *arguments = lua_touserdata(L, 2);
     const char *name = arguments[NAME].type ? arguments[NAME].text : NULL;
     const char *device = arguments[DEVICE].type ? arguments[DEVICE].text : NULL;
-    if (name || is_npy(L, arguments[PATH].text)) {
+    if (name || is_nameless(L, arguments)) {
         push_tensor(L, file, name, device);
     } else {
         push_tensors(L, file, device);
@@ -107,14 +137,9 @@ static int read_file(lua_State *L) {
 
 /* The file is closed on an error too: the collector does not know that descriptors are scarce. */
 static int load(lua_State *L) {
-    static const vn_parameter parameters[] = {{"path", VN_TYPE_TEXT},
-                                              {"name", VN_TYPE_TEXT, VN_OPTIONAL},
-                                              {"device", VN_TYPE_TEXT, VN_NAMED},
-                                              {"metadata", VN_TYPE_BOOLEAN, VN_NAMED},
-                                              {0}};
     vn_argument arguments[LOAD_ARGUMENTS];
-    vnl_parse(L, 1, parameters, arguments);
-    push_file(L, arguments[PATH].text);
+    vnl_parse(L, 1, load_parameters, arguments);
+    push_file(L, arguments);
     const int top = lua_gettop(L);
     lua_pushcfunction(L, read_file);
     lua_pushvalue(L, top);
@@ -235,26 +260,49 @@ static int save(lua_State *L) {
     return 0;
 }
 
-/* open_file(path) gives the file and, unless it is .npy, the list of its names. */
+/* open_file(path, {dtype=, shape=}?) gives the file and, if they have any, the names of its tensors
+ * in its own order. */
 static int open_file(lua_State *L) {
-    const char *path = check_text(L, 1, "path");
-    const vn_file *file = push_file(L, path);
-    if (is_npy(L, path)) return 1;
+    vn_argument arguments[LOAD_ARGUMENTS];
+    vnl_parse(L, 1, load_parameters, arguments);
+    const vn_file *file = push_file(L, arguments);
+    if (is_nameless(L, arguments)) return 1;
     lua_newtable(L);
     const char *name = NULL;
-    for (int64_t i = 0; (name = vn_file_name_at(file, i)); i++) {
+    for (int64_t i = 0; (name = vn_file_listed_name_at(file, i)); i++) {
         lua_pushstring(L, name);
         lua_rawseti(L, -2, i + 1);
     }
     return 2;
 }
 
-/* check_stored(file, name?) checks the header of a tensor, and gives its dtype. */
+/* check_stored(file, name?) checks the header of a tensor, and gives its dtype and shape. */
 static int check_stored(lua_State *L) {
     vn_dtype dtype = VN_BOOL;
     vn_shape shape;
     VNL_RUN(L, vn_file_describe(check_file(L), lua_tostring(L, 2), &dtype, &shape, &err));
     lua_pushstring(L, vn_dtype_describe(dtype)->name);
+    vnl_push_integers(L, shape.sides, shape.rank);
+    return 2;
+}
+
+/* stored_encoding(file, name?) gives the type and the shape of a quantised tensor. */
+static int stored_encoding(lua_State *L) {
+    vn_shape shape = {0};
+    lua_pushstring(L, vn_file_encoding(check_file(L), lua_tostring(L, 2), &shape));
+    vnl_push_integers(L, shape.sides, shape.rank);
+    return 2;
+}
+
+/* is_raw(path) */
+static int is_raw(lua_State *L) {
+    lua_pushboolean(L, !has_header(check_text(L, 1, "path")));
+    return 1;
+}
+
+/* matches_glob(glob, name) */
+static int matches_glob(lua_State *L) {
+    lua_pushboolean(L, fnmatch(check_text(L, 1, "glob"), check_text(L, 2, "name"), 0) == 0);
     return 1;
 }
 
@@ -271,6 +319,9 @@ void vnl_open_files(lua_State *L) {
                  (luaL_Reg[]){{"open_file", open_file},
                               {"check_stored", check_stored},
                               {"read_stored", read_stored},
+                              {"stored_encoding", stored_encoding},
+                              {"is_raw", is_raw},
+                              {"matches_glob", matches_glob},
                               {0}});
     luaL_newmetatable(L, FILE_TYPE);
     vnl_set_functions(L, (luaL_Reg[]){{"__gc", close_file}, {"__close", close_file}, {0}});

@@ -1,10 +1,13 @@
 ---@meta _
 -- Tensor files.
 
+---@alias vernier.LoadOptions {device?: string, metadata?: boolean, dtype?: vernier.Dtype, shape?: integer[]}
+
 ---@class vernier
 local vn = {}
 
----Reads a tensor from `.npy`, or a table of tensors by name from `.npz` or `.safetensors`.
+---Reads a tensor from `.npy`, or a table of tensors by name from `.npz`, `.safetensors`, the `.index.json` of its
+---shards, or `.gguf`. Any other file is raw bytes, and needs `dtype` and `shape`.
 ---With a name it reads only that tensor. With `metadata = true` it also returns the file's metadata.
 ---```lua
 ---vn.save("golden.npz", {x = vn.arange(3)})
@@ -12,10 +15,10 @@ local vn = {}
 ---```
 ---@param path string
 ---@param name? string
----@param options? {device?: string, metadata?: boolean}
+---@param options? vernier.LoadOptions
 ---@return any tensors
 ---@return table<string, string> metadata
----@overload fun(path: string, options: {device?: string, metadata?: boolean}): any, table<string, string>
+---@overload fun(path: string, options: vernier.LoadOptions): any, table<string, string>
 function vn.load(path, name, options) end
 
 ---Writes a tensor to `.npy`, or a table of tensors by name to `.npz` or `.safetensors`.
@@ -28,11 +31,14 @@ function vn.load(path, name, options) end
 ---@param options? {compress?: boolean, metadata?: table<string, string>}
 function vn.save(path, value, options) end
 
--- What the C module offers `vernier compare`. None of it is for users.
+-- What the C module offers `vernier compare` and `vernier ls`. None of it is for users.
 
 ---@class vernier.File
 
 ---@class vernier.Core
----@field open_file fun(path: string): vernier.File, string[]?
----@field check_stored fun(file: vernier.File, name: string?): vernier.Dtype
+---@field open_file fun(path: string, options: vernier.LoadOptions?): vernier.File, string[]?
+---@field check_stored fun(file: vernier.File, name: string?): vernier.Dtype, integer[]
+---@field stored_encoding fun(file: vernier.File, name: string?): string?, integer[]
+---@field is_raw fun(path: string): boolean
+---@field matches_glob fun(glob: string, name: string): boolean
 ---@field read_stored fun(file: vernier.File, name: string?): vernier.Tensor

@@ -1,11 +1,19 @@
-/* Tensor files: .npy, .npz and .safetensors, told apart by the extension in any letter case.
- * Names and metadata are UTF-8. The one tensor of an .npy file is named "", or NULL. */
+/* Tensor files, told apart by the extension in any letter case: .npy, .npz and .safetensors, and
+ * for reading also the .json index of safetensors shards, .gguf and raw bytes. Names and metadata
+ * are UTF-8. The one tensor of an .npy or a raw file is named "", or NULL. */
 #ifndef VERNIER_IO_H
 #define VERNIER_IO_H
 
 #include "vernier/tensor.h"
 
-typedef enum vn_file_format { VN_FILE_NPY, VN_FILE_NPZ, VN_FILE_SAFETENSORS } vn_file_format;
+typedef enum vn_file_format {
+    VN_FILE_NPY,
+    VN_FILE_NPZ,
+    VN_FILE_SAFETENSORS,
+    VN_FILE_SHARDS,
+    VN_FILE_GGUF,
+    VN_FILE_RAW,
+} vn_file_format;
 
 /* Looks only at the extension. */
 VN_API VN_CHECKED vn_status vn_file_format_find(const char *path, vn_file_format *out,
@@ -44,11 +52,23 @@ typedef struct vn_file vn_file;
 
 /* Reads the list of names, and no elements. */
 VN_API VN_CHECKED vn_status vn_file_open(const char *path, vn_file **out, vn_error *err);
+
+/* Opens a file of little-endian elements in row-major order, whatever its name. They must fill it.
+ */
+VN_API VN_CHECKED vn_status vn_file_open_raw(const char *path, vn_dtype dtype,
+                                             const vn_shape *shape, vn_file **out, vn_error *err);
 VN_API void vn_file_close(vn_file *file);
 
 /* Names, and metadata by key, in the order of strcmp from index 0. NULL past the last. */
 VN_API const char *vn_file_name_at(const vn_file *file, int64_t index);
 VN_API const vn_file_metadata *vn_file_metadata_at(const vn_file *file, int64_t index);
+
+/* Names in the order in which the file lists them. NULL past the last. */
+VN_API const char *vn_file_listed_name_at(const vn_file *file, int64_t index);
+
+/* For a quantised tensor, the name of its type, such as "Q4_K", and its shape, even if that type is
+ * not read. NULL for any other. */
+VN_API const char *vn_file_encoding(const vn_file *file, const char *name, vn_shape *shape);
 
 /* Checks one tensor's header against what the file holds, and reads no elements. */
 VN_API VN_CHECKED vn_status vn_file_describe(vn_file *file, const char *name, vn_dtype *dtype,

@@ -10,9 +10,10 @@
 
 #include "../../../core/tensor/backend.h"
 
-enum { FORMATS = 3, MOST_DEFLATED = 1032 };
+enum { FORMATS = 5, MOST_DEFLATED = 1032, MOST_DEQUANTIZED = 8 };
 
-static const char *const paths[FORMATS] = {"input.npy", "input.npz", "input.safetensors"};
+static const char *const paths[FORMATS] = {"input.npy", "input.npz", "input.safetensors",
+                                           "input.json", "input.gguf"};
 static int input;
 static size_t most_bytes;
 static const unsigned char *latest_block;
@@ -82,7 +83,7 @@ static void read_all(const char *path) {
     vn_file_close(file);
 }
 
-/* The three paths are links, in the current folder, to one file in memory. */
+/* The paths are links, in the current folder, to one file in memory. */
 static void make_input(void) {
     input = memfd_create("input", 0);
     char target[64];
@@ -98,7 +99,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(ftruncate(input, (off_t)size) == 0 && pwrite(input, data, size, 0) == (ssize_t)size,
             "cannot write the input file");
     for (int i = 0; i < FORMATS; i++) {
-        most_bytes = i == VN_FILE_NPZ ? size * MOST_DEFLATED : size;
+        most_bytes = size * (i == VN_FILE_NPZ    ? MOST_DEFLATED
+                             : i == VN_FILE_GGUF ? MOST_DEQUANTIZED
+                                                 : 1);
         read_all(paths[i]);
     }
     return 0;

@@ -1,4 +1,4 @@
-"""Writes fixtures/ with NumPy, safetensors and ml_dtypes, and torch for two files that must be refused.
+"""Writes fixtures/ with NumPy, safetensors, ml_dtypes and gguf, and torch for two files that must be refused.
 
 Files under fixtures/saved/ are vernier's own, from an earlier release, and are never written again.
 """
@@ -7,6 +7,7 @@ import pickle
 import zipfile
 from pathlib import Path
 
+import gguf
 import ml_dtypes
 import numpy as np
 import safetensors.numpy
@@ -69,8 +70,30 @@ def write_refused() -> None:
     (FOLDER / "list.pickle").write_bytes(pickle.dumps([1.5, 2.5]))
 
 
+def write_gguf() -> None:
+    """Blocks of random bytes in each quantised type, and beside them the weights that gguf makes of those."""
+    random = np.random.default_rng(1)
+    writer = gguf.GGUFWriter(FOLDER / "quantised.gguf", "test")
+    writer.add_custom_alignment(128)
+    writer.add_array("tokens", ["a", "bc"])
+    writer.add_float32("epsilon", 0.1)
+    weights = {}
+    for name in "Q8_0 Q4_0 Q4_1 Q5_0 Q5_1 Q4_K Q5_K Q6_K IQ2_XS".split():
+        kind = gguf.GGMLQuantizationType[name]
+        blocks = random.integers(0, 256, (2, gguf.GGML_QUANT_SIZES[kind][1]), dtype=np.uint8)
+        writer.add_tensor(name, blocks, raw_dtype=kind)
+        weights[name] = gguf.quants.dequantize(blocks, kind)
+    writer.add_tensor("plain", np.arange(6, dtype=np.float16).reshape(2, 3))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    np.savez_compressed(FOLDER / "dequantised.npz", **weights)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     write_npy()
     write_archives()
     write_refused()
+    write_gguf()

@@ -21,7 +21,8 @@ describe("vernier compare", function()
   it("passes files of two formats that agree", function()
     save("a.npz", { x = floats { 1, 2 }, n = 3 })
     save("b.safetensors", { x = floats { 1 + 2 ^ -23, 2 }, n = 3 })
-    assert.equal("ok      n: int64 [], equal\nok      x: float32 [2], largest error 1.192e-07, 1 ULP\n"
+    assert.equal("ok      n: int64 [], equal, relative L2 0, cosine 1\n"
+      .. "ok      x: float32 [2], largest error 1.192e-07, 1 ULP, relative L2 5.33e-08, cosine 1\n"
       .. "pass: 2 of 2 tensors match\n", (compare(0, "a.npz", "b.safetensors")))
   end)
 
@@ -109,7 +110,7 @@ describe("vernier compare", function()
     local result = json.decode(text)
     assert.same({ 1, "fail", false, "\\xFF.safetensors", { "gone" }, {} },
       { result.version, result.verdict, result.ok, result.expected, result.missing, result.extra })
-    local odd, fine, shape = table.unpack(result.tensors)
+    local shape, odd, fine = table.unpack(result.tensors) -- the file holds int64 before float64
     assert.same({ name, "values", 1, "inf", { index = { 2 }, expected = "nan", actual = "-inf" } },
       { odd.name, odd.verdict, odd.mismatches, odd.max_abs, odd.worst })
     assert.same({ true, 2 ^ -52, 1, 2 ^ -48 }, { fine.ok, fine.max_abs, fine.max_ulps, fine.tolerance.rtol })
