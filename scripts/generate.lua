@@ -10,7 +10,8 @@ local NAMESPACES = { "vn", "vn.fft", "vn.linalg", "vn.nn" }
 local FAMILIES = {
   "making", "converting", "quantizing", "views", "arithmetic", "elementary", "special", "rounding", "classes",
   "comparing", "logic", "complex", "choosing", "moving", "scattering", "searching", "reducing", "statistics", "lists",
-  "products", "Fourier", "linalg", "norms", "activations", "layers", "normalizing", "losses", "convolving", "resampling",
+  "products", "Fourier", "linalg", "norms", "activations", "layers", "normalizing", "losses", "convolving",
+  "resampling",
 }
 local TITLES = { linalg = "Factorisations and solvers", special = "Special functions", normalizing = "Normalising",
   quantizing = "Quantising and packing", resampling = "Pooling and resampling" }

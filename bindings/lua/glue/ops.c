@@ -1,7 +1,7 @@
 /* Every row of the op table as a function, a method and, for some, an operator. */
 #include <string.h>
 
-#include "glue.h"
+#include "writes.h"
 
 /* Pushes the items of the list on top, and returns their number. */
 static int spread_list(lua_State *L) {
@@ -30,6 +30,7 @@ static int finish_call(lua_State *L, const vn_op *op, const vn_argument *argumen
             lua_pushvalue(L, 1);
         }
     }
+    vnl_note_maker(L, op);
     vnl_collect_if_heavy(L);
     return info->spreads_list ? spread_list(L) : 1;
 }
@@ -171,13 +172,6 @@ static void register_spellings(lua_State *L) {
     }
 }
 
-/* set_method(name, function) adds a method of tensors that is written in Lua. */
-static int set_method(lua_State *L) {
-    lua_settop(L, 2);
-    lua_rawset(L, VNL_BOUND);
-    return 0;
-}
-
 void vnl_open_ops(lua_State *L) {
     for (int i = 0; vn_op_at(i); i++) {
         const vn_op *op = vn_op_at(i);
@@ -207,7 +201,4 @@ void vnl_open_ops(lua_State *L) {
     vnl_register(L, VNL_METATABLE,
                  (luaL_Reg[]){{"__lt", refuse_ordering}, {"__le", refuse_ordering}, {0}});
     vnl_register(L, VNL_PUBLIC, (luaL_Reg[]){{"ops", list_ops}, {0}});
-    lua_pushvalue(L, VNL_METHODS);
-    vnl_push_function(L, "set_method", set_method);
-    lua_setfield(L, VNL_INTERNAL, "set_method");
 }

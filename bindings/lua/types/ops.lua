@@ -820,14 +820,15 @@ function vn.arange(start, stop, step, dtype, device) end
 ---@return vernier.Tensor
 function vn.linspace(first, last, count, dtype, device) end
 
----A copy in another dtype, rounded once to nearest even. Float to integer truncates and saturates, and NaN gives 0. Integers wrap. Complex to real keeps the real part.
+---A copy in another dtype, rounded once to nearest even. Float to integer truncates and saturates, and NaN gives 0. Integers wrap. Complex to real keeps the real part. With `saturate`, what is out of range, infinities included, gives the nearest finite value.
 ---```lua
 ---vn.astype({1.9, 300}, "int8") --> tensor({1, 127}, "int8")
 ---```
 ---@param x vernier.TensorLike
 ---@param dtype vernier.Dtype
+---@param options? {saturate?: boolean}
 ---@return vernier.Tensor
-function vn.astype(x, dtype) end
+function vn.astype(x, dtype, options) end
 Tensor.astype = vn.astype
 
 ---A copy with the same bytes read as another dtype. If the sizes differ, so does the last side. It has no gradient.
@@ -1760,6 +1761,712 @@ Tensor.nll_loss = vn.nn.nll_loss
 ---@return vernier.Tensor
 function vn.nn.cross_entropy(x, target, weight, options) end
 Tensor.cross_entropy = vn.nn.cross_entropy
+
+---A read-only view of every window of `window_shape` along the named axes, or along all. The axes of the window come last.
+---```lua
+---vn.sliding_window_view({1, 2, 3}, 2) --> tensor({{1, 2}, {2, 3}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param window_shape integer|integer[]
+---@param axis? integer|integer[]|{axis?: integer|integer[]}
+---@return vernier.Tensor
+function vn.sliding_window_view(x, window_shape, axis) end
+Tensor.sliding_window_view = vn.sliding_window_view
+
+---The convolution of two vectors. `mode` is "full", the default; "same", as long as the longer; or "valid", where they overlap wholly.
+---```lua
+---vn.convolve({1, 2, 3}, {1, 10}) --> tensor({1, 12, 23, 30}, "int64")
+---```
+---@param a vernier.TensorLike
+---@param v vernier.TensorLike
+---@param mode? string|{mode?: string}
+---@return vernier.Tensor
+function vn.convolve(a, v, mode) end
+Tensor.convolve = vn.convolve
+
+---The sums of `a[i + lag] * conj(v[i])`. `mode` is as in `convolve`, but "valid" by default.
+---```lua
+---vn.correlate({1, 2, 3}, {1, 10}) --> tensor({21, 32}, "int64")
+---```
+---@param a vernier.TensorLike
+---@param v vernier.TensorLike
+---@param mode? string|{mode?: string}
+---@return vernier.Tensor
+function vn.correlate(a, v, mode) end
+Tensor.correlate = vn.correlate
+
+---Slides a weight of [out, in / groups, kernel] over x, [batch, in, length], without reversing it. The batch may be left out. `padding` adds zeros at both ends, or is "same" or "valid".
+---```lua
+---vn.nn.conv1d({{1, 2, 3}}, {{{1, 10}}}) --> tensor({{21, 32}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param bias? vernier.TensorLike|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param stride? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param padding? integer|integer[]|string|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param options? {bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@return vernier.Tensor
+function vn.nn.conv1d(x, weight, bias, stride, padding, options) end
+Tensor.conv1d = vn.nn.conv1d
+
+---`conv1d` over two axes. An option is one integer, or one for each axis.
+---```lua
+---vn.nn.conv2d({{{1, 2}, {3, 4}}}, {{{{1, 10}}}}) --> tensor({{{21}, {43}}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param bias? vernier.TensorLike|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param stride? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param padding? integer|integer[]|string|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param options? {bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@return vernier.Tensor
+function vn.nn.conv2d(x, weight, bias, stride, padding, options) end
+Tensor.conv2d = vn.nn.conv2d
+
+---`conv1d` over three axes.
+---```lua
+---vn.nn.conv3d({{{{1, 2}}}}, {{{{{1, 10}}}}}) --> tensor({{{{21}}}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param bias? vernier.TensorLike|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param stride? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param padding? integer|integer[]|string|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@param options? {bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[]|string, dilation?: integer|integer[], groups?: integer}
+---@return vernier.Tensor
+function vn.nn.conv3d(x, weight, bias, stride, padding, options) end
+Tensor.conv3d = vn.nn.conv3d
+
+---The adjoint of `conv1d`, with a weight of [in, out / groups, kernel]. `output_padding` lengthens the result at its end.
+---```lua
+---vn.nn.conv_transpose1d({{1, 2}}, {{{1, 10}}}, {stride = 2}) --> tensor({{1, 10, 2, 20}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param bias? vernier.TensorLike|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param stride? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param padding? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param options? {bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@return vernier.Tensor
+function vn.nn.conv_transpose1d(x, weight, bias, stride, padding, options) end
+Tensor.conv_transpose1d = vn.nn.conv_transpose1d
+
+---`conv_transpose1d` over two axes.
+---```lua
+---vn.nn.conv_transpose2d({{{1, 2}}}, {{{{1, 10}}}}) --> tensor({{{1, 12, 20}}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param bias? vernier.TensorLike|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param stride? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param padding? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param options? {bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@return vernier.Tensor
+function vn.nn.conv_transpose2d(x, weight, bias, stride, padding, options) end
+Tensor.conv_transpose2d = vn.nn.conv_transpose2d
+
+---`conv_transpose1d` over three axes.
+---```lua
+---vn.nn.conv_transpose3d({{{{1, 2}}}}, {{{{{1, 10}}}}}) --> tensor({{{{1, 12, 20}}}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param weight vernier.TensorLike
+---@param bias? vernier.TensorLike|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param stride? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param padding? integer|integer[]|{bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@param options? {bias?: vernier.TensorLike, stride?: integer|integer[], padding?: integer|integer[], dilation?: integer|integer[], groups?: integer, output_padding?: integer|integer[]}
+---@return vernier.Tensor
+function vn.nn.conv_transpose3d(x, weight, bias, stride, padding, options) end
+Tensor.conv_transpose3d = vn.nn.conv_transpose3d
+
+---The greatest element of each window of x, [batch, channels, length]. The batch may be left out, and the stride is the kernel's size by default. `ceil_mode` keeps a last window that overhangs. `return_indices` adds a second result: where in its channel each lies.
+---```lua
+---vn.nn.max_pool1d({{1, 3, 4, 2}}, 2, {return_indices = true}) --> tensor({{3, 4}}, "int64"), tensor({{2, 3}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param kernel_size integer|integer[]
+---@param stride? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@param padding? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@param options? {stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@return vernier.Tensor ...
+function vn.nn.max_pool1d(x, kernel_size, stride, padding, options) end
+Tensor.max_pool1d = vn.nn.max_pool1d
+
+---`max_pool1d` over two axes. Indices count through a channel in row-major order.
+---```lua
+---vn.nn.max_pool2d({{{1, 3}, {4, 2}}}, 2) --> tensor({{{4}}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param kernel_size integer|integer[]
+---@param stride? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@param padding? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@param options? {stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@return vernier.Tensor ...
+function vn.nn.max_pool2d(x, kernel_size, stride, padding, options) end
+Tensor.max_pool2d = vn.nn.max_pool2d
+
+---`max_pool1d` over three axes.
+---```lua
+---vn.nn.max_pool3d({{{{1, 3}}}}, {1, 1, 2}) --> tensor({{{{3}}}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param kernel_size integer|integer[]
+---@param stride? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@param padding? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@param options? {stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, dilation?: integer|integer[], return_indices?: boolean}
+---@return vernier.Tensor ...
+function vn.nn.max_pool3d(x, kernel_size, stride, padding, options) end
+Tensor.max_pool3d = vn.nn.max_pool3d
+
+---The mean of each window, laid out as in `max_pool1d`. The zeros of the padding count unless `count_include_pad` is false. `divisor_override` replaces the count.
+---```lua
+---vn.nn.avg_pool1d({{1, 3, 4, 2}}, 2) --> tensor({{2.0, 3.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param kernel_size integer|integer[]
+---@param stride? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@param padding? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@param options? {stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@return vernier.Tensor
+function vn.nn.avg_pool1d(x, kernel_size, stride, padding, options) end
+Tensor.avg_pool1d = vn.nn.avg_pool1d
+
+---`avg_pool1d` over two axes.
+---```lua
+---vn.nn.avg_pool2d({{{1, 3}, {4, 2}}}, 2) --> tensor({{{2.5}}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param kernel_size integer|integer[]
+---@param stride? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@param padding? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@param options? {stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@return vernier.Tensor
+function vn.nn.avg_pool2d(x, kernel_size, stride, padding, options) end
+Tensor.avg_pool2d = vn.nn.avg_pool2d
+
+---`avg_pool1d` over three axes.
+---```lua
+---vn.nn.avg_pool3d({{{{1, 3}}}}, {1, 1, 2}) --> tensor({{{{2.0}}}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param kernel_size integer|integer[]
+---@param stride? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@param padding? integer|integer[]|{stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@param options? {stride?: integer|integer[], padding?: integer|integer[], ceil_mode?: boolean, count_include_pad?: boolean, divisor_override?: integer}
+---@return vernier.Tensor
+function vn.nn.avg_pool3d(x, kernel_size, stride, padding, options) end
+Tensor.avg_pool3d = vn.nn.avg_pool3d
+
+---Resamples [batch, channels, ...] to `size`, or by `scale_factor`. `mode` is "nearest", the default, "nearest-exact", "area", "linear", "bilinear", "trilinear" or "bicubic". With `align_corners` the first and last elements keep their places.
+---```lua
+---vn.nn.interpolate({{{0, 4}}}, 4, {mode = "linear"}) --> tensor({{{0.0, 1.0, 3.0, 4.0}}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param size? integer|integer[]|{size?: integer|integer[], scale_factor?: number|number[]|vernier.Tensor, mode?: string, align_corners?: boolean, recompute_scale_factor?: boolean, antialias?: boolean}
+---@param options? {size?: integer|integer[], scale_factor?: number|number[]|vernier.Tensor, mode?: string, align_corners?: boolean, recompute_scale_factor?: boolean, antialias?: boolean}
+---@return vernier.Tensor
+function vn.nn.interpolate(x, size, options) end
+Tensor.interpolate = vn.nn.interpolate
+
+---x itself if it is a tensor of that dtype and device, and otherwise a new one. `copy` asks for a copy, or forbids one.
+---```lua
+---vn.asarray({1, 2}, "int8") --> tensor({1, 2}, "int8")
+---```
+---@param x vernier.TensorLike
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string, copy?: boolean}
+---@param device? string|{dtype?: vernier.Dtype, device?: string, copy?: boolean}
+---@param options? {dtype?: vernier.Dtype, device?: string, copy?: boolean}
+---@return vernier.Tensor
+function vn.asarray(x, dtype, device, options) end
+Tensor.asarray = vn.asarray
+
+---The same as `zeros`: no tensor is ever left unwritten.
+---```lua
+---vn.empty{2} --> tensor({0.0, 0.0}, "float64")
+---```
+---@param shape integer|integer[]
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
+---@return vernier.Tensor
+function vn.empty(shape, dtype, device) end
+
+---The same as `zeros_like`.
+---```lua
+---vn.empty_like{1, 2} --> tensor({0, 0}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
+---@param device? string|{dtype?: vernier.Dtype, device?: string}
+---@return vernier.Tensor
+function vn.empty_like(x, dtype, device) end
+Tensor.empty_like = vn.empty_like
+
+---For each vector, its values over the grid of them all. `indexing` is "xy", the default, which swaps the first two axes, or "ij".
+---```lua
+---vn.meshgrid({1, 2}, {10}) --> tensor({{1, 2}}, "int64"), tensor({{10, 10}}, "int64")
+---```
+---@param ... vernier.TensorLike|{indexing?: string}
+---@return vernier.Tensor ...
+function vn.meshgrid(...) end
+
+---A read-only view of each tensor, all of the shape that they broadcast to.
+---```lua
+---vn.broadcast_arrays({1, 2}, 7) --> tensor({1, 2}, "int64"), tensor({7, 7}, "int64")
+---```
+---@param ... vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.broadcast_arrays(...) end
+
+---A view with the `source` axes at their `destination`. The others keep their order.
+---```lua
+---vn.moveaxis({{1, 2}}, 1, -1) --> tensor({{1}, {2}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param source integer|integer[]
+---@param destination integer|integer[]
+---@return vernier.Tensor
+function vn.moveaxis(x, source, destination) end
+Tensor.moveaxis = vn.moveaxis
+
+---A view of each slice along an axis, the first by default.
+---```lua
+---vn.unstack({{1, 2}, {3, 4}}, 2) --> tensor({1, 3}, "int64"), tensor({2, 4}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param axis? integer|{axis?: integer}
+---@return vernier.Tensor ...
+function vn.unstack(x, axis) end
+Tensor.unstack = vn.unstack
+
+---Each slice along an axis `repeats` times over, or each its own number of times. With no axis, each element. Lua reserves the word, so write `vn["repeat"]`.
+---```lua
+---vn["repeat"]({1, 2}, {2, 1}) --> tensor({1, 1, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param repeats integer|integer[]
+---@param axis? integer|{axis?: integer}
+---@return vernier.Tensor
+vn["repeat"] = function(x, repeats, axis) end
+Tensor["repeat"] = vn["repeat"]
+
+---Each element less the one before it along an axis, the last by default, `n` times over. `prepend` and `append` are joined to x first. For bool it says where they differ.
+---```lua
+---vn.diff{1, 4, 9} --> tensor({3, 5}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param n? integer|{n?: integer, axis?: integer, prepend?: vernier.TensorLike, append?: vernier.TensorLike}
+---@param axis? integer|{n?: integer, axis?: integer, prepend?: vernier.TensorLike, append?: vernier.TensorLike}
+---@param prepend? vernier.TensorLike|{n?: integer, axis?: integer, prepend?: vernier.TensorLike, append?: vernier.TensorLike}
+---@param append? vernier.TensorLike|{n?: integer, axis?: integer, prepend?: vernier.TensorLike, append?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.diff(x, n, axis, prepend, append) end
+Tensor.diff = vn.diff
+
+---x with NaN replaced by `nan`, 0 by default, and the infinities by `posinf` and `neginf`, by default the largest and the least finite values.
+---```lua
+---vn.nan_to_num({0 / 0, math.huge}, {posinf = 9}) --> tensor({0.0, 9.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param options? {nan?: vernier.Scalar, posinf?: vernier.Scalar, neginf?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.nan_to_num(x, options) end
+Tensor.nan_to_num = vn.nan_to_num
+
+---Adds elements at both ends of each axis. `pad_width` is a number, `{before, after}`, or such a pair for each axis, and so is `constant_values`, 0 by default. `mode` is "constant", "edge", "reflect", "symmetric", "wrap", "maximum", "minimum", "mean" or "median".
+---```lua
+---vn.pad({1, 2, 3}, {2, 1}, "reflect") --> tensor({3, 2, 1, 2, 3, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param pad_width integer|integer[]
+---@param mode? string|{mode?: string, constant_values?: vernier.TensorLike}
+---@param options? {mode?: string, constant_values?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.pad(x, pad_width, mode, options) end
+Tensor.pad = vn.pad
+
+---For each axis, the indices of the elements that are not zero, in row-major order.
+---```lua
+---vn.nonzero{{0, 5}, {7, 0}} --> tensor({1, 2}, "int64"), tensor({2, 1}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.nonzero(x) end
+Tensor.nonzero = vn.nonzero
+
+---How many elements are not zero along the named axes, or in all.
+---```lua
+---vn.count_nonzero{0, 5, 7} --> tensor(2, "int64")
+---```
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
+---@return vernier.Tensor
+function vn.count_nonzero(x, axis, options) end
+Tensor.count_nonzero = vn.count_nonzero
+
+---The elements where the mask is true, as a vector in row-major order. The two broadcast.
+---```lua
+---vn.masked_select({1, 2, 3}, {true, false, true}) --> tensor({1, 3}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param mask vernier.TensorLike
+---@return vernier.Tensor
+function vn.masked_select(x, mask) end
+Tensor.masked_select = vn.masked_select
+
+---The index at which each value would go in a sorted vector: before its equals, or after them if `side` is "right". `sorter` holds the indices that sort it, if it is not sorted.
+---```lua
+---vn.searchsorted({10, 20, 30}, {20, 35}) --> tensor({2, 4}, "int64")
+---```
+---@param sorted vernier.TensorLike
+---@param values vernier.TensorLike
+---@param side? string|{side?: string, sorter?: vernier.TensorLike}
+---@param sorter? vernier.TensorLike|{side?: string, sorter?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.searchsorted(sorted, values, side, sorter) end
+Tensor.searchsorted = vn.searchsorted
+
+---The broken line through the points `(xp, fp)`, at x. `xp` must not fall. Beyond its ends the result is `left` and `right`, by default the first and last of `fp`. With `period`, x and `xp` are angles, in any order.
+---```lua
+---vn.interp({0.5, 9}, {0, 1}, {10, 20}) --> tensor({15.0, 20.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param xp vernier.TensorLike
+---@param fp vernier.TensorLike
+---@param left? vernier.TensorLike|{left?: vernier.TensorLike, right?: vernier.TensorLike, period?: vernier.Scalar}
+---@param right? vernier.TensorLike|{left?: vernier.TensorLike, right?: vernier.TensorLike, period?: vernier.Scalar}
+---@param options? {left?: vernier.TensorLike, right?: vernier.TensorLike, period?: vernier.Scalar}
+---@return vernier.Tensor
+function vn.interp(x, xp, fp, left, right, options) end
+Tensor.interp = vn.interp
+
+---The distinct elements, in order. Each NaN is distinct, and -0 equals +0.
+---```lua
+---vn.unique_values{3, 1, 3} --> tensor({1, 3}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.unique_values(x) end
+Tensor.unique_values = vn.unique_values
+
+---`unique_values`, and how often each occurs.
+---```lua
+---vn.unique_counts{3, 1, 3} --> tensor({1, 3}, "int64"), tensor({1, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.unique_counts(x) end
+Tensor.unique_counts = vn.unique_counts
+
+---`unique_values`, and the index among them of each element of x.
+---```lua
+---vn.unique_inverse{3, 1, 3} --> tensor({1, 3}, "int64"), tensor({2, 1, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.unique_inverse(x) end
+Tensor.unique_inverse = vn.unique_inverse
+
+---`unique_values`, where each first occurs in row-major order, the inverse, and the counts.
+---```lua
+---vn.unique_all{3, 1, 3} --> tensor({1, 3}, "int64"), tensor({2, 1}, "int64"), tensor({2, 1, 2}, "int64"), tensor({1, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.unique_all(x) end
+Tensor.unique_all = vn.unique_all
+
+---The k greatest elements along an axis, the last by default, in order, and their indices; the least if `largest` is false. NaN is the greatest, and equal elements keep their order. They are in order whatever `sorted` says.
+---```lua
+---vn.topk({1, 5, 3}, 2) --> tensor({5, 3}, "int64"), tensor({2, 3}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param k integer
+---@param axis? integer|{axis?: integer, largest?: boolean, sorted?: boolean}
+---@param options? {axis?: integer, largest?: boolean, sorted?: boolean}
+---@return vernier.Tensor ...
+function vn.topk(x, k, axis, options) end
+Tensor.topk = vn.topk
+
+---The running maximum along an axis, the last by default, and the last index so far that holds it. NaN propagates.
+---```lua
+---vn.cummax{1, 3, 2} --> tensor({1, 3, 3}, "int64"), tensor({1, 2, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param axis? integer|{axis?: integer}
+---@return vernier.Tensor ...
+function vn.cummax(x, axis) end
+Tensor.cummax = vn.cummax
+
+---The same for the running minimum.
+---```lua
+---vn.cummin{3, 1, 2} --> tensor({3, 1, 1}, "int64"), tensor({1, 2, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param axis? integer|{axis?: integer}
+---@return vernier.Tensor ...
+function vn.cummin(x, axis) end
+Tensor.cummin = vn.cummin
+
+---The middle element along the named axes, or of all, or the mean of the middle two. NaN propagates, and no element gives NaN.
+---```lua
+---vn.median{1, 9, 2, 4} --> tensor(3.0, "float64")
+---```
+---@param x vernier.TensorLike
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
+---@param options? {axis?: integer|integer[], keepdims?: boolean}
+---@return vernier.Tensor
+function vn.median(x, axis, options) end
+Tensor.median = vn.median
+
+---The value below which the share `q` of the elements lie. A list of shares makes a new first axis. `method` is any of NumPy's: "linear", the default, "lower", "higher", "nearest", "midpoint", "hazen" and so on.
+---```lua
+---vn.quantile({1, 2, 3}, {0.25, 1}) --> tensor({1.5, 3.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param q number|number[]|vernier.Tensor
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean, method?: string}
+---@param options? {axis?: integer|integer[], keepdims?: boolean, method?: string}
+---@return vernier.Tensor
+function vn.quantile(x, q, axis, options) end
+Tensor.quantile = vn.quantile
+
+---Element i counts the labels equal to i, or adds up their `weights`. Labels start at 1, as indices do. It ends at the largest label, or at `minlength`.
+---```lua
+---vn.bincount{1, 3, 3} --> tensor({1, 0, 2}, "int64")
+---```
+---@param labels vernier.TensorLike
+---@param weights? vernier.TensorLike|{weights?: vernier.TensorLike, minlength?: integer}
+---@param options? {weights?: vernier.TensorLike, minlength?: integer}
+---@return vernier.Tensor
+function vn.bincount(labels, weights, options) end
+Tensor.bincount = vn.bincount
+
+---The count in each bin, or the sum of `weights` there, and the edges. `bins` is a list of edges, or how many equal bins divide `range`: by default 10, over the data's own. A bin holds its lower edge, and the last both. `density` scales the result to an area of 1.
+---```lua
+---vn.histogram({0, 1, 4}, 2) --> tensor({2, 1}, "int64"), tensor({0.0, 2.0, 4.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param bins? vernier.TensorLike|{bins?: vernier.TensorLike, weights?: vernier.TensorLike, range?: number|number[]|vernier.Tensor, density?: boolean}
+---@param weights? vernier.TensorLike|{bins?: vernier.TensorLike, weights?: vernier.TensorLike, range?: number|number[]|vernier.Tensor, density?: boolean}
+---@param options? {bins?: vernier.TensorLike, weights?: vernier.TensorLike, range?: number|number[]|vernier.Tensor, density?: boolean}
+---@return vernier.Tensor ...
+function vn.histogram(x, bins, weights, options) end
+Tensor.histogram = vn.histogram
+
+---A copy of x, to which each element of `source` is added at its `index` along an axis. The indices have the rank of x, and may be smaller than the source. Floats are added in double precision.
+---```lua
+---vn.scatter_add({0, 0}, 1, {1, 2, 1}, {1, 2, 4}) --> tensor({5, 2}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param axis integer
+---@param index vernier.TensorLike
+---@param source vernier.TensorLike
+---@return vernier.Tensor
+function vn.scatter_add(x, axis, index, source) end
+Tensor.scatter_add = vn.scatter_add
+
+---A copy of x with `values` where `take_along_axis` would read. Both they and the indices broadcast. Of equal indices the last wins.
+---```lua
+---vn.put_along_axis({1, 2, 3}, {3, 1}, {30, 10}) --> tensor({10, 2, 30}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param indices vernier.TensorLike
+---@param values vernier.TensorLike
+---@param axis? integer|{axis?: integer}
+---@return vernier.Tensor
+function vn.put_along_axis(x, indices, values, axis) end
+Tensor.put_along_axis = vn.put_along_axis
+
+---`rint(x / scale) + zero_point`, saturated to `dtype`: by default that of the zero point, or uint8. For a floating dtype the cast rounds, and saturates unless `saturate` is false. The scale and zero point are scalars; or vectors along `axis`, 2 by default; or with `block_size` they have the shape of x, with an element for each block along the axis.
+---```lua
+---vn.quantize({0.3, 100}, 0.25, {dtype = "int8"}) --> tensor({1, 127}, "int8")
+---```
+---@param x vernier.TensorLike
+---@param scale vernier.TensorLike
+---@param zero_point? vernier.TensorLike|{zero_point?: vernier.TensorLike, dtype?: vernier.Dtype, axis?: integer, block_size?: integer, saturate?: boolean}
+---@param options? {zero_point?: vernier.TensorLike, dtype?: vernier.Dtype, axis?: integer, block_size?: integer, saturate?: boolean}
+---@return vernier.Tensor
+function vn.quantize(x, scale, zero_point, options) end
+Tensor.quantize = vn.quantize
+
+---`(q - zero_point) * scale`, laid out as in `quantize`. `dtype` is by default that of the scale.
+---```lua
+---vn.dequantize({1, 127}, 0.25) --> tensor({0.25, 31.75}, "float64")
+---```
+---@param q vernier.TensorLike
+---@param scale vernier.TensorLike
+---@param zero_point? vernier.TensorLike|{zero_point?: vernier.TensorLike, dtype?: vernier.Dtype, axis?: integer, block_size?: integer}
+---@param options? {zero_point?: vernier.TensorLike, dtype?: vernier.Dtype, axis?: integer, block_size?: integer}
+---@return vernier.Tensor
+function vn.dequantize(q, scale, zero_point, options) end
+Tensor.dequantize = vn.dequantize
+
+---Packs `bits` bits of each element into uint8 along the last axis, low bits first, and fills the last byte with zeros. A value that fits neither as signed nor as unsigned is an error.
+---```lua
+---vn.pack({1, 2, -1}, 4) --> tensor({33, 15}, "uint8")
+---```
+---@param x vernier.TensorLike
+---@param bits integer
+---@return vernier.Tensor
+function vn.pack(x, bits) end
+Tensor.pack = vn.pack
+
+---The inverse of `pack`, as `dtype`: uint8 by default. A signed dtype extends the sign, and a float of one byte takes the bits as its code.
+---```lua
+---vn.unpack({33, 15}, 4, "int8") --> tensor({1, 2, -1, 0}, "int8")
+---```
+---@param bytes vernier.TensorLike
+---@param bits integer
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype}
+---@return vernier.Tensor
+function vn.unpack(bytes, bits, dtype) end
+Tensor.unpack = vn.unpack
+
+---The real spectrum, of `n` points, of the Hermitian signal whose first half is x.
+---```lua
+---vn.fft.hfft{1, 2} --> tensor({3.0, -1.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param n? integer|{n?: integer, axis?: integer, norm?: string}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string}
+---@param options? {n?: integer, axis?: integer, norm?: string}
+---@return vernier.Tensor
+function vn.fft.hfft(x, n, axis, options) end
+Tensor.hfft = vn.fft.hfft
+
+---The inverse of `fft.hfft`.
+---```lua
+---vn.fft.ihfft{3, -1} --> tensor({1.0-0.0i, 2.0-0.0i}, "complex128")
+---```
+---@param x vernier.TensorLike
+---@param n? integer|{n?: integer, axis?: integer, norm?: string}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string}
+---@param options? {n?: integer, axis?: integer, norm?: string}
+---@return vernier.Tensor
+function vn.fft.ihfft(x, n, axis, options) end
+Tensor.ihfft = vn.fft.ihfft
+
+---The cosine transform of `type` 1 to 4, by default 2, scaled as SciPy's. `n` and `norm` are as in `fft.fft`. `orthogonalize`, the default under "ortho", weighs the end points so that the matrix is orthogonal.
+---```lua
+---vn.fft.dct{3} --> tensor({6.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param n? integer|{n?: integer, axis?: integer, norm?: string, type?: integer, orthogonalize?: boolean}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string, type?: integer, orthogonalize?: boolean}
+---@param options? {n?: integer, axis?: integer, norm?: string, type?: integer, orthogonalize?: boolean}
+---@return vernier.Tensor
+function vn.fft.dct(x, n, axis, options) end
+Tensor.dct = vn.fft.dct
+
+---The inverse of `fft.dct` of the same type.
+---```lua
+---vn.fft.idct{6} --> tensor({3.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param n? integer|{n?: integer, axis?: integer, norm?: string, type?: integer, orthogonalize?: boolean}
+---@param axis? integer|{n?: integer, axis?: integer, norm?: string, type?: integer, orthogonalize?: boolean}
+---@param options? {n?: integer, axis?: integer, norm?: string, type?: integer, orthogonalize?: boolean}
+---@return vernier.Tensor
+function vn.fft.idct(x, n, axis, options) end
+Tensor.idct = vn.fft.idct
+
+---Sums of products, by an equation that gives each axis a letter. Letters that the result lacks are summed over, and `...` stands for axes that broadcast. With no `->` the result has the letters that stand once, in order.
+---```lua
+---vn.einsum("ij,j->i", {{1, 2}, {3, 4}}, {1, 10}) --> tensor({21, 43}, "int64")
+---```
+---@param equation string
+---@param ... vernier.TensorLike
+---@return vernier.Tensor
+function vn.einsum(equation, ...) end
+
+---A view with the last two axes swapped.
+---```lua
+---vn.matrix_transpose{{1, 2}} --> tensor({{1}, {2}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.matrix_transpose(x) end
+Tensor.matrix_transpose = vn.matrix_transpose
+
+---The same as `vn.matrix_transpose`.
+---```lua
+---vn.linalg.matrix_transpose{{1, 2}} --> tensor({{1}, {2}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.matrix_transpose(x) end
+
+---The same as `vn.matmul`.
+---```lua
+---vn.linalg.matmul({{1, 2}}, {1, 10}) --> tensor({21}, "int64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.matmul(a, b) end
+
+---The same as `vn.vecdot`.
+---```lua
+---vn.linalg.vecdot({1, 2}, {1, 10}) --> tensor(21, "int64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@param axis? integer|{axis?: integer}
+---@return vernier.Tensor
+function vn.linalg.vecdot(a, b, axis) end
+
+---The same as `vn.tensordot`.
+---```lua
+---vn.linalg.tensordot({1, 2}, {1, 10}, 1) --> tensor(21, "int64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@param axes? integer|integer[]|{axes?: integer|integer[]}
+---@return vernier.Tensor
+function vn.linalg.tensordot(a, b, axes) end
+
+---A copy of one diagonal of each matrix: `offset` 0, the default, is the main one, and 1 the one above it.
+---```lua
+---vn.linalg.diagonal{{1, 2}, {3, 4}} --> tensor({1, 4}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param offset? integer|{offset?: integer}
+---@return vernier.Tensor
+function vn.linalg.diagonal(x, offset) end
+Tensor.diagonal = vn.linalg.diagonal
+
+---The `sum` of that diagonal, cast first to `dtype` if given.
+---```lua
+---vn.linalg.trace{{1, 2}, {3, 4}} --> tensor(5, "int64")
+---```
+---@param x vernier.TensorLike
+---@param offset? integer|{offset?: integer, dtype?: vernier.Dtype}
+---@param options? {offset?: integer, dtype?: vernier.Dtype}
+---@return vernier.Tensor
+function vn.linalg.trace(x, offset, options) end
+Tensor.trace = vn.linalg.trace
+
+---The matrix of `a[i] * b[j]`, for two vectors.
+---```lua
+---vn.linalg.outer({1, 2}, {1, 10}) --> tensor({{1, 10}, {2, 20}}, "int64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.outer(a, b) end
+Tensor.outer = vn.linalg.outer
+
+---The cross product of the vectors of 3 elements along an axis, the last by default. The others broadcast.
+---```lua
+---vn.linalg.cross({1, 0, 0}, {0, 1, 0}) --> tensor({0, 0, 1}, "int64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@param axis? integer|{axis?: integer}
+---@return vernier.Tensor
+function vn.linalg.cross(a, b, axis) end
+Tensor.cross = vn.linalg.cross
 
 ---The `ord`-norm over the named axes, or over all, without overflow. `ord` is 2 by default; 0 counts the nonzero elements, and an infinity gives the largest or the least magnitude.
 ---```lua

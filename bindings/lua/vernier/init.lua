@@ -59,6 +59,8 @@ function core.hooks.suggest_method(name)
   return require("vernier.spelling").suggest(name, core.methods)
 end
 
+require("vernier.standard").install(vn)
+require("vernier.selection").install()
 slips.install()
 for name, namespace in pairs(vn) do
   if type(namespace) == "table" then setmetatable(namespace, { __index = slips.on_missing_function("vn." .. name) }) end

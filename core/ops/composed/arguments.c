@@ -63,6 +63,21 @@ bool vn_scope_require_shape(vn_scope *s, const vn_tensor *x, const char *name, v
     return true;
 }
 
+bool vn_scope_require_rising(vn_scope *s, vn_tensor *x, const char *name) {
+    if (!x) return false;
+    vn_tensor *later = vn_scope_part(s, x, 0, 1, x->size - 1);
+    vn_tensor *rises = OP(less_equal, vn_scope_part(s, x, 0, 0, x->size - 1), later);
+    const bool is_rising = vn_scope_read(s, OP(all, rises));
+    REQUIRE(is_rising, VN_ERROR_VALUE, "%s must be in rising order, with no NaN", name);
+    return true;
+}
+
+vn_tensor *vn_scope_values_for(vn_scope *s, vn_tensor *values, const vn_tensor *x) {
+    REQUIRE(vn_dtype_is_complex(x->dtype) || !vn_dtype_is_complex(values->dtype), VN_ERROR_TYPE,
+            "%s cannot be written into %s", vn_dtype_name(values->dtype), vn_dtype_name(x->dtype));
+    return values->dtype == x->dtype ? values : CALL(astype, TENSOR(values), DTYPE(x->dtype));
+}
+
 static const char *name_of(const vn_call *call, int parameter) {
     return call->op->info.parameters[parameter].name;
 }
@@ -141,10 +156,7 @@ vn_tensor *vn_scope_numbers(vn_scope *s, const vn_call *call, int parameter, vn_
 
 vn_tensor *vn_scope_indices(vn_scope *s, const vn_call *call, vn_tensor *indices, int64_t side) {
     const vn_argument arguments[] = {TENSOR(vn_scope_positions(s, indices, side)), TENSOR(indices)};
-    vn_tensor *taken = NULL;
-    if (s->status == VN_OK)
-        s->status = vn_op_call(&vn_op_take, arguments, 2, call->origin, &taken, s->err);
-    return vn_scope_hold(s, taken);
+    return vn_scope_forward(s, call, &vn_op_take, arguments, 2);
 }
 
 vn_tensor *vn_scope_labels(vn_scope *s, const vn_call *call, vn_tensor *labels, int64_t count) {

@@ -80,6 +80,12 @@ bool vn_scope_require_integers(vn_scope *s, const vn_tensor *x, const char *name
 /* Refuses a tensor that cannot have this shape. NULL passes. */
 bool vn_scope_require_shape(vn_scope *s, const vn_tensor *x, const char *name, vn_shape shape);
 
+/* Refuses a vector that falls somewhere, or holds a NaN. */
+bool vn_scope_require_rising(vn_scope *s, vn_tensor *x, const char *name);
+
+/* Values that are to be written into x, cast to its dtype. Complex ones need a complex x. */
+vn_tensor *vn_scope_values_for(vn_scope *s, vn_tensor *values, const vn_tensor *x);
+
 /* A real number that is not NaN. */
 double vn_scope_real(vn_scope *s, const vn_call *call, int parameter, double otherwise);
 
@@ -106,6 +112,13 @@ static inline int64_t vn_last_side(const vn_tensor *x, int back) {
 }
 
 /* steps.c */
+
+/* Calls an op on arguments whose axes and indices count as the caller's do. */
+vn_tensor *vn_scope_forward(vn_scope *s, const vn_call *call, const vn_op *op,
+                            const vn_argument *arguments, int count);
+
+/* One value everywhere, in the dtype and on the device of `like`. */
+vn_tensor *vn_scope_filled(vn_scope *s, const vn_tensor *like, vn_shape shape, int64_t value);
 
 vn_tensor *vn_scope_placeholder(vn_scope *s, vn_dtype dtype, vn_shape shape);
 
@@ -143,6 +156,27 @@ enum { VN_BLOCK_ELEMENTS = 1 << 20 };
 typedef vn_tensor *vn_block(vn_scope *s, const void *context, int64_t start, int64_t count);
 vn_tensor *vn_scope_in_blocks(vn_scope *s, vn_block *compute, const void *context, int axis,
                               int64_t total, int64_t block);
+
+/* searching.c */
+
+/* Where x is not zero, as int64 from 0 in row-major order. */
+vn_tensor *vn_scope_true_positions(vn_scope *s, vn_tensor *x);
+
+/* How many elements of a sorted vector are below each value; with `right`, or equal to it. */
+vn_tensor *vn_scope_count_before(vn_scope *s, vn_tensor *sorted, vn_tensor *values, bool right);
+
+/* scattering.c */
+
+/* Lines of `side` elements along an axis. Each is the sum of the terms whose index names it, or
+ * their number. The indices are int64, from 0 and in range, and broadcast to the terms. */
+vn_tensor *vn_scope_scatter_sum(vn_scope *s, vn_tensor *terms, vn_tensor *indices, int axis,
+                                int64_t side);
+vn_tensor *vn_scope_scatter_count(vn_scope *s, vn_tensor *indices, int axis, int64_t side);
+
+/* matrices.c */
+
+/* Refuses a first input of rank 0 or 1. False too if a rank is unknown. */
+bool vn_scope_require_matrices(vn_scope *s, vn_call *call);
 
 /* bounds.c */
 

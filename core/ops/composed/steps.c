@@ -19,6 +19,19 @@ bool vn_scope_results(vn_scope *s, vn_tensor_list *out, vn_tensor *const *items,
     return true;
 }
 
+vn_tensor *vn_scope_forward(vn_scope *s, const vn_call *call, const vn_op *op,
+                            const vn_argument *arguments, int count) {
+    vn_tensor *result = NULL;
+    if (s->status == VN_OK)
+        s->status = vn_op_call(op, arguments, count, call->origin, &result, s->err);
+    return vn_scope_hold(s, result);
+}
+
+vn_tensor *vn_scope_filled(vn_scope *s, const vn_tensor *like, vn_shape shape, int64_t value) {
+    if (!like) return NULL;
+    return CALL(full, SHAPE(shape), WHOLE(value), DTYPE(like->dtype), TEXT(vn_tensor_device(like)));
+}
+
 vn_tensor *vn_scope_placeholder(vn_scope *s, vn_dtype dtype, vn_shape shape) {
     vn_tensor *x = NULL;
     if (s->status == VN_OK) s->status = vn_tensor_placeholder(dtype, &shape, &x, s->err);
@@ -88,6 +101,7 @@ vn_tensor *vn_scope_pad(vn_scope *s, vn_tensor *x, int axis, int64_t before, int
     if (!x) return NULL;
     const int64_t side = x->shape.sides[axis] + before + after;
     if (before > 0 || after > 0) {
+        if (fill && fill->weak) fill = vn_scope_beside(s, fill, x);
         vn_tensor *parts[] = {NULL, x, NULL};
         vn_shape margin = x->shape;
         for (int end = 0; end < 2; end++) {

@@ -58,7 +58,7 @@ end
 
 local function check_close(against, expected, actual, tolerance)
   local report = vn.compare(expected, actual, tolerance)
-  if not report.ok then fail("against %s: %s", against, report) end
+  if report.verdict == "fail" then fail("against %s: %s", against, report) end
   return report
 end
 

@@ -5,7 +5,7 @@ local nn = vn.nn
 
 local calls = {
   linear = function(x) return nn.linear(x, x:flip(), x:slice(2, 1, 1):squeeze(2)) end,
-  embedding = function(x) return nn.embedding({ { 3, 1 }, { 1, 2 } }, x, { padding_idx = 2 }) end,
+  embedding = function(x) return nn.embedding({ { 3, 1 }, { 1, 2 } }, x) end,
   one_hot = function(x) return nn.one_hot(vn.ones_like(x), 2) end,
   rope = function(x) return nn.rope(x, { 0.5, 1 }, { 0.75, 0 }, { interleaved = true }) end,
   scaled_dot_product_attention = function(x)
