@@ -149,7 +149,7 @@ local function definition(op)
   local text = ("---%s\n---```lua\n---%s --> %s\n---```\n---@param %s\n---@return %s\n%s(%s) end\n"):format(
     op.summary, op.example, outcome(op), table.concat(parameters, "\n---@param "), result_type(op),
     is_keyword and path .. " = function" or "function " .. path, table.concat(names, ", "))
-  if positional[1].type ~= "tensor" or short ~= op.name and rawget(vn, short) then return text end
+  if positional[1].type ~= "tensor" or short ~= op.name and type(rawget(vn, short)) == "function" then return text end
   return ("%sTensor%s = %s\n"):format(text, is_keyword and ("[%q]"):format(short) or "." .. short, path)
 end
 

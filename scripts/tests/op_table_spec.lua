@@ -1,5 +1,6 @@
 -- Every row of vn.ops(), swept against the reference. op_table/rules.lua says what a new op needs.
 -- Set VERNIER_TEST_SEED to try other cases.
+local rule_of = require "op_table.rules"
 local suite = require "suite"
 local sweep = require "op_table.sweep"
 local vn = require "vernier"
@@ -11,13 +12,19 @@ local SMOOTH = { cases = 3, sizes = { { 1, 6 } } }
 
 suite.on_each_device("the op table", function(device)
   for _, op in ipairs(vn.ops()) do
-    it(op.name .. " has the right values, placeholders and gradient, in every dtype and layout", function()
+    -- The tag leaves a test out of the runs for the other instruction sets.
+    local has_rule, rule = pcall(rule_of, op)
+    local is_composed = has_rule and rule.composed
+    local title = " has the right values, placeholders and gradient, in every dtype and layout"
+    it(op.name .. title .. (is_composed and " #large #composed" or ""), function()
       sweep.values(op, device, QUICK)
       sweep.gradients(op, device, SMOOTH)
     end)
 
-    it(op.name .. " has the right values for long operands #large", function()
-      sweep.values(op, device, LONG)
-    end)
+    if not is_composed then
+      it(op.name .. " has the right values for long operands #large", function()
+        sweep.values(op, device, LONG)
+      end)
+    end
   end
 end)

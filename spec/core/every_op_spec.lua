@@ -13,6 +13,8 @@ end
 
 -- These go through BLAS or LAPACK, whose last bits depend on the strides.
 local LAYOUT_MAY_MATTER = { products = true, layers = true, convolving = true, linalg = true, norms = true }
+local SHAPE_DEPENDS_ON_DATA = { nonzero = true, masked_select = true, bincount = true, unique_values = true,
+  unique_counts = true, unique_inverse = true, unique_all = true }
 local FAMILY = {}
 for _, op in ipairs(vn.ops()) do
   FAMILY[op.name] = op.family
@@ -37,7 +39,7 @@ describe("every op", function()
             local result = call(placeholder)
             assert.equal(real.dtype, result.dtype)
             raises("value", "placeholder", result.totable, result)
-            if shape == calls.SHAPE then assert.same(real.shape, result.shape) end
+            if shape == calls.SHAPE and not SHAPE_DEPENDS_ON_DATA[name] then assert.same(real.shape, result.shape) end
             assert.equal(real.ndim, result.ndim or real.ndim)
             for axis, side in ipairs(result.shape or {}) do
               assert.is_true(side == -1 or side == real.shape[axis])

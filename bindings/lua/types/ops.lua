@@ -1369,6 +1369,7 @@ Tensor.ifft2d = vn.ifft2d
 ---@param options? {n?: integer, axis?: integer, norm?: string}
 ---@return vernier.Tensor
 function vn.fft.fft(x, n, axis, options) end
+Tensor.fft = vn.fft.fft
 
 ---The inverse of `fft.fft`.
 ---```lua

@@ -17,6 +17,20 @@ function Draw:shape(options)
   return self.g:shape(self:limits(options or {}))
 end
 
+---A list of `count` integers. For gradients none is 0, if it may be more.
+function Draw:sides(count, least, most)
+  local sides = {}
+  for i = 1, count do
+    sides[i] = self.g:integer(self.smooth and math.max(least, math.min(most, 1)) or least, most)
+  end
+  return sides
+end
+
+---Indices from 1 to `side`.
+function Draw:indices(shape, side)
+  return self.g:tensor(shape, "int64", { values = { 1, side }, device = self.device })
+end
+
 function Draw:broadcast_shapes(count, max_size)
   return { self.g:broadcast_shapes(count, self:limits { max_size = max_size }) }
 end

@@ -10,6 +10,8 @@
 --   dtypes                       the only ones to sweep
 --   layout_matters               its last bits may depend on the strides of its operands
 --   data_dependent               placeholders cannot know every side of its results
+--   needs_rank                   a placeholder of unknown rank cannot say how many results there are
+--   composed                     it has no loops of its own, so long operands and instruction sets add nothing
 --   gradient                     "zero" or "refused", where the op's differences are not its gradient
 local accuracy = require "op_table.accuracy"
 local lfs = require "lfs"

@@ -76,11 +76,12 @@ end
 local DISGUISES = {
   { exact = true, hide = function(shape) return shape end },
   { hide = function(shape) return suite.join({ shape[1] and -1 }, { table.unpack(shape, 2) }) end },
-  { hide = function() return nil end },
+  { hides_rank = true, hide = function() return nil end },
 }
 
 local function check_placeholders(case, arguments, results)
   for _, disguise in ipairs(DISGUISES) do
+    if disguise.hides_rank and case.rule.needs_rank then break end
     local stand_ins = map_operands(case.op, arguments, function(x)
       return vn.placeholder(x.dtype, disguise.hide(x.shape))
     end)
