@@ -1,88 +1,127 @@
--- vn.kernel: somebody's C or CUDA function, callable on tensors.
+-- vn.kernel: somebody's function, callable on tensors.
 local Worker = require "vernier.kernel.worker"
 local arguments = require "vernier.arguments"
 local call = require "vernier.kernel.call"
-local check_agreement = require "vernier.kernel.agreement"
 local core = require "vernier.core"
-local parse = require "vernier.kernel.signature"
-local programs = require "vernier.kernel.program"
-
----@class vernier.KernelDefinition
----@field signature string
----@field source? string a file to compile; one that ends in .cu goes through NVRTC
----@field code? string the text of such a file; CUDA if there is a `launch`
----@field library? string a shared library that is already built
----@field flags? string[] for the compiler
----@field launch? fun(sizes: vernier.Sizes): integer|integer[], integer|integer[], integer? grid, block, shared bytes
+local definitions = require "vernier.kernel.definition"
+local elementwise = require "vernier.kernel.elementwise"
+local faults = require "vernier.kernel.faults"
+local runners = require "vernier.kernel.runners"
+local tablex = require "pl.tablex"
 
 ---@class vernier.Kernel
 ---@field name string
 ---@field signature vernier.Signature
+---@field facts vernier.RunnerFacts
 ---@field program vernier.KernelProgram
----@field launch? function
+---@field definition vernier.KernelDefinition
 ---@field worker vernier.Worker makes the direct calls
+---@field functions? vernier.Kernel[] for a name with *: a kernel for each function that it stands for
+---@field skipped? string why one of those cannot be run
 ---@overload fun(...: any): vernier.Tensor, ...
+local Kernel = {}
 
-local OPTIONS = {
-  signature = "string", source = "string", code = "string", library = "string", flags = "table", launch = "function",
-}
+---Changes a build, to learn more of the same code.
+---@class vernier.Instrument
+---@field flags? string[] follow the user's, when their code is compiled and linked
+---@field objects? string[] objects and libraries to link as well
+---@field translate? fun(text: string): string rewrites each file after the preprocessor
+---@field environment? string[] for the worker, each NAME=VALUE
 
+---@param program vernier.KernelProgram
+---@param facts vernier.RunnerFacts
 ---@param definition vernier.KernelDefinition
-local function check_definition(definition)
-  if type(definition) ~= "table" then arguments.refuse(definition, "the definition", "a table") end
-  arguments.options(definition, OPTIONS)
-  if not definition.signature then arguments.refuse(nil, "signature", "a string") end
-  if (definition.source and 1 or 0) + (definition.code and 1 or 0) + (definition.library and 1 or 0) ~= 1 then
-    arguments.raise("type", "give one of source, code and library")
-  end
-  arguments.check_list(definition.flags or {}, "flags")
-  for _, flag in ipairs(definition.flags or {}) do
-    if type(flag) ~= "string" then arguments.refuse(flag, "each flag", "a string") end
-    if definition.library then arguments.raise("value", "flags are for a compiler, but the library is built") end
-  end
-  local is_cuda_file = definition.source and definition.source:find "%.cu$"
-  if is_cuda_file and not definition.launch then
-    arguments.raise("type", "a CUDA kernel needs a launch, which gives its grid and block for the sizes")
-  elseif definition.launch and not is_cuda_file and not definition.code then
-    arguments.raise("type", "launch is only for a CUDA kernel, whose file ends in .cu")
-  end
+---@return vernier.Kernel
+local function new_kernel(program, facts, definition)
+  local name = program.signature.name
+  local kernel = {
+    name = name, signature = program.signature, facts = facts, program = program, definition = definition,
+    skipped = program.skipped,
+  }
+  kernel.worker = Worker.new(kernel, false)
+  return setmetatable(kernel, {
+    __name = "vernier.Kernel",
+    __index = Kernel,
+    __call = core.entry(name, call),
+    __close = function()
+      for _, each in ipairs(kernel.functions or { kernel }) do
+        each.worker:stop()
+      end
+    end,
+    __tostring = function() return ("kernel %s from %s"):format(name, program.origin) end,
+  })
 end
 
----Compilers disagree on which register a half type goes in.
----@param signature vernier.Signature
-local function check_host_scalars(signature)
-  for _, argument in ipairs { signature.result or signature.arguments[1], table.unpack(signature.arguments) } do
-    if #argument.sides == 0 and argument.dtype:find "float16" then
-      arguments.raise("type", "%s cannot be a %s by value; use a float, or an array of one element",
-        argument.name, argument.dtype)
+---Starts a worker once, so that code that cannot be loaded is an error here and no fault later.
+---@param kernel vernier.Kernel
+---@param may_skip boolean
+local function try_out(kernel, may_skip)
+  local worker <close> = Worker.new(kernel, true)
+  local file, event = worker:try_to_start()
+  if not event then return kernel.program.verify(file --[[@as string]]) end
+  if not (may_skip and event.outcome == "not callable") then faults.refuse_start(kernel, event) end
+  kernel.skipped = "it " .. event.text
+end
+
+---@param definition vernier.KernelDefinition
+---@return vernier.Kernel
+local function build(definition)
+  local runner, kernels = runners.choose(definition), {}
+  local programs = runner.build(definition)
+  local pattern = programs[1].signature.pattern
+  for i, program in ipairs(programs) do
+    kernels[i] = new_kernel(program, runner.facts, definition)
+    if program.verify and not program.skipped then try_out(kernels[i], pattern ~= nil) end
+  end
+  if not pattern then return kernels[1] end
+  local family = new_kernel(programs[1], runner.facts, definition)
+  family.name, family.functions, family.skipped = pattern, kernels, nil
+  return family
+end
+
+---The value of an enumerator, a macro or a constant of the kernel's headers, or of a character such as 'N'.
+---@param name string
+---@return number?
+function Kernel:constant(name)
+  if name:find "^'[^'\\]'$" then return name:byte(2) end
+  for _, argument in ipairs(self.signature.arguments) do
+    for _, enumerator in ipairs(argument.enumerators or {}) do
+      if enumerator.name == name then return enumerator.value end
     end
   end
+  return self.program.constant and self.program.constant(name)
+end
+
+---Another function of the same code and signature. A `call` is made to it in place of this one if it names this one.
+---@param name string
+---@return vernier.Kernel
+function Kernel:sibling(name)
+  if not name:find "^[%a_][%w_:]*$" then arguments.raise("value", "%q is not the name of a function", name) end
+  local definition = tablex.update(tablex.copy(self.definition), { name = name })
+  local own = "%f[%w_*]" .. (self.signature.pattern or self.name):gsub("%p", "%%%0") .. "%f[^%w_*]"
+  definition.call = definition.call and definition.call:find(own) and definition.call:gsub(own, name) or nil
+  return build(definition)
+end
+
+---The same function, built again with changes.
+---@param instrument vernier.Instrument
+---@return vernier.Kernel
+function Kernel:rebuild(instrument)
+  local definition = tablex.update(tablex.copy(self.definition), { instrument = instrument })
+  if self.signature.pattern and not self.functions then definition.name = self.name end
+  return build(definition)
+end
+
+---A function of scalars as a kernel over arrays, which the worker calls for each element.
+---@param names string[] the parameters that become arrays
+---@return vernier.Kernel
+function Kernel:elementwise(names)
+  local program = setmetatable({ signature = elementwise(self.signature, names) }, { __index = self.program })
+  return new_kernel(program, self.facts, self.definition)
 end
 
 ---@param definition vernier.KernelDefinition
 ---@return vernier.Kernel
 return function(definition)
-  check_definition(definition)
-  local signature = parse(definition.signature)
-  if not definition.launch then check_host_scalars(signature) end
-  if definition.launch and signature.result then arguments.raise("type", "a CUDA kernel must return void") end
-  local kernel = {
-    name = signature.name,
-    signature = signature,
-    program = programs.new(definition, signature.name),
-    launch = definition.launch,
-  }
-  kernel.worker = Worker.new(kernel, false)
-  if not kernel.program.is_cuda then -- so that a missing symbol is an error here
-    kernel.worker:start()
-    kernel.worker:stop()
-    local prototype = not definition.library and programs.prototype(kernel.program, signature.name)
-    if prototype then check_agreement(signature, prototype, kernel.program.origin) end
-  end
-  return setmetatable(kernel, {
-    __name = "vernier.Kernel",
-    __call = core.entry(signature.name, call),
-    __close = function() kernel.worker:stop() end,
-    __tostring = function() return ("kernel %s from %s"):format(signature.name, kernel.program.origin) end,
-  })
+  return build(definitions.read(definition, runners.OPTIONS))
 end

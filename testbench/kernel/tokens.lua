@@ -2,9 +2,11 @@
 local arguments = require "vernier.arguments"
 
 ---@class vernier.Token
----@field kind "word"|"number"|"string"|"mark"|"end"
+---@field kind "word"|"number"|"character"|"string"|"mark"|"end"
 ---@field text string
 ---@field at integer its first byte
+---@field is_condition? boolean a name that is only tested there
+---@field constant? integer the value of a name that a header defines
 
 ---@class vernier.Tokens
 ---@field source string
@@ -15,7 +17,8 @@ Tokens.__index = Tokens
 
 local KINDS = {
   { "word", "^[%a_][%w_]*" }, { "number", "^%d[%w.]*" }, { "string", '^"[^"]*"' },
-  { "mark", "^<<" }, { "mark", "^>>" }, { "mark", "^[][(),;*/%%+-]" },
+  { "character", "^'[^'\\%c]'" }, { "mark", "^<<" }, { "mark", "^>>" }, { "mark", "^&&" }, { "mark", "^||" },
+  { "mark", "^[<>=!]=" }, { "mark", "^[][(),;*/%%+<>!?:&|~-]" },
 }
 
 ---Raises an error with the line of the signature, and a caret under the place.
@@ -71,6 +74,9 @@ function Tokens:scan(at)
   if source:find("^/%*", at) then self:fail(at, "this comment is never closed") end
   for _, kind in ipairs(KINDS) do
     local text = source:match(kind[2], at)
+    while text and kind[1] == "word" and source:find("^::[%a_]", at + #text) do -- a name in a C++ namespace
+      text = text .. source:match("^::[%w_]+", at + #text)
+    end
     if text then
       self.list[#self.list + 1] = { kind = kind[1], text = text, at = at }
       return at + #text

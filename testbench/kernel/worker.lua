@@ -1,192 +1,196 @@
--- A process that calls one kernel. The other side of the protocol is worker/worker.h.
+-- A process that calls one kernel: every runner's start, call, time and stop. Its side is runners/worker/worker.h.
 local arguments = require "vernier.arguments"
-local core = require "vernier.core"
-local dtypes = require "vernier.dtypes"
 local faults = require "vernier.kernel.faults"
-local programs = require "vernier.kernel.program"
-
----The arguments of one call, ready to send.
----@class vernier.KernelCall
----@field bytes table<string, string> by name, for all but the outputs
----@field shapes table<string, integer[]>
----@field lengths table<string, integer> in bytes
----@field launch integer[] a CUDA kernel's grid, block and shared bytes
-
----How the arrays of a call lie in memory.
----@class vernier.Setting
----@field place "end"|"start"|"shifted" against the upper guard, the lower one, or off every wide alignment
----@field poison "nan"|"large"|"zero" what outputs, the stack and new heap blocks hold at first
----@field turn? integer varies the shifts
----@field protect? boolean inputs are read-only
+local process = require "vernier.support.process"
+local request = require "vernier.kernel.request"
+local structs = require "vernier.kernel.structs"
 
 ---@class vernier.Worker
 ---@field kernel vernier.Kernel
----@field is_quiet boolean it keeps what the kernel prints, for the message of a fault
----@field process? vernier.WorkerProcess
----@field last? vernier.KernelCall without its bytes
-local Worker = {}
+---@field is_quiet boolean it keeps what the kernel prints for the message of a fault, and does not pass it to stderr
+---@field process? vernier.Process
+---@field package last? vernier.KernelCall whose data the process holds
+---@field package returned table<string, string> its outputs by name
+local Worker = { poison = request.poison }
 Worker.__index = Worker
 
-local ROLES = { size = 0, parameter = 0, input = 1, output = 2, inout = 3 }
 local OUTCOMES = {
-  [0] = "done", "refused", "no symbol", "signal", "read", "write", "access", "input", "mode", "device", "no device",
+  [0] = "done", "refused", "no device", "not callable", "fault", "signal", "read", "write", "access",
 }
-local RESULT_BYTES, SECONDS_TO_LOAD = 16, 60
-local REQUEST = "j jjjj jjj jjj j"
-local SIGINT = 2
-local DIRT = { nan = 0xff, large = 0x5b, zero = 0 }
+local REPLY = "jjjjj"
+local REPLY_BYTES, SECONDS_TO_LOAD, PRINTED_BYTES, LONGEST_TEXT = REPLY:packsize(), 120, 600, 1 << 16
+---Longer parts of a request are sent as they are, since joining them would double their memory.
+local LONGEST_JOINED = 1 << 16
 
-local CODES = {}
-for code, info in ipairs(core.dtypes) do
-  CODES[info.name] = code - 1
-end
-
----Each is a NaN, or a large positive value, in every floating dtype.
-local POISONS = { nan = 0xffd5ffd5ffd5ffd5, large = 0x7b5a7b5a7b5a7b5a, zero = 0 }
-
----@param poison "nan"|"large"|"zero"
----@param dtype vernier.Dtype
----@return integer pattern eight bytes
-function Worker.poison(poison, dtype)
-  local info = dtypes.by_name[dtype]
-  if info.part == "float64" and poison == "nan" then return 0xfffdffd5fffdffd5 end
-  return info.size == 1 and (POISONS[poison] & 0xff) * 0x0101010101010101 or POISONS[poison]
-end
-
----Where an array starts, in bytes from the lower guard; -1 puts its end at the upper one. In the first
----eight turns all arrays are shifted alike. Replay strings hold the turn, so this never changes.
----@param setting vernier.Setting
----@param position integer of the argument
----@param alignment integer in bytes
----@return integer
-local function placement(setting, position, alignment)
-  if setting.place ~= "shifted" then return setting.place == "end" and -1 or 0 end
-  local turn = setting.turn or 0
-  local steps = turn < 8 and turn + 1 or math.max(0, (turn * 0x9e3779b97f4a7c15 >> 4 * (position % 15) & 15) - 7)
-  return 256 + steps * alignment
-end
-
----@param kernel vernier.Kernel
----@param call vernier.KernelCall
----@param setting vernier.Setting
----@return string
-local function encode(kernel, call, setting)
-  local signature = kernel.signature
-  local count = #signature.arguments
-  local parts = {
-    REQUEST:pack(0, count, signature.result and CODES[signature.result.dtype] or -1,
-      setting.protect and 1 or 0, DIRT[setting.poison], table.unpack(call.launch)),
-  }
-  for i, argument in ipairs(signature.arguments) do
-    -- An output's surroundings differ from an input's, or a copy of one onto the other would not show.
-    local poison = Worker.poison(setting.poison, argument.dtype)
-    if argument.role == "input" and setting.poison ~= "zero" then poison = poison ~ 0x0008000800080008 end
-    local info = dtypes.by_name[argument.dtype] -- CUDA aligns a complex number as a whole, and C as a part
-    local start = placement(setting, i, kernel.program.is_cuda and info.size or dtypes.by_name[info.part].size)
-    parts[1 + i] = ("jjjjj"):pack(ROLES[argument.role], CODES[info.name], call.lengths[argument.name], start, poison)
+---@param child vernier.Process
+---@param parts string[]
+---@param seconds number
+local function send(child, parts, seconds)
+  local first = 1
+  for i, part in ipairs(parts) do
+    if #part > LONGEST_JOINED then
+      if first < i then child:send(table.concat(parts, "", first, i - 1), seconds) end
+      child:send(part, seconds)
+      first = i + 1
+    end
   end
-  for i, argument in ipairs(signature.arguments) do
-    parts[1 + count + i] = call.bytes[argument.name] or ""
+  child:send(table.concat(parts, "", first), seconds)
+end
+
+---@param child vernier.Process
+---@param read fun(child: vernier.Process, length: integer, detail: integer): any, vernier.Ending?, integer?
+---@return any result of `read`
+---@return vernier.WorkerEvent? event
+local function receive(child, read)
+  local reply, ending, number = child:receive(REPLY_BYTES)
+  local result
+  if reply then
+    local length, code, argument, offset, detail = REPLY:unpack(reply)
+    local outcome = OUTCOMES[code]
+    if not outcome or length < 0 or outcome ~= "done" and length > LONGEST_TEXT then
+      return nil, { outcome = "fault", text = "crash\nit writes to descriptor 3, which is the worker's" }
+    elseif outcome ~= "done" then
+      local text = child:receive(length)
+      return nil, { outcome = outcome, argument = argument + 1, offset = offset, detail = detail, text = text or "" }
+    end
+    result, ending, number = read(child, length, detail)
   end
-  return table.concat(parts)
+  return result, not result and { outcome = ending, detail = number } or nil
+end
+
+---@param child vernier.Process
+---@param length integer
+---@return string?, vernier.Ending?, integer?
+local function read_bytes(child, length)
+  return child:receive(length)
 end
 
 ---Stops the process, unless all went well.
----@param request string
+---@param self vernier.Worker
+---@param parts string[]
 ---@param seconds number
----@return string? payload
+---@param read function takes what follows a reply that says all went well
+---@return any result
 ---@return vernier.WorkerEvent? event
----@return integer? detail of a reply that says all went well
-function Worker:exchange(request, seconds)
-  local process = assert(self.process)
-  self.process = nil -- Ctrl-C in the REPL must not leave one here that is dead, or halfway through a reply
-  local reply, payload, number = process:exchange(request, seconds)
-  self.process = reply and process
-  local event = { outcome = payload, detail = number, seconds = seconds }
-  if reply then
-    local _, outcome, argument, offset, detail = ("jjjjj"):unpack(reply)
-    if OUTCOMES[outcome] == "done" then return payload, nil, detail end
-    event = { outcome = OUTCOMES[outcome], argument = argument + 1, offset = offset, detail = detail, text = payload }
+local function exchange(self, parts, seconds, read)
+  local child = assert(self.process)
+  self.process = nil -- Ctrl-C in the REPL must not leave one here that is halfway through a reply
+  local _ <close> = setmetatable({}, { __close = function() if not self.process then child:stop() end end })
+  send(child, parts, seconds)
+  local result, event = receive(child, read)
+  if not event then
+    self.process = child
+    return result
   end
-  event.printed = process:printed()
-  process:stop()
-  self:stop()
-  if event.outcome == "no device" then arguments.raise("device", "%s", payload) end
+  event.printed, event.seconds = child:printed(PRINTED_BYTES), seconds
+  if event.outcome == "no device" then arguments.raise("device", "%s", event.text) end
   return nil, event
 end
 
 ---Starts the process, unless it is running.
-function Worker:start()
-  if self.process then return end
+---@return string? file in which the function lies, if it was started and the runner says
+---@return vernier.WorkerEvent? event why it did not start
+function Worker:try_to_start()
+  if self.process and self.process:is_running() then return end
   local program = self.kernel.program
-  self.process = core.start_worker(self.is_quiet, table.unpack(program.words))
-  local _, event = self:exchange("", SECONDS_TO_LOAD)
-  if not event then return end
-  if event.outcome == "no symbol" then programs.refuse_symbol(program, self.kernel.name) end
-  local reason = event.outcome == "refused" and event.text or faults.of_event(event).text
-  local prefix = program.binary .. ": "
-  if reason:sub(1, #prefix) == prefix then reason = reason:sub(#prefix + 1) end
-  arguments.raise("file", "cannot load %s: %s", program.origin, reason)
+  local options = { keep_output = self.is_quiet, environment = program.environment }
+  local child, problem = process.spawn(program.words, options)
+  if not child then arguments.raise("file", "%s", problem) end
+  self.process, self.last = child, nil
+  return exchange(self, {}, SECONDS_TO_LOAD, read_bytes)
+end
+
+---The same, but raises an error if it does not start.
+function Worker:start()
+  local _, event = self:try_to_start()
+  if event then faults.refuse_start(self.kernel, event) end
 end
 
 ---The next call gets a new process, which knows nothing of earlier calls.
 function Worker:stop()
   if self.process then self.process:stop() end
-  self.process = nil
+  self.process, self.last, self.returned = nil, nil, {}
 end
 Worker.__close = Worker.stop
+
+---@param self vernier.Worker
+---@param call vernier.KernelCall
+---@return function read gives the outputs by name
+local function output_reader(self, call)
+  local signature, returned = self.kernel.signature, self.returned
+  return function(child, _, unchanged)
+    for i = signature.result and 0 or 1, #signature.arguments do
+      local argument = i == 0 and signature.result or signature.arguments[i]
+      local is_returned = argument.role == "output" or argument.role == "inout"
+      if is_returned and (i == 0 or unchanged >> i - 1 & 1 == 0) then
+        local bytes, ending, number = child:receive(call.lengths[argument.name])
+        if not bytes then return nil, ending, number end
+        returned[argument.name] = bytes
+        for _, field in ipairs(argument.fields or {}) do
+          returned[field.name] = structs.unpack(field, bytes)
+        end
+      end
+    end
+    return returned
+  end
+end
 
 ---@param call vernier.KernelCall
 ---@param setting vernier.Setting
 ---@param seconds number
----@return string[]? outputs the bytes of each
+---@return string[]? outputs the bytes of each, without gaps
 ---@return vernier.Fault? fault
 function Worker:call(call, setting, seconds)
-  local signature = self.kernel.signature
-  local was_idle = self.process ~= nil
   self:start()
-  self.last = { shapes = call.shapes, lengths = call.lengths, launch = call.launch, bytes = {} }
-  local payload, event = self:exchange(encode(self.kernel, call, setting), seconds)
-  if was_idle and event and event.outcome == "signal" and event.detail == SIGINT then -- an earlier Ctrl-C ended it
-    return self:call(call, setting, seconds)
-  end
-  if not payload then
-    assert(event)
-    if event.outcome == "refused" then
-      arguments.raise(self.kernel.program.is_cuda and "device" or "memory", "%s", event.text)
-    end
+  local signature, parts = self.kernel.signature, request.call(self.kernel, call, setting, call == self.last)
+  local returned, event = exchange(self, parts, seconds, output_reader(self, call))
+  if event then
+    if event.outcome == "refused" then arguments.raise("value", "%s", event.text) end
     return nil, faults.of_event(event, signature, call)
   end
-  local outputs, at = {}, RESULT_BYTES + 1
+  self.last = call
+  local outputs = {}
   for i, output in ipairs(signature.outputs) do
-    local length = call.lengths[output.name]
-    if output == signature.result then
-      outputs[i] = payload:sub(1, length)
-    else
-      outputs[i], at = payload:sub(at, at + length - 1), at + length
-    end
+    outputs[i] = returned[output.name]
+    local fault = output.dtype == "bool" and faults.of_bools(output, call, outputs[i],
+      request.poison(setting.poison, output.owner and "float32" or "bool"))
+    if fault then return nil, fault end
   end
   return outputs
+end
+
+---@param self vernier.Worker
+---@param parts string[]
+---@param read function
+---@return any
+local function ask(self, parts, read)
+  local last = self.last
+  local result, event = exchange(self, parts, math.huge, read)
+  if not event then return result end
+  local fault = faults.of_event(event, self.kernel.signature, last)
+  arguments.raise("value", "%s", event.outcome == "refused" and event.text or fault.kind .. ": " .. fault.text)
 end
 
 ---Repeats the last call, on its arrays as they lie in the worker.
 ---@param times integer
 ---@return number seconds that the calls took there
 function Worker:time(times)
-  local request = ("j"):pack(times) .. ("\0"):rep(REQUEST:packsize() - ("j"):packsize())
-  local _, event, nanoseconds = self:exchange(request, math.huge)
-  if event then
-    local fault = faults.of_event(event, self.kernel.signature, self.last)
-    arguments.raise("value", "%s: %s", fault.kind, fault.text)
-  end
-  return nanoseconds / 1e9
+  return ask(self, request.time(times), function(_, _, nanoseconds) return nanoseconds / 1e9 end)
+end
+
+---Reads what an instrumented build has gathered, from its `const void *name(size_t *size)`.
+---@param name string starts with vernier_, since a built library exports nothing else
+---@return string bytes
+function Worker:fetch(name)
+  self:start()
+  return ask(self, request.fetch(name), read_bytes)
 end
 
 ---@param kernel vernier.Kernel
 ---@param is_quiet boolean
 ---@return vernier.Worker
 function Worker.new(kernel, is_quiet)
-  return setmetatable({ kernel = kernel, is_quiet = is_quiet }, Worker)
+  return setmetatable({ kernel = kernel, is_quiet = is_quiet, returned = {} }, Worker)
 end
 
 return Worker

@@ -136,7 +136,6 @@ void vnl_open_tensors(lua_State *L);
 void vnl_open_random(lua_State *L);
 void vnl_open_autograd(lua_State *L);
 void vnl_open_compare(lua_State *L);
-void vnl_open_workers(lua_State *L);
 void vnl_open_facts(lua_State *L);
 void vnl_open_patterns(lua_State *L);
 void vnl_open_files(lua_State *L);

@@ -58,9 +58,6 @@ parameter 1, x, is an array of float64 in the signature, but const float * in th
   for _, row in ipairs {
     { "an old-style definition", "double f(a) float a; { return a; }" },
     { "a variable list", "double f(double a, ...) { return a; }" },
-    { "another function of that name", [[
-      int f(int a, int b) __asm__("other"); int f(int a, int b) { return a + b; }
-      double g(double a) __asm__("f"); double g(double a) { return a; }]] },
     { "little debugging information", "double f(double a) { return a; }", { "-g1" } },
     { "a stripped library", "double f(double a) { return a; }", { "-s" } },
     { "link-time optimisation", "double f(double a) { return a; }", { "-flto", "-Wall", "-Werror" } },

@@ -29,14 +29,13 @@ describe("vn.kernel", function()
   end)
 
   it("lists the functions that exist, and does not take the C library's", function()
-    support.raises("value", "has no function tanh: it has one, two", kernel, "double tanh(double x)",
+    support.raises("value", "has no function tanh: it has two, one", kernel, "double tanh(double x)",
       "#include <math.h>\ndouble one(double x) { return tanh(x); } void two(void) {}")
-    support.raises("value", "static", kernel, "int f()", "static int f() { return 0; }")
     support.raises("file", "undefined symbol: g", kernel, "int f()", "int g(void); int f() { return g(); }")
   end)
 
   it("refuses a definition that makes no sense", function()
-    support.raises("type", "one of source, code and library", vn.kernel, { signature = SIGNATURE })
+    support.raises("type", "say where the code is", vn.kernel, { signature = SIGNATURE })
     support.raises("type", "signature must be a string", vn.kernel, { code = SCALE })
     support.raises("type", "unknown option 'flag'", vn.kernel, { code = SCALE, signature = SIGNATURE, flag = "-O3" })
     support.raises("file", "there is no file no.c", vn.kernel, { source = "no.c", signature = SIGNATURE })

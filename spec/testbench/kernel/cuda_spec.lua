@@ -67,7 +67,9 @@ describe("a CUDA kernel, with the real NVRTC", function()
   end)
 
   it("needs a launch", function()
-    support.raises("type", "needs a launch", vn.kernel, { source = "sum.cu", signature = SIGNATURE })
+    local folder <close> = support.folder()
+    local source = folder:write("sum.cu", ROW_SUM)
+    support.raises("type", "needs a launch", vn.kernel, { source = source, signature = SIGNATURE })
   end)
 end)
 

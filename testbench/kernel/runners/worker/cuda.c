@@ -14,16 +14,21 @@ enum { ZONE = 1 << 14, USUAL_ARCHITECTURE = 90, USUAL_SHARED_LIMIT = 48 << 10 };
 
 /* One argument's block on the device, and its copy on the host. */
 typedef struct region {
-    char *device, *host;
-    size_t capacity, size, start;
+    char *device;
+    vnw_region host;
+    size_t capacity;
 } region;
 
 static region regions[VNW_MOST_ARGUMENTS];
 static cudaKernel_t kernel;
-static void *values[VNW_MOST_ARGUMENTS], *pointers[VNW_MOST_ARGUMENTS]; /* of the last call */
+static void *values[VNW_MOST_ARGUMENTS]; /* of the last call */
 
 static void require(cudaError_t error, vnw_outcome outcome) {
     if (error == cudaSuccess) return;
+    if (outcome == VNW_FAULT) {
+        vnw_fault("crash", "the device reports: %s (%s)", cudaGetErrorString(error),
+                  cudaGetErrorName(error));
+    }
     vnw_give_up(outcome, "%s (%s)", cudaGetErrorString(error), cudaGetErrorName(error));
 }
 
@@ -38,7 +43,7 @@ static int architecture(void) {
 }
 
 /* The words are "compile" and what vnw_compile takes, or "run", an image and a mangled name. */
-void vnw_open(int count, char **words) {
+const char *vnw_open(int count, char **words) {
     static char *image; /* the runtime may read it for as long as the kernel lives */
     if (count > 1 && strcmp(words[1], "compile") == 0) {
         exit(vnw_compile(count - 2, words + 2, architecture()));
@@ -61,56 +66,62 @@ void vnw_open(int count, char **words) {
     require(cudaSetDevice(0), VNW_NO_DEVICE);
     require(cudaLibraryLoadData(&library, image, NULL, NULL, 0, NULL, NULL, 0), VNW_NO_DEVICE);
     require(cudaLibraryGetKernel(&kernel, library, words[3]), VNW_NO_DEVICE);
+    return "";
 }
 
-static char *place(const vnw_call *call, int index) {
-    const vnw_argument *argument = &call->arguments[index];
+static char *place(vnw_call *call, int index) {
+    enum { DEVICE_ALIGNMENT = 256 };
+    vnw_placement *placement = &call->placements[index];
+    placement->offset = ZONE + (placement->offset == VNW_AT_END ? 0 : placement->offset);
+    placement->padding += ZONE;
     region *r = &regions[index];
-    r->start = ZONE + (argument->placement == VNW_AT_END ? 0 : (size_t)argument->placement);
-    r->size = r->start + (size_t)argument->size + ZONE;
-    if (r->size > r->capacity) {
-        if (r->device) require(cudaFree(r->device), VNW_REFUSED);
-        free(r->host);
-        r->capacity = r->size;
-        require(cudaMalloc((void **)&r->device, r->capacity), VNW_REFUSED);
-        r->host = malloc(r->capacity);
-        if (!r->host) vnw_give_up(VNW_REFUSED, "no memory for %zu bytes", r->capacity);
+    char *host = r->host.bytes;
+    r->host = vnw_measure(call, index, DEVICE_ALIGNMENT);
+    if (r->host.size > r->capacity) {
+        if (r->device) require(cudaFree(r->device), VNW_NO_DEVICE);
+        free(host);
+        r->capacity = r->host.size;
+        require(cudaMalloc((void **)&r->device, r->capacity), VNW_NO_DEVICE);
+        host = malloc(r->capacity);
+        if (!host) vnw_give_up(VNW_REFUSED, "no memory for %zu bytes", r->capacity);
     }
-    vnw_lay_out(call, index, r->host, r->size, r->start);
-    require(cudaMemcpy(r->device, r->host, r->size, cudaMemcpyHostToDevice), VNW_REFUSED);
-    return r->device + r->start;
+    r->host.bytes = host;
+    vnw_lay_out(call, index, r->host);
+    require(cudaMemcpy(r->device, host, r->host.size, cudaMemcpyHostToDevice), VNW_NO_DEVICE);
+    return r->device + r->host.start;
 }
 
 /* A grid or a block with no threads is no launch, which is how a size of 0 is usually met. */
 static void launch(const vnw_request *request, int64_t times) {
-    const int64_t *g = request->grid, *b = request->block;
+    const int64_t *g = request->launch, *b = g + 3, shared = g[6];
     if (!g[0] || !g[1] || !g[2] || !b[0] || !b[1] || !b[2]) return;
     const dim3 grid = {(unsigned)g[0], (unsigned)g[1], (unsigned)g[2]};
     const dim3 block = {(unsigned)b[0], (unsigned)b[1], (unsigned)b[2]};
-    if (request->shared > USUAL_SHARED_LIMIT) {
-        require(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     (int)request->shared),
-                VNW_DEVICE_FAULT);
+    if (shared > USUAL_SHARED_LIMIT) {
+        require(
+            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shared),
+            VNW_FAULT);
     }
     for (int64_t i = 0; i < times; i++) {
-        require(cudaLaunchKernel(kernel, grid, block, values, (size_t)request->shared, NULL),
-                VNW_DEVICE_FAULT);
+        require(cudaLaunchKernel(kernel, grid, block, values, (size_t)shared, NULL), VNW_FAULT);
     }
-    require(cudaDeviceSynchronize(), VNW_DEVICE_FAULT);
+    require(cudaDeviceSynchronize(), VNW_FAULT);
 }
 
 void vnw_run(vnw_call *call) {
     const int count = (int)call->request.count;
     for (int i = 0; i < count; i++) {
-        pointers[i] = call->arguments[i].role == VNW_SCALAR ? NULL : place(call, i);
-        values[i] = pointers[i] ? (void *)&pointers[i] : call->data[i];
+        const bool is_array = call->arguments[i].flags & VNW_ARRAY;
+        call->pointers[i] = is_array && call->placements[i].owner == i ? place(call, i) : NULL;
+        values[i] = is_array ? (void *)&call->pointers[call->placements[i].owner] : call->data[i];
     }
     launch(&call->request, 1);
     for (int i = 0; i < count; i++) {
-        const region *r = &regions[i];
-        if (!pointers[i]) continue;
-        require(cudaMemcpy(r->host, r->device, r->size, cudaMemcpyDeviceToHost), VNW_DEVICE_FAULT);
-        vnw_inspect(call, i, r->host, r->size, r->start);
+        const region *r = &regions[call->placements[i].owner];
+        if (!(call->arguments[i].flags & VNW_ARRAY)) continue;
+        require(cudaMemcpy(r->host.bytes, r->device, r->host.size, cudaMemcpyDeviceToHost),
+                VNW_FAULT);
+        vnw_inspect(call, i, r->host);
     }
 }
 
