@@ -19,7 +19,8 @@ describe("the GPT-2 example", function()
     vn.save(folder.path .. "/model.safetensors", weights)
     local function logits(...)
       local script = support.ROOT .. "/scripts/examples/gpt2.lua"
-      local run = support.vernier({ "run", script, "model.safetensors", "dump.safetensors", ... }, { cwd = folder.path })
+      local run = support.vernier({ "run", script, "model.safetensors", "dump.safetensors", ... },
+        { cwd = folder.path })
       assert.equal(0, run.status, run.stderr)
       local all = vn.load(folder.path .. "/dump.safetensors", "logits")
       assert.equal(all[3]:argmax():item() - 1, tonumber(run.stdout))
