@@ -31,7 +31,7 @@ function(add_lua_tree folder)
   endforeach()
   install(DIRECTORY ${folder}/ DESTINATION share/lua/5.4/vernier
           FILES_MATCHING PATTERN *.lua PATTERN *.py PATTERN __pycache__ EXCLUDE
-          REGEX "/(editor|oracle|worker)$" EXCLUDE)
+          REGEX "/(editor|elf|oracle|worker)$" EXCLUDE)
 endfunction()
 
 add_lua_module(core glue vernier m ${CMAKE_DL_LIBS})
