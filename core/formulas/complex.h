@@ -23,10 +23,7 @@ VN_FORMULA int complex_is_infinite(vn_complex z) {
     return (fabs(z.re) == (double)INFINITY) | (fabs(z.im) == (double)INFINITY);
 }
 
-/* libm gives NaN for an infinity beside a signalling NaN. */
-VN_FORMULA double complex_modulus(vn_complex z) {
-    return complex_is_infinite(z) ? (double)INFINITY : hypot(z.re, z.im);
-}
+VN_FORMULA double complex_modulus(vn_complex z) { return real_hypot(z.re, z.im); }
 
 /* -x, in a form that the compiler does not see through. */
 VN_FORMULA double real_with_other_sign(double x) {

@@ -27,7 +27,7 @@ VN_FORMULA vn_complex complex_log(vn_complex z) {
 VN_ROUTINE vn_complex complex_log2(vn_complex z) {
     const vn_complex w = complex_log(z);
     const int on_axis = z.re == 0 || z.im == 0;
-    return complex_of(on_axis ? log2(fabs(z.re + z.im)) : w.re / VN_LN2, w.im / VN_LN2);
+    return complex_of(on_axis ? real_log2(fabs(z.re + z.im)) : w.re / VN_LN2, w.im / VN_LN2);
 }
 
 VN_ROUTINE vn_complex complex_log10(vn_complex z) {

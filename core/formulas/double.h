@@ -11,9 +11,12 @@
 #define VN_ROUTINE static __attribute__((noinline, unused))
 #endif
 
+#include "formulas/bessel.h"
 #include "formulas/complex_exponential.h"
 #include "formulas/complex_inverse.h"
 #include "formulas/gamma.h"
+#include "formulas/incomplete.h"
 #include "formulas/log_add_exp.h"
+#include "formulas/zeta.h"
 
 #endif

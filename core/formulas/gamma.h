@@ -20,20 +20,26 @@ VN_FORMULA double real_inverse_power(double x, int count) {
     return 1 / power;
 }
 
-/* The sum of 1 / (x + k)^s over k = 0, 1, ... for x > 0, by Euler and Maclaurin. For s = 1 it is
- * what is left without the divergence: minus the digamma function. */
-VN_ROUTINE double real_hurwitz_zeta(double x, int s) {
+/* What the sum of (far + k)^-s over k = 0, 1, ... has beyond its integral, over far^(1 - s), by
+ * Euler and Maclaurin. */
+VN_FORMULA double real_euler_maclaurin(double s, double far) {
     const double bernoulli[] = {1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
                                 5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};
-    const int steps = x < 10 + s ? (int)(11 + s - x) : 0;
-    const double far = x + steps, inverse_square = 1 / (far * far);
+    const double inverse_square = 1 / (far * far);
     double series = 0;
     for (int j = 8; j > 0; j--) {
         const double growth =
-            (s + 2.0 * j - 2) * (j > 1 ? s + 2 * j - 3 : 1) / (2 * j * (2 * j - 1));
+            (s + (2 * j - 2)) * (j > 1 ? s + (2 * j - 3) : 1) / (2 * j * (2 * j - 1));
         series = (series + bernoulli[j - 1]) * growth * inverse_square;
     }
-    series += 0.5 / far;
+    return series + 0.5 / far;
+}
+
+/* The sum of 1 / (x + k)^s over k = 0, 1, ... for x > 0 and a whole s. For s = 1 it is what is left
+ * without the divergence: minus the digamma function. */
+VN_ROUTINE double real_hurwitz_zeta(double x, int s) {
+    const int steps = x < 10 + s ? (int)(11 + s - x) : 0;
+    const double far = x + steps, series = real_euler_maclaurin(s, far);
     double sum =
         s == 1 ? series - log(far) : (series + 1.0 / (s - 1)) * real_inverse_power(far, s - 1);
     for (int k = steps - 1; k >= 0; k--) sum += real_inverse_power(x + k, s);

@@ -9,6 +9,40 @@
 
 VN_FORMULA int real_is_finite(double x) { return fabs(x) < (double)INFINITY; }
 
+/* CUDA's log2 may miss the exponent of a power of two. */
+VN_FORMULA double real_log2(double x) {
+    int exponent = 0;
+    return frexp(x, &exponent) == 0.5 ? exponent - 1 : log2(x);
+}
+
+/* CUDA's hypot may be off even where one side is negligible, and so overflow beside the largest
+ * value. libm's gives NaN for an infinity beside a signalling NaN. */
+VN_FORMULA double real_hypot(double x, double y) {
+    const double a = fabs(x), b = fabs(y);
+    if (a == (double)INFINITY || b < a * 0x1p-28) return a;
+    return b == (double)INFINITY || a < b * 0x1p-28 ? b : hypot(a, b);
+}
+
+/* The exponent that frexp gives, and 0 for what is not finite. */
+VN_FORMULA double real_exponent(double x) {
+    int exponent = 0;
+    if (real_is_finite(x)) frexp(x, &exponent);
+    return exponent;
+}
+
+VN_FORMULA double real_scale(double x, double exponent) {
+    const double past_any_exponent = 5000;
+    return ldexp(x, (int)fmax(fmin(exponent, past_any_exponent), -past_any_exponent));
+}
+
+/* x y + z rounded to odd, so that rounding it to a narrower dtype gives the fused result. */
+VN_FORMULA float odd_fused_sum(float x, float y, float z) {
+    const double product = (double)x * y, sum = product + z, added = sum - product;
+    const double lost = (product - (sum - added)) + (z - added);
+    const int hides_loss = (float)sum == sum && (lost < 0 || lost > 0);
+    return odd_float_of_double(hides_loss ? sum + copysign(sum * 0x1p-40, lost) : sum);
+}
+
 /* The floor of the exact quotient. The rounded quotient's floor is one too high when it was
  * rounded up to a whole number, which the sign of the exact residual shows. */
 VN_FORMULA double real_floor_quotient(double x, double y) {

@@ -19,6 +19,7 @@ static vn_dtype operand_dtype(const vn_task *task) {
     case VN_OPERANDS_NUMERIC:
     case VN_OPERANDS_POWER: return dtype == VN_BOOL ? VN_INT8 : dtype;
     case VN_OPERANDS_STEPPED:
+    case VN_OPERANDS_FUSED:
     case VN_OPERANDS_FLOATING: return floating ? dtype : smallest_float(task);
     case VN_OPERANDS_QUOTIENT: return floating ? dtype : VN_FLOAT64;
     case VN_OPERANDS_PARTS: return vn_dtype_promote(dtype, VN_FLOAT32);
@@ -82,13 +83,15 @@ static vn_tensor *refuse_negative_power(vn_call *call, vn_scope *s) {
                 (long long)value.integer);
 }
 
-/* A narrow float reaches a formula as float32, which steps differently. */
-static vn_tensor *step_narrow_float(vn_call *call, vn_scope *s) {
+/* A narrow float reaches a formula as float32, which steps and rounds differently. */
+static vn_tensor *on_narrow_floats(vn_call *call, vn_scope *s) {
     const vn_dtype dtype = operand_dtype(&call->task);
     if (vn_dtype_arithmetic(dtype) == dtype || vn_reference_is_active()) return NULL;
     vn_tensor *x = vn_scope_convert(s, call->task.inputs[0], VN_FLOAT32);
     vn_tensor *y = vn_scope_convert(s, call->task.inputs[1], VN_FLOAT32);
-    return vn_scope_convert(s, OP(narrow_after, x, y, K(dtype)), dtype);
+    if (call->op == &vn_op_nextafter)
+        return vn_scope_convert(s, OP(narrow_after, x, y, K(dtype)), dtype);
+    return vn_scope_convert(s, OP(narrow_fma, x, y, call->task.inputs[2]), dtype);
 }
 
 static vn_tensor *rewrite(vn_call *call, vn_scope *s) {
@@ -96,7 +99,8 @@ static vn_tensor *rewrite(vn_call *call, vn_scope *s) {
     vn_tensor *const *inputs = call->task.inputs;
     switch (vn_maps[call->task.map.id].operands) {
     case VN_OPERANDS_ONLY_COMPLEX: return vn_dtype_is_complex(inputs[0]->dtype) ? NULL : inputs[0];
-    case VN_OPERANDS_STEPPED: return step_narrow_float(call, s);
+    case VN_OPERANDS_FUSED:
+    case VN_OPERANDS_STEPPED: return on_narrow_floats(call, s);
     case VN_OPERANDS_POWER: return refuse_negative_power(call, s);
     case VN_OPERANDS_COMPARED:
         if (vn_dtype_is_integer(inputs[0]->dtype) && vn_dtype_is_integer(inputs[1]->dtype) &&

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "ops/elementwise.h"
-#include "ops/scope.h"
+#include "ops/special.h"
 
 typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tensor *y, vn_tensor *z,
                                vn_tensor *out);
@@ -34,6 +34,16 @@ typedef vn_tensor *(*gradient)(vn_scope *s, vn_tensor *g, vn_tensor *x, vn_tenso
 #define ROOT_OF_ONE_MINUS_SQUARE(v) root_of_one_minus_square(s, v)
 #define BELL(v) OP(multiply, OP(sigmoid, v), OP(sigmoid, OP(negative, v)))
 #define DISTANCE INFINITE_AT_ZERO(OP(hypot, x, y))
+
+#define NORMAL_DENSITY(v)                                                                          \
+    OP(multiply, OP(exp, OP(multiply, OP(square, v), K(-0.5))), K(M_2_SQRTPI *M_SQRT1_2 / 2))
+
+/* i1(x) / x. */
+#define HALF_AT_ZERO(top, x) OP(where, x, OP(divide, top, INFINITE_AT_ZERO(x)), K(0.5))
+
+/* y, but `harmless` where x is 0 and y is at or past the pole of its logarithm. */
+#define UNLESS_ZERO_LOG(y, pole, harmless)                                                         \
+    OP(where, OP(logical_and, OP(equal, x, K(0)), OP(less_equal, y, K(pole))), K(harmless), y)
 
 /* The upstream, except where this operand `loses`, and halved where x equals y. */
 #define HALF_AT_TIES(loses)                                                                        \

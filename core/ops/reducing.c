@@ -1,4 +1,5 @@
 /* Ops that combine the elements along some axes. */
+#include <float.h>
 #include <math.h>
 
 #include "ops/elementwise.h"
@@ -39,6 +40,18 @@ vn_status vn_infer_reduction(vn_call *call, vn_dtype operand_dtype, vn_error *er
     return VN_OK;
 }
 
+vn_tensor *vn_scope_total_in(vn_scope *s, const vn_call *call, int dtype_parameter) {
+    if (!vn_call_has(call, dtype_parameter)) return NULL;
+    const vn_dtype dtype = call->arguments[dtype_parameter].dtype;
+    vn_tensor *x = call->task.inputs[0], *total = NULL;
+    if (x->dtype != dtype) x = CALL(astype, TENSOR(x), DTYPE(dtype));
+    const vn_argument arguments[] = {TENSOR(x), call->arguments[1], call->arguments[2]};
+    if (x) vn_scope_check(s, vn_op_call(call->op, arguments, 3, call->origin, &total, s->err));
+    return vn_scope_convert(s, vn_scope_hold(s, total), dtype);
+}
+
+static vn_tensor *rewrite_sum(vn_call *call, vn_scope *s) { return vn_scope_total_in(s, call, 3); }
+
 static vn_status infer_sum(vn_call *call, vn_error *err) {
     call->dtype = vn_total_dtype(call->dtype);
     return vn_infer_reduction(call, vn_dtype_widest(call->dtype), err);
@@ -63,7 +76,57 @@ static vn_status infer_truth(vn_call *call, vn_error *err) {
     return vn_infer_reduction(call, VN_BOOL, err);
 }
 
+bool vn_scope_all_between(vn_scope *s, vn_tensor *x, double least_size) {
+    if (!x || x->size == 0) return true;
+    if (vn_tensor_home(x) == &vn_cpu_device &&
+        vn_tensor_is_dense(x)) { /* spares a small op three more */
+        const double *parts = (const double *)x->data;
+        bool all = true;
+        for (int64_t i = 0; i < x->size * (vn_dtype_is_complex(x->dtype) ? 2 : 1); i++) {
+            all &= (fabs(parts[i]) >= least_size) & (fabs(parts[i]) <= DBL_MAX);
+        }
+        return all;
+    }
+    vn_tensor *good = OP(isfinite, x);
+    if (least_size > 0) good = OP(logical_and, good, OP(greater_equal, OP(abs, x), K(least_size)));
+    vn_scalar all;
+    return !vn_scope_item(s, OP(all, good), &all) || all.integer;
+}
+
+/* Where the sum or mean `first` of the float64 x is not finite, that of x scaled down. No sum of
+ * scaled terms can overflow, so what is still not finite came from the terms themselves. */
+static vn_tensor *redo_scaled(vn_scope *s, const vn_call *call, vn_tensor *x, vn_tensor *first) {
+    vn_tensor *scaled = OP(multiply, x, K(0x1p-64)), *second = NULL;
+    if (!scaled || !vn_scope_check(s, vn_tensor_new(vn_tensor_home(x), VN_FLOAT64, &call->shape,
+                                                    &second, s->err)))
+        return NULL;
+    vn_task task = {&scaled, 1, .output = second, .reduce = call->task.reduce};
+    task.reduce.operand_dtype = VN_FLOAT64;
+    vn_scope_check(s, vn_tensor_home(x)->backend->kernels[VN_KERNEL_reduce](&task, s->err));
+    return OP(where, OP(isfinite, first), first, OP(multiply, vn_scope_hold(s, second), K(0x1p64)));
+}
+
+/* Narrower floats are added in double, and the reference in more, so only doubles can overflow on
+ * the way to a finite result. */
+static vn_status run_double_sum(vn_call *call, vn_tensor **out, vn_error *err) {
+    vn_scope scope, *s = &scope;
+    vn_scope_open(s, err);
+    vn_tensor *sum = NULL;
+    vn_scope_check(s, vn_call_kernel(call, &sum, err));
+    sum = vn_scope_hold(s, sum);
+    if (vn_scope_all_between(s, sum, 0)) return vn_scope_close(s, sum, out);
+    vn_tensor *x = OP(stop_gradient, call->task.inputs[0]);
+    vn_tensor *re = redo_scaled(s, call, OP(real, x), OP(real, sum));
+    if (!vn_dtype_is_complex(call->dtype)) return vn_scope_close(s, re, out);
+    return vn_scope_close(s, OP(complex, re, redo_scaled(s, call, OP(imag, x), OP(imag, sum))),
+                          out);
+}
+
 static vn_status run_reduction(vn_call *call, vn_tensor **out, vn_error *err) {
+    const bool adds_doubles = call->op->map == VN_MAP_add &&
+                              vn_dtypes[call->task.inputs[0]->dtype].part == VN_FLOAT64 &&
+                              !vn_reference_is_active();
+    if (has_terms(&call->task) && adds_doubles) return run_double_sum(call, out, err);
     if (has_terms(&call->task)) return vn_call_kernel(call, out, err);
     vn_scalar identity = {.kind = VN_KIND_BOOL,
                           .integer = call->task.reduce.map == VN_MAP_logical_and};
@@ -114,10 +177,20 @@ static vn_tensor *extreme_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, in
     }
 /* clang-format on */
 
-REDUCTION(sum, add, infer_sum, sum_vjp,
-          "The sum over the named axes, or over all. Integers give int64 or uint64. Floats are "
-          "added pairwise in double precision and rounded once.",
-          "vn.sum({{1, 2}, {3, 4}}, 2)");
+const vn_op vn_op_sum = {
+    {"sum", "reducing",
+     "The sum over the named axes, or over all, after a cast to `dtype` if one is given. Otherwise "
+     "integers give int64 or uint64. Floats are added pairwise in double precision and rounded "
+     "once.",
+     "vn.sum({{1, 2}, {3, 4}}, 2)", .parameters = VN_TOTAL_PARAMETERS},
+    .rewrite = rewrite_sum,
+    .infer = infer_sum,
+    .run = run_reduction,
+    .kernel = VN_KERNEL_reduce,
+    .vjp = sum_vjp,
+    .map = VN_MAP_add,
+};
+
 REDUCTION(mean, add, infer_mean, sum_vjp,
           "The mean over the named axes, or over all. Integers give float64, and no element NaN.",
           "vn.mean({{1, 2}, {3, 4}}, 1)");

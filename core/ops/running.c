@@ -16,7 +16,31 @@ static vn_status infer_scan(vn_call *call, vn_error *err) {
     return VN_OK;
 }
 
+/* The running totals after the total of no elements. */
+static vn_tensor *with_initial(vn_call *call, vn_scope *s) {
+    vn_tensor *totals = NULL;
+    const vn_argument arguments[] = {TENSOR(call->task.inputs[0]), call->arguments[1]};
+    vn_scope_check(s, vn_op_call(call->op, arguments, 2, call->origin, &totals, s->err));
+    totals = vn_scope_hold(s, totals);
+    int axis = 0;
+    if (!totals || totals->shape.rank == VN_UNKNOWN) return totals;
+    vn_scope_check(s, vn_call_line_axis(call, 1, &axis, s->err));
+    vn_shape shape = totals->shape;
+    shape.sides[axis] = 1;
+    vn_tensor *parts[] = {NULL, totals};
+    if (call->has_placeholder) {
+        vn_scope_check(s, vn_tensor_placeholder(totals->dtype, &shape, &parts[0], s->err));
+        parts[0] = vn_scope_hold(s, parts[0]);
+    } else {
+        parts[0] = CALL(full, SHAPE(shape), WHOLE(call->op->map == VN_MAP_multiply),
+                        DTYPE(totals->dtype), TEXT(vn_tensor_device(totals)));
+    }
+    return CALL(concat, TENSORS(parts, 2), INTEGER(axis));
+}
+
 static vn_tensor *rewrite_scan(vn_call *call, vn_scope *s) {
+    if (vn_call_has(call, 3)) return vn_scope_total_in(s, call, 3);
+    if (vn_call_flag(call, 2)) return with_initial(call, s);
     if (call->shape.rank != 0) return NULL;
     int axis = 0;
     vn_scope_check(s, vn_call_line_axis(call, 1, &axis, s->err));
@@ -94,7 +118,8 @@ static vn_tensor *line_product_vjp(vn_scope *s, const vn_task *task, vn_tensor *
 #define RUNNING(name, family, combine, gradient, summary, example)                                 \
     const vn_op vn_op_##name = {                                                                   \
         {#name, family, summary, example, false,                                                   \
-         {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}}},                         \
+         {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL},                           \
+          {"include_initial", VN_TYPE_BOOLEAN, VN_NAMED}, {"dtype", VN_TYPE_DTYPE, VN_NAMED}}},    \
         .rewrite = rewrite_scan, .infer = infer_scan, .kernel = VN_KERNEL_scan,                    \
         .vjp = (gradient), .map = VN_MAP_##combine,                                                \
     }
@@ -102,15 +127,16 @@ static vn_tensor *line_product_vjp(vn_scope *s, const vn_task *task, vn_tensor *
 
 RUNNING(cumulative_sum, "reducing", add, running_sum_vjp,
         "The running sum along an axis, which a vector need not name. Each element is as accurate "
-        "as a `sum`.",
+        "as a `sum`. `include_initial` puts a 0 first.",
         "vn.cumulative_sum{1, 2, 3}");
 RUNNING(cumulative_prod, "reducing", multiply, running_product_vjp,
         "The running product along an axis, which a vector need not name. Each element is the "
-        "`prod` of those up to it.",
+        "`prod` of those up to it. `include_initial` puts a 1 first.",
         "vn.cumulative_prod{1, 2, 3, 4}");
 RUNNING(line_product, NULL, multiply, line_product_vjp, NULL, NULL);
 
 static vn_tensor *rewrite_prod(vn_call *call, vn_scope *s) {
+    if (vn_call_has(call, 3)) return vn_scope_total_in(s, call, 3);
     call->dtype = vn_total_dtype(call->dtype);
     if (!vn_scope_check(s, vn_infer_reduction(call, call->dtype, s->err)) || call->has_placeholder)
         return NULL;
@@ -129,10 +155,7 @@ const vn_op vn_op_prod = {
     {"prod", "reducing",
      "The product over the named axes, or over all. Integers give int64 or uint64. Floats are "
      "multiplied in double precision, and no step before the result overflows or underflows.",
-     "vn.prod({{1, 2}, {3, 4}}, 2)",
-     .parameters = {{"x", VN_TYPE_TENSOR},
-                    {"axis", VN_TYPE_INTEGERS, VN_OPTIONAL | VN_OR_INTEGER},
-                    {"keepdims", VN_TYPE_BOOLEAN, VN_NAMED}}},
+     "vn.prod({{1, 2}, {3, 4}}, 2)", .parameters = VN_TOTAL_PARAMETERS},
     .rewrite = rewrite_prod,
     .map = VN_MAP_multiply,
 };

@@ -49,13 +49,14 @@ static vn_tensor *sort_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64
 }
 
 /* clang-format off */
-#define SORTING {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}, {"descending", VN_TYPE_BOOLEAN, VN_NAMED}}
+#define SORTING {{"x", VN_TYPE_TENSOR}, {"axis", VN_TYPE_INTEGER, VN_OPTIONAL}, {"descending", VN_TYPE_BOOLEAN, VN_NAMED}, \
+                 {"stable", VN_TYPE_BOOLEAN, VN_NAMED}}
 /* clang-format on */
 
 const vn_op vn_op_sort = {
     {"sort", "reducing",
      "Each line along an axis, the last by default, in order. NaN goes last, also when descending. "
-     "-0 and +0 are equal, and keep their order.",
+     "-0 and +0 are equal, and keep their order: it is stable whatever `stable` says.",
      "vn.sort({3, 1, 2}, {descending = true})", .parameters = SORTING},
     .rewrite = rewrite_sort,
     .infer = infer_sort,

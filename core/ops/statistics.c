@@ -77,6 +77,30 @@ static vn_tensor *squared_distances(vn_scope *s, const reduction *r, vn_dtype dt
     return CALL(sum, TENSOR(squares), r->axes, r->keep);
 }
 
+/* For each line of doubles, the power of two to take out of it so that its squares are in range. */
+static vn_tensor *excess_exponent(vn_scope *s, const reduction *r) {
+    enum { SAFE_EXPONENT = 400 };
+    vn_tensor *x = OP(stop_gradient, r->x), *size = OP(abs, OP(real, x));
+    if (vn_dtype_is_complex(r->x->dtype)) size = OP(maximum, size, OP(abs, OP(imag, x)));
+    vn_tensor *exponent = OP(exponent, CALL(max, TENSOR(size), r->axes, BOOLEAN(true)));
+    return OP(subtract, exponent, OP(clip, exponent, K(-SAFE_EXPONENT), K(SAFE_EXPONENT)));
+}
+
+/* Computes `*total` again from scaled lines, if its squares may have overflowed or underflowed.
+ * Gives the exponent that each line lost, or NULL. */
+static vn_tensor *rescale(vn_scope *s, reduction r, vn_tensor **total) {
+    const vn_dtype dtype = r.x->dtype;
+    if (vn_dtypes[dtype].part != VN_FLOAT64 || !r.x->storage || r.x->size == 0 ||
+        vn_reference_is_active() || vn_scope_all_between(s, *total, 0x1p-900)) {
+        return NULL;
+    }
+    vn_tensor *excess = excess_exponent(s, &r), *down = OP(negative, excess);
+    vn_tensor *re = OP(scale, OP(real, r.x), down);
+    r.x = vn_dtype_is_complex(dtype) ? OP(complex, re, OP(scale, OP(imag, r.x), down)) : re;
+    *total = r.x ? squared_distances(s, &r, dtype) : NULL;
+    return *total ? CALL(reshape, TENSOR(excess), SHAPE((*total)->shape)) : NULL;
+}
+
 static vn_tensor *variance(vn_call *call, vn_scope *s, bool root) {
     reduction r;
     double correction = 0;
@@ -87,12 +111,13 @@ static vn_tensor *variance(vn_call *call, vn_scope *s, bool root) {
     if (s->status == VN_OK && !isfinite(correction))
         return FAIL(VN_ERROR_VALUE, "the correction must be finite");
     const vn_dtype dtype = vn_dtype_is_floating(call->dtype) ? call->dtype : VN_FLOAT64;
-    vn_tensor *total = squared_distances(s, &r, dtype);
+    vn_tensor *total = squared_distances(s, &r, dtype), *excess = rescale(s, r, &total);
     vn_tensor *spread = OP(divide, total, K(fmax((double)r.terms - correction, 0)));
     if (root) { /* its gradient at 0 is 0, as that of abs is */
         vn_tensor *flat = OP(equal, spread, K(0));
         spread = OP(sqrt, OP(where, flat, OP(stop_gradient, spread), spread));
     }
+    if (excess) spread = OP(scale, spread, root ? excess : OP(add, excess, excess));
     return vn_scope_convert(s, spread, vn_dtypes[dtype].part);
 }
 
@@ -169,6 +194,9 @@ static vn_tensor *rewrite_logsumexp(vn_call *call, vn_scope *s) {
                         shift, vn_dtype_arithmetic(call->dtype), true)
             : CALL(sum, TENSOR(OP(exp, OP(subtract, x, shift))), r.axes, BOOLEAN(true));
     vn_tensor *kept = OP(add, OP(log, total), shift);
+    if (r.terms > 0 && vn_tensor_is_traced(r.x)) { /* at an infinity its gradient is that of max */
+        kept = OP(where, OP(isinf, top), CALL(max, TENSOR(x), r.axes, BOOLEAN(true)), kept);
+    }
     return vn_scope_convert(s, CALL(max, TENSOR(kept), r.axes, r.keep),
                             call->dtype); /* drops sides of 1 */
 }

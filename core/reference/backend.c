@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "reference/cell.h"
+#include "reference/functions.h"
 #include "tensor/pool.h"
 #include "tensor/transfer.h"
 #include "vernier/op.h"
@@ -93,6 +94,7 @@ VN_FLAT static bool map_range(const vn_task *task, int64_t begin, int64_t end) {
 }
 
 vn_status vn_reference_map(const vn_task *task, vn_error *err) {
+    if (vn_reference_has_function(task->map.id)) return vn_reference_function(task, err);
     const int64_t size = task->output->size;
     const double ulps = allowed_ulps;
     bool known = true;

@@ -22,6 +22,7 @@ typedef enum vn_operand_rule {
     VN_OPERANDS_POWER,        /* the same, and an integer exponent must not be negative */
     VN_OPERANDS_FLOATING,     /* an integer becomes the smallest float that holds it */
     VN_OPERANDS_STEPPED,      /* the same, but narrow floats go to the row narrow_after */
+    VN_OPERANDS_FUSED,        /* the same, with the row narrow_fma */
     VN_OPERANDS_QUOTIENT,     /* an integer becomes float64 */
     VN_OPERANDS_PARTS,        /* float32 or float64 */
     VN_OPERANDS_TRUTH,        /* bool */

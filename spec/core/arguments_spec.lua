@@ -68,9 +68,11 @@ describe("the op table", function()
   it("makes a function of every op, and a method when it starts with a tensor", function()
     local x = vn.zeros {}
     for _, op in ipairs(vn.ops()) do
-      local short = op.name:match "^fft%.(.*)"
-      assert.is_function(short and vn.fft[short] or vn[op.name], op.name)
-      if op.parameters[1].type == "tensor" then assert.is_function(x[short or op.name], op.name) end
+      local namespace, short = op.name:match "^(%w+)%.(.*)"
+      assert.is_function(short and vn[namespace][short] or vn[op.name], op.name)
+      if op.parameters[1].type == "tensor" and (namespace or "fft") == "fft" then
+        assert.is_function(x[short or op.name], op.name)
+      end
     end
   end)
 
