@@ -68,20 +68,10 @@ end
 
 local C_TYPES = { float32 = "float", float64 = "double" }
 local SETTING = { place = "end", poison = "nan" }
-local SECONDS, BLOCK = 5, 256
+local SECONDS, LEAST_SECONDS, BLOCK = 5, 0.05, 256
+local SOME_SIZE = 1009 -- at which to try whether every side is the size itself
 
--- The function is looked up in its own file, where the linker would prefer one of that name in the C library.
-local HOST_LOOP = [[
-#include <dlfcn.h>
-#include <stdint.h>
-static $TYPE (*f)($SCALARS);
-__attribute__((constructor)) static void find(void) {
-    *(void **)&f = dlsym(dlopen("$BINARY", RTLD_NOW), "$NAME");
-}
-void vernier_each($ARRAYS, $TYPE *out, int64_t n) {
-    for (int64_t i = 0; i < n; i++) out[i] = f($ELEMENTS);
-}
-]]
+-- A __device__ function cannot be launched, so it is put into a kernel.
 local DEVICE_LOOP = [[
 #line 1 "$FILE"
 $CODE
@@ -111,17 +101,16 @@ end
 
 ---@param signature vernier.Signature
 ---@param op string
----@return vernier.Dtype
 local function check_signature(signature, op)
   local arity, output = arity_of(op), signature.outputs[1]
   local rank = signature.result and 0 or 1
   local fits = #signature.inputs == arity and #signature.outputs == 1 and #signature.sizes == rank
     and tablex.find(subjects.DTYPES, output.dtype) ~= nil and (rank == 1 or C_TYPES[output.dtype] ~= nil)
-  for _, argument in ipairs { output, table.unpack(signature.inputs) } do
+  for _, argument in ipairs(fits and { output, table.unpack(signature.inputs) } or {}) do
     fits = fits and argument.dtype == output.dtype and #argument.sides == rank
-      and (rank == 0 or marshal.shape(argument, { [signature.sizes[1].name] = 1009 })[1] == 1009)
+      and (rank == 0 or marshal.shape(argument, { [signature.sizes[1].name] = SOME_SIZE })[1] == SOME_SIZE)
   end
-  if fits then return output.dtype end
+  if fits then return end
   error(("a kernel for %s must look like 'float f(float x%s)' or 'void f(const float x[n], %sfloat out[n], int64_t n)',"
     .. " with one of %s throughout"):format(op, arity == 2 and ", float y" or "",
     arity == 2 and "const float y[n], " or "", table.concat(subjects.DTYPES, ", ")), 0)
@@ -133,33 +122,43 @@ local function quoted(bytes)
   return (bytes:gsub("[^%w/._-]", function(byte) return ("\\%03o"):format(byte:byte()) end))
 end
 
----A kernel that calls a scalar function for each element.
+---A CUDA kernel that calls a scalar function for each element.
 ---@param definition vernier.KernelDefinition
 ---@param signature vernier.Signature
 ---@return vernier.Kernel
-local function loop_over(definition, signature)
+local function launch_over(definition, signature)
   local element, source = C_TYPES[signature.result.dtype], definition.source or ""
   local function each(form)
     local operands = table.move({ "x", "y" }, 1, #signature.inputs, 1, {})
     return table.concat(tablex.imap(function(name) return form:format(element, name) end, operands), ", ")
   end
-  local words = {
-    TYPE = element, NAME = signature.name, ARRAYS = each "const %s *%s", SCALARS = each "%s %s",
-    ELEMENTS = each "%.0s%s[i]",
-  }
-  local looped = ("void vernier_each(%s, %s out[n], int64_t n)"):format(each "const %s %s[n]", element)
-  if definition.launch then
-    words.FILE, words.CODE = quoted(source), utils.readfile(source) or error("cannot read " .. source, 0)
-    return vn.kernel {
-      signature = looped, code = DEVICE_LOOP:gsub("%$(%u+)", words), launch = definition.launch,
-      flags = { "--include-path=" .. path.dirname(path.abspath(source)), table.unpack(definition.flags or {}) },
-    }
+  definition.code = DEVICE_LOOP:gsub("%$(%u+)", {
+    TYPE = element, NAME = signature.name, ARRAYS = each "const %s *%s", ELEMENTS = each "%.0s%s[i]",
+    FILE = quoted(source), CODE = utils.readfile(source) or error("cannot read " .. source, 0),
+  })
+  definition.signature = ("void vernier_each(%s, %s out[n], int64_t n)"):format(each "const %s %s[n]", element)
+  definition.flags = { "-I" .. path.dirname(path.abspath(source)), table.unpack(definition.flags or {}) }
+  definition.source = nil
+  return vn.kernel(definition)
+end
+
+---@param definition vernier.KernelDefinition
+---@param op string
+---@return vernier.Kernel kernel over arrays
+---@return vernier.Signature signature as the user gave it
+local function build(definition, op)
+  if (definition.source or ""):find "%.cu$" then
+    local signature = core.entry("kernel", parse)(definition.signature)
+    check_signature(signature, op)
+    definition.launch = definition.launch or thread_each
+    return signature.result and launch_over(definition, signature) or vn.kernel(definition), signature
   end
-  local scalar = vn.kernel(definition)
-  words.BINARY = quoted(scalar.program.binary)
-  local kernel = vn.kernel { signature = looped, code = HOST_LOOP:gsub("%$(%u+)", words), flags = { "-ldl" } }
-  table.insert(kernel.program.files, scalar) -- its library must last as long as the loop
-  return kernel
+  local kernel = vn.kernel(definition)
+  local signature = kernel.signature
+  if kernel.functions then error("a survey takes one function, so its name cannot hold a *", 0) end
+  check_signature(signature, op)
+  local names = tablex.imap(function(input) return input.name end, signature.inputs)
+  return signature.result and kernel:elementwise(names) or kernel, signature
 end
 
 ---Halves a batch that has a fault, for as long as one half has it too.
@@ -176,7 +175,7 @@ local function narrow(call, operands, size, fault, seconds)
     local half = tablex.imap(string.sub, operands, ends[1], ends[2])
     local _, again = call(half, seconds)
     if again and again.kind == fault.kind then
-      return narrow(call, half, size, fault.kind == "hang" and fault or again, math.max(seconds / 2, 0.05))
+      return narrow(call, half, size, fault.kind == "hang" and fault or again, math.max(seconds / 2, LEAST_SECONDS))
     end
   end
   return operands, fault
@@ -189,11 +188,8 @@ end
 function subjects.kernel(op, given, watch)
   local definition, seconds = tablex.copy(given), given.timeout or SECONDS
   definition.signature, definition.timeout = with_names(given.signature), nil
-  if not given.launch and (given.source or ""):find "%.cu$" then definition.launch = thread_each end
-  if given.launch and not (given.source or ""):find "%.cu$" then error("--launch is only for a .cu file", 0) end
-  local signature = core.entry("kernel", parse)(definition.signature)
-  local dtype = check_signature(signature, op)
-  local kernel = signature.result and loop_over(definition, signature) or vn.kernel(definition)
+  local kernel, signature = build(definition, op)
+  local dtype = signature.outputs[1].dtype
   local size = dtypes.by_name[dtype].size
   kernel.worker.is_quiet = true
   local function call(operands, timeout)
@@ -211,9 +207,8 @@ function subjects.kernel(op, given, watch)
     if #operands[1] == size then cause.input = tablex.imap(function(x) return vector(x, dtype):item() end, operands) end
     return nil, cause
   end
-  local device = kernel.program.is_cuda and "cuda" or "cpu"
   return {
-    op = op, arity = #signature.inputs, dtype = dtype, device = device, kernel = signature.name,
+    op = op, arity = #signature.inputs, dtype = dtype, device = kernel.facts.device, kernel = signature.name,
     run = core.entry(signature.name, run),
   }
 end

@@ -30,7 +30,7 @@ local function read_range(given)
   error(("--range takes LOW:HIGH with LOW at most HIGH, as in -10:10 or 0:inf, not '%s'"):format(given), 0)
 end
 
-local OPTIONS = {
+local OWN_OPTIONS = {
   { field = "dtype", type = "strings", option = "--dtype", value = "LIST", is_repeated = true,
     help = ("some of %s (all)"):format(table.concat(subjects.DTYPES, ",")) },
   { field = "device", type = "strings", option = "--device", value = "LIST", is_repeated = true,
@@ -50,10 +50,6 @@ local OPTIONS = {
     help = "survey this C source, CUDA source (.cu) or shared library (.so) as the op" },
   { field = "signature", type = "string", option = "--signature", value = "SIG",
     help = "as in 'float f(float)' or 'void f(const float x[n], float y[n], int64_t n)'" },
-  { field = "flags", type = "strings", option = "--flags", value = "FLAGS", is_repeated = true,
-    help = "for the compiler, as in --flags='-O3 -march=native'" },
-  { field = "launch", type = "string", option = "--launch", value = "EXPR",
-    help = "for CUDA: the grid and block ('(n + 255) // 256, 256')" },
   { field = "timeout", type = "number", option = "--timeout", value = "SECONDS", read = readers.duration "--timeout",
     help = "how long the kernel may take for one batch (5)" },
   { field = "json", type = "boolean", option = "--json", help = "print JSON" },
@@ -63,6 +59,7 @@ local OPTIONS = {
   { field = "update", type = "string", option = "--update", value = "FILE",
     help = "put the results into the Markdown table between the markers in this file" },
 }
+local OPTIONS = declared.join(OWN_OPTIONS, kernel_options.OPTIONS)
 
 ---@param given string[] lists with commas
 ---@param known string[]
@@ -89,10 +86,12 @@ end
 local function kernel_subject(given)
   if #given.op ~= 1 then error("--kernel needs one OP, which says what the kernel should compute", 0) end
   if not given.signature then error("--kernel needs a --signature, such as 'float f(float)'", 0) end
-  if given.dtype or given.device then error("a kernel's signature gives its dtype, and its file the device", 0) end
-  given.flags = given.flags or {}
-  local definition = kernel_options.definition(given.kernel, given) --[[@as vernier.AccuracyKernel]]
-  definition.timeout = given.timeout
+  if given.dtype then error("a kernel's signature gives its dtype, so it takes no --dtype", 0) end
+  local definition = { source = given.kernel, timeout = given.timeout }
+  for _, option in ipairs(kernel_options.OPTIONS) do
+    definition[option.field] = definition[option.field] or given[option.field]
+  end
+  definition.device = given.device and table.concat(given.device, ",")
   return subjects.kernel(given.op[1], definition, stop_if_interrupted)
 end
 
@@ -100,8 +99,8 @@ end
 ---@return vernier.AccuracySubject[]
 local function read_subjects(given)
   if given.kernel then return { kernel_subject(given) } end
-  if given.signature or given.launch or given.timeout or given.flags then
-    error("--signature, --flags, --launch and --timeout are for a --kernel", 0)
+  for _, option in ipairs { { field = "timeout", option = "--timeout" }, table.unpack(kernel_options.OPTIONS) } do
+    if given[option.field] and option.field ~= "device" then error(option.option .. " is for a --kernel", 0) end
   end
   local dtypes = read_names(given.dtype or {}, subjects.DTYPES, "--dtype")
   local devices = read_names(given.device or {}, vn.devices(), "--device")

@@ -94,13 +94,14 @@ describe("vernier accuracy", function()
     { "cannot write missing/a.svg", "--plot", "missing/a.svg" },
     { "needs the lines <!-- vernier accuracy -->", "--update", "f.c" },
     { "--kernel needs one OP", "--kernel", "f.c" },
-    { "are for a --kernel", "--signature", "float f(float)" },
+    { "--signature is for a --kernel", "--signature", "float f(float)" },
     { "must look like 'float f(float x, float y)'", "pow", table.unpack(SCALAR) },
-    { "must look like", "exp", "--kernel", "f.c", "--signature", "void f(const float x[n], float y[2*n], int n)" },
+    { "must look like", "exp", "--kernel", "f.c", "--signature", "void g(const float x[n], float y[2*n], int n)" },
+    { "cannot hold a *", "exp", "--kernel", "f.c", "--signature", "float f*(float)" },
     { "has no function expf", "exp", "--kernel", "f.c", "--signature", "float expf(float)" },
   } do
     it("refuses " .. table.concat(case, " ", 2), function()
-      local files = { ["f.c"] = "float f(float x) { return x; }" }
+      local files = { ["f.c"] = "float f(float x) { return x; } void g(const float *x, float *y, int n) {}" }
       assert_run(2, case[1], accuracy(table.move(case, 2, #case, 1, {}), files))
     end)
   end
@@ -197,7 +198,8 @@ describe("vernier accuracy --kernel", function()
     local run = accuracy(
       { "square", "--kernel", "f.cu", "--signature", "__device__ float f(float)", "--range", "1:1.0001" },
       { ["f.cu"] = "__device__ float f(float x) { return x == 1 ? 2 : x * x; }" },
-      { LD_PRELOAD = library, STAND_IN_HEADER = ROOT .. "/spec/testbench/kernel/cuda/stand_in.hpp", ASAN_OPTIONS = PRELOADING })
+      { LD_PRELOAD = library, STAND_IN_HEADER = ROOT .. "/spec/testbench/kernel/cuda/stand_in.hpp",
+        ASAN_OPTIONS = PRELOADING })
     assert_run(1, "  1 over the limit, such as f(1.0) = 2.0", run)
     assert.matches("float32 +cuda +839 all", run.stdout)
   end)

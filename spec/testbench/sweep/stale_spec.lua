@@ -17,11 +17,13 @@ local function expect(status, pattern, folder, words)
 end
 
 describe("earlier results of a sweep", function()
+  local KERNEL = 'local k = vn.kernel { source = "k.c", signature = "int k(int n)" }'
   local SOURCE = '#include "k.h"\nint k(int n) { return K; }'
   for route, case in pairs {
     ["a module"] = { "", 'require "m"', "m.lua", "return 2" },
     ["a file that it runs"] = { "", 'dofile "m.lua"', "m.lua", "return 2" },
     ["data that it reads as it loads"] = { 'local n = io.open("n"):read "n"', "n", "n", "2" },
+    ["a kernel's header"] = { KERNEL, "vn.tensor(k(0)):item()", "k.h", "#define K 2\n" },
   } do
     it("are neither resumed nor merged after a change to " .. route, function()
       local prelude, body, name, text = table.unpack(case)
