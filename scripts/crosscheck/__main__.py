@@ -1,28 +1,38 @@
-"""Holds every op of vernier against NumPy 2, on random dtypes, shapes, layouts and special values.
+"""Holds every op of vernier against NumPy 2, SciPy or PyTorch, on random dtypes, shapes, layouts and special values.
 
-bfloat16 needs ml_dtypes, and is skipped without it. VERNIER names the command to test, by default this checkout's.
+What needs ml_dtypes, SciPy or PyTorch is skipped without it. VERNIER names the command to test, by default this
+checkout's.
 Exit status: 0 passed, 1 a case failed or an op is not covered, 2 wrong usage or vernier did not start.
 
 example: python3 scripts/crosscheck --seed 7 sum tanh
 """
 
 import argparse
+import importlib.util
 import secrets
 import sys
 import warnings
 import zlib
 from collections import Counter
 
+import composed  # noqa: F401
 import dtypes
 import elementwise  # noqa: F401
+import layers  # noqa: F401
 import moving  # noqa: F401
 import numpy as np
 import reducing  # noqa: F401
-from cases import DRAWERS, Case, Draw
+import special  # noqa: F401
+from cases import COVERAGE, Case, Draw
 from judge import Expected, Refusal, check_the_judge, fault
 from session import NotStarted, Request, Session
 
-NO_PEER = {"to": "NumPy has one device", "stop_gradient": "NumPy has no gradients"}
+NO_PEER = {
+    "to": "NumPy has one device",
+    "stop_gradient": "NumPy has no gradients",
+    **dict.fromkeys(["empty", "empty_like"], "NumPy leaves the elements unwritten"),
+    **dict.fromkeys(["quantize", "dequantize", "nn.rope"], "its model is ONNX"),
+}
 SHOWN_FOR_AN_OP = 3
 
 
@@ -38,12 +48,17 @@ def expectation(case: Case) -> list[Expected] | Refusal:
 
 def check_op(session: Session, op: str, options: argparse.Namespace) -> Counter[str]:
     """An op's cases depend only on the seed, so naming it replays them."""
-    tally: Counter[str] = Counter(skipped=(len(dtypes.NAMES) - len(dtypes.USABLE)) * options.cases)
+    coverage = COVERAGE[op]
+    if coverage.needs and not importlib.util.find_spec(coverage.needs):
+        print(f"{op} is skipped: {coverage.needs} is not installed")
+        return Counter(skipped=len(coverage.dtypes) * options.cases)
+    usable = [dtype for dtype in dtypes.USABLE if dtype.name in coverage.dtypes]
+    tally: Counter[str] = Counter(skipped=(len(coverage.dtypes) - len(usable)) * options.cases)
     drawn = []
-    for dtype in dtypes.USABLE:
+    for dtype in usable:
         rng = np.random.default_rng([options.seed, zlib.crc32(f"{op} {dtype}".encode())])
         for _ in range(options.cases):
-            case = DRAWERS[op](Draw(op, dtype, options.device, rng))
+            case = coverage.draw(Draw(op, dtype, options.device, rng))
             drawn.append((Request(op, case.arguments, rng), expectation(case)))
     for (request, expected), answer in zip(drawn, session.ask([request for request, _ in drawn]), strict=True):
         problem = fault(expected, answer)
@@ -66,7 +81,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--cases", type=int, default=15, help="for each op and dtype (%(default)s)")
     options = parser.parse_args()
-    if unknown := [op for op in options.ops if op not in DRAWERS]:
+    if unknown := [op for op in options.ops if op not in COVERAGE]:
         parser.error(f"there are no cases for {', '.join(unknown)}")
     if options.seed < 0 or options.cases < 1:
         parser.error("--seed is 0 or more, and --cases 1 or more")
@@ -83,8 +98,8 @@ def main() -> int:
     print(f"NumPy {np.__version__} against vernier on {options.device}, seed {options.seed}", flush=True)
     if dtypes.BFLOAT16 is None:
         print("bfloat16 is skipped: ml_dtypes is not installed")
-    for op in options.ops or dict.fromkeys([*session.ops, *DRAWERS, *NO_PEER]):
-        if op not in session.ops or (op in DRAWERS) == (op in NO_PEER):
+    for op in options.ops or dict.fromkeys([*session.ops, *COVERAGE, *NO_PEER]):
+        if op not in session.ops or (op in COVERAGE) == (op in NO_PEER):
             print(f"{op}: an op is in vn.ops(), and either has cases or is listed in NO_PEER")
             tally["failed"] += 1
         elif op in NO_PEER:

@@ -40,8 +40,9 @@ end
 ---@param expression string
 ---@return string
 local function answer(expression)
-  local result = assert(load("return " .. expression, "=case", "t", scope))()
-  local list = vn.is_tensor(result) and { result } or type(result) == "boolean" and { vn.tensor(result) } or result
+  local results = { assert(load("return " .. expression, "=case", "t", scope))() }
+  local result = results[1]
+  local list = vn.is_tensor(result) and results or type(result) == "boolean" and { vn.tensor(result) } or result
   local pieces = { ("tensors %d\n"):format(#list) }
   for _, x in ipairs(list) do
     local bytes = x:tobytes()

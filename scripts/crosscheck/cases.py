@@ -107,12 +107,25 @@ def from_one(index: int | Sequence[int] | None) -> int | list | None:
 
 
 Drawer = Callable[[Draw], Case]
-DRAWERS: dict[str, Drawer] = {}
 
 
-def covers(names: str) -> Callable[[Drawer], Drawer]:
+@dataclass
+class Coverage:
+    """How the cases of one op are drawn."""
+
+    draw: Drawer
+    dtypes: list[str]
+    needs: str | None  # a module without which the op is skipped
+
+
+COVERAGE: dict[str, Coverage] = {}
+
+
+def covers(names: str, only: str | None = None, needs: str | None = None) -> Callable[[Drawer], Drawer]:
+    """Registers a drawer for some ops, in every dtype or `only` in some."""
+
     def register(drawer: Drawer) -> Drawer:
-        DRAWERS.update(dict.fromkeys(names.split(), drawer))
+        COVERAGE.update(dict.fromkeys(names.split(), Coverage(drawer, only.split() if only else dtypes.NAMES, needs)))
         return drawer
 
     return register

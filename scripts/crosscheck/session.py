@@ -33,7 +33,8 @@ class Request:
 
     def __init__(self, op: str, arguments: tuple, rng: np.random.Generator) -> None:
         self.rng, self.operands = rng, bytearray()
-        self.text = f"vn.{op}({', '.join(map(self.spell, arguments))})"
+        function = 'vn["repeat"]' if op == "repeat" else f"vn.{op}"  # a keyword of Lua
+        self.text = f"{function}({', '.join(map(self.spell, arguments))})"
 
     def spell(self, value: object) -> str:
         match value:

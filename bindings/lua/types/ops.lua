@@ -218,6 +218,47 @@ Tensor.minimum = vn.minimum
 function vn.maximum(x, y) end
 Tensor.maximum = vn.maximum
 
+---`minimum`, but a NaN gives way to a number.
+---```lua
+---vn.fmin({1, 0 / 0}, 3) --> tensor({1.0, 3.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.fmin(x, y) end
+Tensor.fmin = vn.fmin
+
+---`maximum`, but a NaN gives way to a number.
+---```lua
+---vn.fmax({5, 0 / 0}, 3) --> tensor({5.0, 3.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.fmax(x, y) end
+Tensor.fmax = vn.fmax
+
+---The remainder with the sign of x, as in C. An integer modulo 0 gives 0.
+---```lua
+---vn.fmod({7, -7}, 3) --> tensor({1, -1}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.fmod(x, y) end
+Tensor.fmod = vn.fmod
+
+---`x * y + z`, rounded once.
+---```lua
+---vn.fma({1, 2}, 3, 0.5) --> tensor({3.5, 6.5}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@param z vernier.TensorLike
+---@return vernier.Tensor
+function vn.fma(x, y, z) end
+Tensor.fma = vn.fma
+
 ---Rounds down to a whole number.
 ---```lua
 ---vn.floor{-1.5, 1.5} --> tensor({-2.0, 1.0}, "float64")
@@ -720,6 +761,147 @@ Tensor.bitwise_left_shift = vn.bitwise_left_shift
 function vn.bitwise_right_shift(x, y) end
 Tensor.bitwise_right_shift = vn.bitwise_right_shift
 
+---The gamma function: `(x - 1)!` for a whole x, and NaN at -1, -2 and so on.
+---```lua
+---vn.gamma{1, 5, 0.5} --> tensor({1.0, 24.0, 1.772453850905516}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.gamma(x) end
+Tensor.gamma = vn.gamma
+
+---The derivative of `lgamma`.
+---```lua
+---vn.digamma{1, 0.5} --> tensor({-0.577215664901533, -1.9635100260214233}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.digamma(x) end
+Tensor.digamma = vn.digamma
+
+---The regularised lower incomplete gamma function of shape x, from 0 to y.
+---```lua
+---vn.gammainc(1, {0, 1, 50}) --> tensor({0.0, 0.6321205588285577, 1.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.gammainc(x, y) end
+Tensor.gammainc = vn.gammainc
+
+---`1 - gammainc(x, y)`, accurate for large y.
+---```lua
+---vn.gammaincc(1, {0, 1, 50}) --> tensor({1.0, 0.36787944117144233, 1.9287498479639185e-22}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.gammaincc(x, y) end
+Tensor.gammaincc = vn.gammaincc
+
+---The regularised incomplete beta function of shapes x and y, from 0 to z.
+---```lua
+---vn.betainc(2, 2, {0, 0.25, 1}) --> tensor({0.0, 0.15624999999999997, 1.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@param z vernier.TensorLike
+---@return vernier.Tensor
+function vn.betainc(x, y, z) end
+Tensor.betainc = vn.betainc
+
+---The inverse of `erf`.
+---```lua
+---vn.erfinv{0, 0.5, 1} --> tensor({0.0, 0.4769362762044699, inf}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.erfinv(x) end
+Tensor.erfinv = vn.erfinv
+
+---`exp(x^2) * erfc(x)`, without overflow for large x.
+---```lua
+---vn.erfcx{0, 100} --> tensor({1.0, 0.005641613782989433}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.erfcx(x) end
+Tensor.erfcx = vn.erfcx
+
+---The standard normal distribution function, accurate in the lower tail.
+---```lua
+---vn.ndtr{0, -10} --> tensor({0.5, 7.619853024160525e-24}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.ndtr(x) end
+Tensor.ndtr = vn.ndtr
+
+---The inverse of `ndtr`.
+---```lua
+---vn.ndtri{0.5, 0.975} --> tensor({0.0, 1.9599639845400538}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.ndtri(x) end
+Tensor.ndtri = vn.ndtri
+
+---The modified Bessel function of the first kind, of order 0.
+---```lua
+---vn.i0{0, 1} --> tensor({1.0, 1.2660658777520084}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.i0(x) end
+Tensor.i0 = vn.i0
+
+---`exp(-abs(x)) * i0(x)`, without overflow.
+---```lua
+---vn.i0e{0, 1000} --> tensor({1.0, 0.012617240455891259}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.i0e(x) end
+Tensor.i0e = vn.i0e
+
+---The modified Bessel function of the first kind, of order 1.
+---```lua
+---vn.i1{0, 1} --> tensor({0.0, 0.565159103992485}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.i1(x) end
+Tensor.i1 = vn.i1
+
+---`exp(-abs(x)) * i1(x)`, without overflow.
+---```lua
+---vn.i1e{0, 1000} --> tensor({0.0, 0.01261093025692863}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.i1e(x) end
+Tensor.i1e = vn.i1e
+
+---`x * log(y)`, but 0 where x is 0 and y is not NaN.
+---```lua
+---vn.xlogy({0, 2}, {0, 1}) --> tensor({0.0, 0.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.xlogy(x, y) end
+Tensor.xlogy = vn.xlogy
+
+---`x * log1p(y)`, but 0 where x is 0 and y is not NaN.
+---```lua
+---vn.xlog1py({0, 2}, {-1, 0}) --> tensor({0.0, 0.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param y vernier.TensorLike
+---@return vernier.Tensor
+function vn.xlog1py(x, y) end
+Tensor.xlog1py = vn.xlog1py
+
 ---All zeros, float64 by default.
 ---```lua
 ---vn.zeros({2, 3}, "int8") --> tensor({{0, 0, 0}, {0, 0, 0}}, "int8")
@@ -785,16 +967,17 @@ Tensor.ones_like = vn.ones_like
 function vn.full_like(x, value, dtype, device) end
 Tensor.full_like = vn.full_like
 
----An n by m matrix with ones on its diagonal, float64 by default.
+---An n by m matrix with ones on its diagonal, or on the one `k` places above it; float64 by default.
 ---```lua
 ---vn.eye(2) --> tensor({{1.0, 0.0}, {0.0, 1.0}}, "float64")
 ---```
 ---@param n integer
----@param m? integer|{m?: integer, dtype?: vernier.Dtype, device?: string}
----@param dtype? vernier.Dtype|{m?: integer, dtype?: vernier.Dtype, device?: string}
----@param device? string|{m?: integer, dtype?: vernier.Dtype, device?: string}
+---@param m? integer|{m?: integer, dtype?: vernier.Dtype, device?: string, k?: integer}
+---@param dtype? vernier.Dtype|{m?: integer, dtype?: vernier.Dtype, device?: string, k?: integer}
+---@param device? string|{m?: integer, dtype?: vernier.Dtype, device?: string, k?: integer}
+---@param options? {m?: integer, dtype?: vernier.Dtype, device?: string, k?: integer}
 ---@return vernier.Tensor
-function vn.eye(n, m, dtype, device) end
+function vn.eye(n, m, dtype, device, options) end
 
 ---From `start` up to but not including `stop`. With one number, from 0 up to it.
 ---```lua
@@ -808,17 +991,18 @@ function vn.eye(n, m, dtype, device) end
 ---@return vernier.Tensor
 function vn.arange(start, stop, step, dtype, device) end
 
----`count` evenly spaced values with both ends included. An integer dtype rounds them down.
+---`count` evenly spaced values from `first` to `last`, which `endpoint = false` leaves out. An integer dtype rounds them down.
 ---```lua
 ---vn.linspace(0, 1, 5) --> tensor({0.0, 0.25, 0.5, 0.75, 1.0}, "float64")
 ---```
 ---@param first vernier.Scalar
 ---@param last vernier.Scalar
 ---@param count integer
----@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string}
----@param device? string|{dtype?: vernier.Dtype, device?: string}
+---@param dtype? vernier.Dtype|{dtype?: vernier.Dtype, device?: string, endpoint?: boolean}
+---@param device? string|{dtype?: vernier.Dtype, device?: string, endpoint?: boolean}
+---@param options? {dtype?: vernier.Dtype, device?: string, endpoint?: boolean}
 ---@return vernier.Tensor
-function vn.linspace(first, last, count, dtype, device) end
+function vn.linspace(first, last, count, dtype, device, options) end
 
 ---A copy in another dtype, rounded once to nearest even. Float to integer truncates and saturates, and NaN gives 0. Integers wrap. Complex to real keeps the real part. With `saturate`, what is out of range, infinities included, gives the nearest finite value.
 ---```lua
@@ -1097,13 +1281,13 @@ Tensor.take = vn.take
 function vn.take_along_axis(x, indices, axis) end
 Tensor.take_along_axis = vn.take_along_axis
 
----The sum over the named axes, or over all. Integers give int64 or uint64. Floats are added pairwise in double precision and rounded once.
+---The sum over the named axes, or over all, after a cast to `dtype` if one is given. Otherwise integers give int64 or uint64. Floats are added pairwise in double precision and rounded once.
 ---```lua
 ---vn.sum({{1, 2}, {3, 4}}, 2) --> tensor({3, 7}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
----@param options? {axis?: integer|integer[], keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean, dtype?: vernier.Dtype}
+---@param options? {axis?: integer|integer[], keepdims?: boolean, dtype?: vernier.Dtype}
 ---@return vernier.Tensor
 function vn.sum(x, axis, options) end
 Tensor.sum = vn.sum
@@ -1163,24 +1347,26 @@ Tensor.all = vn.all
 function vn.any(x, axis, options) end
 Tensor.any = vn.any
 
----The running sum along an axis, which a vector need not name. Each element is as accurate as a `sum`.
+---The running sum along an axis, which a vector need not name. Each element is as accurate as a `sum`. `include_initial` puts a 0 first.
 ---```lua
 ---vn.cumulative_sum{1, 2, 3} --> tensor({1, 3, 6}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{axis?: integer}
+---@param axis? integer|{axis?: integer, include_initial?: boolean, dtype?: vernier.Dtype}
+---@param options? {axis?: integer, include_initial?: boolean, dtype?: vernier.Dtype}
 ---@return vernier.Tensor
-function vn.cumulative_sum(x, axis) end
+function vn.cumulative_sum(x, axis, options) end
 Tensor.cumulative_sum = vn.cumulative_sum
 
----The running product along an axis, which a vector need not name. Each element is the `prod` of those up to it.
+---The running product along an axis, which a vector need not name. Each element is the `prod` of those up to it. `include_initial` puts a 1 first.
 ---```lua
 ---vn.cumulative_prod{1, 2, 3, 4} --> tensor({1, 2, 6, 24}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{axis?: integer}
+---@param axis? integer|{axis?: integer, include_initial?: boolean, dtype?: vernier.Dtype}
+---@param options? {axis?: integer, include_initial?: boolean, dtype?: vernier.Dtype}
 ---@return vernier.Tensor
-function vn.cumulative_prod(x, axis) end
+function vn.cumulative_prod(x, axis, options) end
 Tensor.cumulative_prod = vn.cumulative_prod
 
 ---The product over the named axes, or over all. Integers give int64 or uint64. Floats are multiplied in double precision, and no step before the result overflows or underflows.
@@ -1188,19 +1374,19 @@ Tensor.cumulative_prod = vn.cumulative_prod
 ---vn.prod({{1, 2}, {3, 4}}, 2) --> tensor({2, 12}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean}
----@param options? {axis?: integer|integer[], keepdims?: boolean}
+---@param axis? integer|integer[]|{axis?: integer|integer[], keepdims?: boolean, dtype?: vernier.Dtype}
+---@param options? {axis?: integer|integer[], keepdims?: boolean, dtype?: vernier.Dtype}
 ---@return vernier.Tensor
 function vn.prod(x, axis, options) end
 Tensor.prod = vn.prod
 
----Each line along an axis, the last by default, in order. NaN goes last, also when descending. -0 and +0 are equal, and keep their order.
+---Each line along an axis, the last by default, in order. NaN goes last, also when descending. -0 and +0 are equal, and keep their order: it is stable whatever `stable` says.
 ---```lua
 ---vn.sort({3, 1, 2}, {descending = true}) --> tensor({3, 2, 1}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{axis?: integer, descending?: boolean}
----@param options? {axis?: integer, descending?: boolean}
+---@param axis? integer|{axis?: integer, descending?: boolean, stable?: boolean}
+---@param options? {axis?: integer, descending?: boolean, stable?: boolean}
 ---@return vernier.Tensor
 function vn.sort(x, axis, options) end
 Tensor.sort = vn.sort
@@ -1210,8 +1396,8 @@ Tensor.sort = vn.sort
 ---vn.argsort{30, 10, 30, 20} --> tensor({2, 4, 1, 3}, "int64")
 ---```
 ---@param x vernier.TensorLike
----@param axis? integer|{axis?: integer, descending?: boolean}
----@param options? {axis?: integer, descending?: boolean}
+---@param axis? integer|{axis?: integer, descending?: boolean, stable?: boolean}
+---@param options? {axis?: integer, descending?: boolean, stable?: boolean}
 ---@return vernier.Tensor
 function vn.argsort(x, axis, options) end
 Tensor.argsort = vn.argsort
@@ -1290,6 +1476,35 @@ Tensor.softmax = vn.softmax
 ---@return vernier.Tensor
 function vn.log_softmax(x, axis) end
 Tensor.log_softmax = vn.log_softmax
+
+---The sum of `(q + k)^-x` over k = 0, 1, 2 and so on, for x > 1. Without q it is Riemann's function, for any x.
+---```lua
+---vn.zeta{2, -1} --> tensor({1.6449340668482264, -0.08333333333333334}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param q? vernier.TensorLike|{q?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.zeta(x, q) end
+Tensor.zeta = vn.zeta
+
+---`x * 2^exponent` for an integer exponent, rounded once.
+---```lua
+---vn.ldexp(1.5, {1, -1}) --> tensor({3.0, 0.75}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param exponent vernier.TensorLike
+---@return vernier.Tensor
+function vn.ldexp(x, exponent) end
+Tensor.ldexp = vn.ldexp
+
+---A fraction, of magnitude from 0.5 up to 1, and the int32 exponent with which `ldexp` gives x. Zeros, infinities and NaN give themselves and 0.
+---```lua
+---vn.frexp{8, -0.75} --> tensor({0.5, -0.75}, "float64"), tensor({4, 0}, "int32")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.frexp(x) end
+Tensor.frexp = vn.frexp
 
 ---The sum of tensors of one shape and dtype, added pairwise. The options state what those must be.
 ---```lua
@@ -2279,7 +2494,7 @@ Tensor.scatter_add = vn.scatter_add
 function vn.put_along_axis(x, indices, values, axis) end
 Tensor.put_along_axis = vn.put_along_axis
 
----`rint(x / scale) + zero_point`, saturated to `dtype`: by default that of the zero point, or uint8. For a floating dtype the cast rounds, and saturates unless `saturate` is false. The scale and zero point are scalars; or vectors along `axis`, 2 by default; or with `block_size` they have the shape of x, with an element for each block along the axis.
+---`rint(x / scale) + zero_point`, saturated to `dtype`: by default that of the zero point, or uint8. For a floating dtype the cast rounds, and saturates unless `saturate` is false. The scale and the zero point are scalars, or vectors along `axis`, 2 by default. Or they have the rank of x and broadcast, or with `block_size` have an element for each block along the axis.
 ---```lua
 ---vn.quantize({0.3, 100}, 0.25, {dtype = "int8"}) --> tensor({1, 127}, "int8")
 ---```

@@ -108,7 +108,12 @@ static vn_tensor *hardsigmoid(vn_call *call, vn_scope *s) {
 
 static vn_tensor *hardswish(vn_call *call, vn_scope *s) {
     vn_tensor *x = operand(call, s);
-    return vn_scope_convert(s, OP(multiply, x, hard_gate(s, x)), call->dtype);
+    vn_tensor *y = OP(multiply, x, hard_gate(s, x));
+    if (vn_reference_is_active()) { /* a kernel may divide by 6 last */
+        vn_tensor *sixfold = OP(clip, OP(add, x, K(3)), K(0), K(6));
+        y = vn_scope_admit(s, y, OP(divide, OP(multiply, x, sixfold), K(6)));
+    }
+    return vn_scope_convert(s, y, call->dtype);
 }
 
 ROW(relu, "nn.relu", "activations", relu, "`maximum(x, 0)`. Its gradient at 0 is 0.",

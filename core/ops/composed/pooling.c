@@ -20,8 +20,8 @@ static bool plan_pooling(vn_call *call, vn_scope *s, vn_windows *w) {
             "x must have rank %d, or one less with no batch, but has shape %s", w->rank + 2,
             vn_shape_text(&call->shape).text);
     for (int i = 0; i < w->rank; i++) {
-        REQUIRE(w->before[i] <= vn_windows_span(w, i) / 2, VN_ERROR_VALUE,
-                "a padding of %" PRId64 " is more than half a window of %" PRId64, w->before[i],
+        REQUIRE(w->before[i] < vn_windows_span(w, i), VN_ERROR_VALUE,
+                "a padding of %" PRId64 " would fill a whole window of %" PRId64, w->before[i],
                 vn_windows_span(w, i));
         int64_t *side = &call->shape.sides[first + i];
         vn_windows_count(s, w, i, *side, w->before[i], vn_call_flag(call, CEIL_MODE));

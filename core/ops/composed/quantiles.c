@@ -55,7 +55,7 @@ static vn_tensor *between(vn_scope *s, vn_tensor *low, vn_tensor *high, double s
     /* Most libraries take low + share * (high - low). */
     vn_tensor *gap = OP(subtract, high, low);
     y = vn_scope_allow(s, y, OP(add, OP(abs, low), OP(abs, high)), 2 * vn_unit_roundoff(y->dtype));
-    return vn_scope_allow(s, y, gap, spread * vn_unit_roundoff(vn_dtype_arithmetic(y->dtype)));
+    return vn_scope_allow(s, y, gap, spread * vn_unit_roundoff(vn_dtype_arithmetic(low->dtype)));
 }
 
 /* One quantile of lines that are sorted along the first axis, where NaN is last. */

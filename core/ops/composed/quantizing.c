@@ -16,6 +16,9 @@ static vn_tensor *spread(vn_scope *s, const vn_call *call, int parameter) {
         return CALL(reshape, TENSOR(given), INTEGERS(NULL, 0));
     const int rank = x->shape.rank, axis = vn_scope_axis(s, call, AXIS, rank > 1, rank);
     if (s->status != VN_OK) return NULL;
+    if (block == 0 && rank > 1 && given->shape.rank == rank)
+        return vn_scope_check(s, vn_shape_check_stretch(&given->shape, &x->shape, s->err)) ? given
+                                                                                           : NULL;
     const int64_t side = x->shape.sides[axis];
     vn_shape shape = block > 0 ? x->shape : (vn_shape){1, {side}};
     if (block > 0 && side != VN_UNKNOWN) shape.sides[axis] = vn_pieces(side, block);
@@ -91,8 +94,8 @@ static vn_tensor *dequantize(vn_call *call, vn_scope *s) {
 ROW(quantize, "quantize", "quantizing", quantize,
     "`rint(x / scale) + zero_point`, saturated to `dtype`: by default that of the zero point, or "
     "uint8. For a floating dtype the cast rounds, and saturates unless `saturate` is false. The "
-    "scale and zero point are scalars; or vectors along `axis`, 2 by default; or with `block_size` "
-    "they have the shape of x, with an element for each block along the axis.",
+    "scale and the zero point are scalars, or vectors along `axis`, 2 by default. Or they have the "
+    "rank of x and broadcast, or with `block_size` have an element for each block along the axis.",
     "vn.quantize({0.3, 100}, 0.25, {dtype = \"int8\"})", OPERAND("x"), QUANTIZATION,
     OPTION("saturate", BOOLEAN));
 ROW(dequantize, "dequantize", "quantizing", dequantize,

@@ -45,7 +45,9 @@ static int64_t reach(const resampling *r) {
 
 /* Where an output lies among the inputs. */
 static long double position_of(const resampling *r, int64_t at) {
-    if (r->align_corners) return r->to > 1 ? (long double)at * (r->from - 1) / (r->to - 1) : 0;
+    /* With antialiasing, PyTorch takes only the step from align_corners. */
+    if (r->align_corners && !r->antialias)
+        return r->to > 1 ? (long double)at * (r->from - 1) / (r->to - 1) : 0;
     const bool by_sides = r->mode == AREA || r->step == (double)r->from / (double)r->to;
     const long double centre = at + 0.5L;
     const long double position = (by_sides ? centre * r->from / r->to : centre * r->step) - 0.5L;

@@ -35,7 +35,7 @@ rules["linalg.matmul"] = bounded({ "float64" }, two_matrices)
 rules["linalg.vecdot"] = bounded({ "complex64" }, function(d) return d:tensor { 2, 3 }, d:tensor { 2, 1 }, 1 end)
 rules["linalg.tensordot"] = bounded({ "float64" }, two_matrices)
 rules["linalg.outer"] = bounded(NUMERIC, function(d) return d:tensor(d:sides(1, 0, 3)), d:tensor { 2 } end)
-rules["linalg.cross"] = bounded(NUMERIC, function(d) return d:tensor { 3, 2 }, d:tensor { 3, 1 }, d.g:choice { 1, -2 } end)
+rules["linalg.cross"] = bounded(NUMERIC, function(d) return d:tensor { 3, 2 }, d:tensor { 3, 1 }, -2 end)
 rules["linalg.trace"] = bounded(NUMERIC, function(d) return d:tensor(d:sides(3, 0, 3)), d.g:integer(-1, 1) end)
 
 rules["linalg.vector_norm"] = bounded(FLOATING, function(d)

@@ -2,7 +2,8 @@
 local composed = require "op_table.composed"
 local vn = require "vernier"
 
-local bounded, exact, ANY, ORDERED, REAL = composed.bounded, composed.exact, composed.ANY, composed.ORDERED, composed.REAL
+local bounded, exact = composed.bounded, composed.exact
+local ANY, ORDERED, REAL = composed.ANY, composed.ORDERED, composed.REAL
 
 local rules = {}
 
