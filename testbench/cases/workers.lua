@@ -2,6 +2,7 @@
 -- tables, strings, numbers and booleans, with no metatables and no cycles.
 local core = require "vernier.core"
 local process = require "vernier.support.process"
+local system = require "vernier.system"
 
 local clock = core.public.clock
 
@@ -19,46 +20,21 @@ local clock = core.public.clock
 local Workers = {}
 Workers.__index = Workers
 
-local LENGTH_BYTES, SECONDS_TO_START, SECONDS_TO_LEAVE <const> = 4, 300, 5
+local LENGTH_BYTES, SECONDS_TO_START, SECONDS_TO_LEAVE <const> = ("T"):packsize(), 300, 5
 
 -- A signal for a whole job may reach a worker this many seconds before it reaches us, and is then no crash.
 local SIGNAL_DELAY <const> = 0.3
 local ASKS_TO_STOP = { SIGINT = true, SIGTERM = true, SIGHUP = true }
-
----@param value any
----@return string source of a Lua expression
-local function literal(value)
-  if type(value) ~= "table" then return ("%q"):format(value) end
-  local items, count = {}, 0
-  for key, item in next, value do
-    count = count + 1
-    items[count] = ("[%q]=%s"):format(key, literal(item))
-  end
-  return "{" .. table.concat(items, ",") .. "}"
-end
-
----@param to vernier.Process
----@param message any
----@param timeout? number
-local function send(to, message, timeout)
-  to:send(string.pack("s4", "return " .. literal(message)), timeout)
-end
-
----@param source string
----@return any
-local function decode(source)
-  return assert(load(source, "=message", "t", {}))()
-end
 
 ---The main loop of a worker. A request `{name, ...}` calls `handlers[name](reply, ...)`.
 ---@param parent vernier.Process
 ---@param handlers table<string, fun(reply: fun(message: table), ...: any)>
 ---@param problem? string why this worker cannot serve
 function Workers.serve(parent, handlers, problem)
-  local function reply(message) send(parent, message) end
+  local function reply(message) parent:send(system.pack(message)) end
   reply { problem = problem }
   for length in function() return parent:receive(LENGTH_BYTES) end do
-    local request = decode(assert(parent:receive((string.unpack("I4", length)))))
+    local request = system.unpack(length .. assert(parent:receive(("T"):unpack(length) - LENGTH_BYTES)), 1)
     local ok, failure = pcall(handlers[request[1]], reply, table.unpack(request, 2))
     if not ok then reply { problem = tostring(failure) } end
   end
@@ -80,10 +56,8 @@ function Workers:read(slot)
   local worker = self.slots[slot]
   while true do
     local unread, at = worker.unread, worker.at
-    local waiting = #unread - at + 1 - LENGTH_BYTES
-    if waiting >= 0 and waiting >= string.unpack("I4", unread, at) then
-      local source, after = string.unpack("s4", unread, at)
-      local message = decode(source)
+    local message, after = system.unpack(unread, at)
+    if after then
       worker.at = after
       if message.problem then error(message.problem, 0) end
       return message
@@ -124,7 +98,7 @@ end
 ---@param request table
 ---@param timeout? number seconds that it may take over each reply
 function Workers:send(slot, request, timeout)
-  send(self.slots[slot].child, request, timeout)
+  self.slots[slot].child:send(system.pack(request), timeout)
 end
 
 ---Waits a moment for any worker to speak. Raises "interrupted" after a signal that was caught.

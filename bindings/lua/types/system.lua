@@ -6,6 +6,8 @@
 ---@field fork fun(main: fun(parent: vernier.Process), keeps_output?: boolean): vernier.Process?, string?
 ---@field parent fun(): vernier.Process
 ---@field wait fun(children: vernier.Process[])
+---@field pack fun(value: any): string
+---@field unpack fun(bytes: string, position: integer): any, integer?
 ---@field catch_signals fun()
 ---@field interrupted fun(): integer?
 ---@field temporary_root fun(): string?, string?

@@ -18,6 +18,11 @@ describe("the search loop", function()
     assert.same(alone, { run { first = 3, last = 500, evaluate = evaluate, jobs = 3 } })
   end)
 
+  it("refuses an outcome that is not plain data", function()
+    local plan = { jobs = 2, evaluate = function() return { print } end }
+    assert.error_matches(function() run(plan) end, "a function cannot be sent")
+  end)
+
   it("keeps a block in one process", function()
     local _, seen = run { last = 40, jobs = 2, block = 8, evaluate = function() return { uv.os_getpid() } end }
     for i = 1, 40 do

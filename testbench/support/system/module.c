@@ -22,8 +22,12 @@ static int module_path(lua_State *L) {
 }
 
 __attribute__((visibility("default"))) int luaopen_vernier_system(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"terminal_size", terminal_size}, {"module_path", module_path}, {"wait", vns_wait}, {0}};
+    static const luaL_Reg functions[] = {{"terminal_size", terminal_size},
+                                         {"module_path", module_path},
+                                         {"wait", vns_wait},
+                                         {"pack", vns_pack},
+                                         {"unpack", vns_unpack},
+                                         {0}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     luaL_setfuncs(L, vns_start_functions, 0);

@@ -48,5 +48,7 @@ void vns_stop_catching(void);
 /* Each file's functions for Lua. */
 extern const luaL_Reg vns_start_functions[], vns_cleanup_functions[], vns_child_methods[];
 int vns_wait(lua_State *L);
+int vns_pack(lua_State *L);
+int vns_unpack(lua_State *L);
 
 #endif
