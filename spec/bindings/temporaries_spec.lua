@@ -12,6 +12,7 @@ describe("a write into a temporary copy", function()
     ["x:take({ 1 }, 1):assign(0)"] = "take", ["x:transpose()[1] = 0"] = "transpose",
     ["x:transpose()[1][2] = 0"] = "transpose", ["x:transpose():slice(1, 1, 2):assign(0)"] = "transpose",
     ["x:astype 'float32'[1] = 0"] = "astype", ["vn.abs(x):assign(0)"] = "abs", ["x:roll(1)[1] = 0"] = "roll",
+    ["x:transpose():put(0, 1)"] = "transpose",
     ["vn.concat { x, x }[1] = 0"] = "concat", ["vn.split(x + 1, 2, 1)[1]:assign(0)"] = "add",
   } do
     it("is an error in " .. code, function() raises("value", op .. " gives a copy", chunk(code)) end)
@@ -28,6 +29,7 @@ describe("a write into a temporary copy", function()
       "held = x * 2; held[1] = 0; local y = held; held = nil; return y",
       "local t = setmetatable({}, { __index = { y = x + 1 } }); t.y[1] = 0; return t.y",
       "local y = x + 1; coroutine.wrap(function() y[1] = 0 end)(); return y",
+      "x.T[1] = 0; return x", "local y = x + 1; y:put(0, 1); return y",
       "local y = x + 1; assert(pcall(y.assign, y, 0)); return y",
     } do
       assert.is_true(vn.any(chunk(code)():eq(0)), code)

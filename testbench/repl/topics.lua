@@ -70,7 +70,10 @@ end
 ---@param aliases table<string, string> functions by their names as methods
 local function read(file, found, aliases)
   local comment = ""
-  for line in io.lines(file) do
+  for written in io.lines(file) do
+    -- A name that is a keyword, such as `repeat`, is written in brackets.
+    local line = written:find "^%a" and written:gsub('%["([%w_]+)"%]', ".%1"):gsub("^(%S+) = function", "function %1")
+      or written
     local owner, name = line:match "^function (%a+[.:])([%w_.]+)%("
     if OWNERS[owner] then found[OWNERS[owner] .. name] = topic_of(OWNERS[owner] .. name, comment) end
     local method, target = line:match "^Tensor%.([%w_]+) = (vn%.[%w_.]+)$"

@@ -118,12 +118,24 @@ static bool is_called_by_iterator(lua_State *L) {
            strcmp(caller.namewhat, "for iterator") == 0;
 }
 
+/* x.mT, and x.T, which the array API defines for a matrix alone. */
+static int push_transposed(lua_State *L, bool needs_matrix) {
+    const int rank = vn_tensor_shape(vnl_check_tensor(L, 1))->rank;
+    if (needs_matrix && rank != 2) {
+        vnl_raise(L, VN_ERROR_SHAPE, "T is for a matrix; use mT or permute_dims");
+    }
+    lua_settop(L, 1);
+    return vnl_call_op(L, vn_op_find("matrix_transpose"));
+}
+
 static int index_tensor(lua_State *L) {
     lua_settop(L, 2);
     if (lua_type(L, 2) == LUA_TSTRING) {
         lua_pushvalue(L, 2);
         if (lua_rawget(L, VNL_BOUND) != LUA_TNIL) return 1;
-        return push_field(L, vnl_check_tensor(L, 1), lua_tostring(L, 2));
+        const char *key = lua_tostring(L, 2);
+        if (strcmp(key, "T") == 0 || strcmp(key, "mT") == 0) return push_transposed(L, *key == 'T');
+        return push_field(L, vnl_check_tensor(L, 1), key);
     }
     const int64_t side = first_side(L, vnl_check_tensor(L, 1));
     if (side == VN_UNKNOWN && is_called_by_iterator(L)) return length(L); /* it would never end */

@@ -21,6 +21,8 @@
 ---@field dtype vernier.Dtype
 ---@field device string
 ---@field strides integer[] in elements
+---@field T vernier.Tensor the transpose of a matrix
+---@field mT vernier.Tensor with the last two axes swapped
 ---@field [integer] any a view of one slice; it can be assigned a tensor, a number or a table
 ---@operator add(any): vernier.Tensor
 ---@operator sub(any): vernier.Tensor
@@ -191,6 +193,7 @@ function vn.random(seed) end
 ---@field summary string
 ---@field example string a Lua expression
 ---@field returns_list boolean
+---@field spreads_list boolean its list comes as several Lua values
 ---@field parameters vernier.Parameter[]
 
 ---The op table.

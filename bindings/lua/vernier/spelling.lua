@@ -20,7 +20,7 @@ for ours, theirs in pairs {
   eye = "identity", flip = "reverse flipud fliplr", frombytes = "frombuffer", greater = "gt", greater_equal = "ge",
   less = "lt", less_equal = "le", lgamma = "gammaln", logsumexp = "reduce_logsumexp",
   matmul = "dot mm bmm mv", max = "amax reduce_max", mean = "average reduce_mean", min = "amin reduce_min",
-  moveaxis = "movedim", multiply = "mul", negative = "neg", not_equal = "ne", permute_dims = "permute swapaxes T",
+  moveaxis = "movedim", multiply = "mul", negative = "neg", not_equal = "ne", permute_dims = "permute swapaxes",
   pow = "power", prod = "product reduce_prod", remainder = "mod", ["repeat"] = "repeat_interleave",
   reshape = "view ravel flatten", round = "rint around", sigmoid = "expit", slice = "narrow",
   split = "chunk array_split", stop_gradient = "detach no_grad", subtract = "sub", sum = "reduce_sum",
@@ -82,7 +82,8 @@ local function nearest(name, candidates)
   local wanted, found = folded(name), {}
   local least = #wanted < 3 and 0 or #wanted < 7 and 1 or 2
   for text, candidate in pairs(candidates) do
-    local steps = distance(wanted, folded(candidate))
+    candidate = folded(candidate)
+    local steps = math.abs(#wanted - #candidate) <= least and distance(wanted, candidate) or math.huge
     if steps < least then least, found = steps, {} end
     if steps == least then found[#found + 1] = text end
   end
@@ -123,6 +124,7 @@ function spelling.suggest(name, methods)
   for _, text in ipairs(found) do
     local method = text:match "[^.:]*$"
     if methods and methods[method] then text = "x:" .. method end
+    if method == "repeat" then text = 'vn["repeat"]' end -- a keyword of Lua
     if not seen[text] then texts[#texts + 1], seen[text] = text, true end
   end
   return texts[1] and ("did you mean %s?"):format(table.concat(texts, " or "))

@@ -22,6 +22,11 @@ local function public_names()
   return names
 end
 
+---An example puts a comma between several results, and the prompt a tab.
+local function squeezed(text)
+  return (text:gsub("%s", ""):gsub("%),tensor", ")tensor"))
+end
+
 describe("help", function()
   it("has a description and an example for every public function, and for nothing else", function()
     local listed = {}
@@ -49,7 +54,7 @@ describe("help", function()
     assert.same({ 0, "" }, { run.status, run.stderr })
     for name, claim in pairs(claims) do
       local printed = run.stdout:match("@" .. name:gsub("%p", "%%%0") .. "\n([^@]*)")
-      assert.equal((claim:gsub("%s", "")), (printed:gsub("%s", "")), name)
+      assert.equal(squeezed(claim), squeezed(printed), name)
     end
   end)
 
