@@ -7,6 +7,7 @@ add_lua_module(oracle accuracy/oracle vernier PkgConfig::MPFR OpenMP::OpenMP_C m
 add_lua_module(system support/system OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 target_link_options(lua_system PRIVATE LINKER:-z,nodelete) # it holds signal and exit handlers
 add_lua_module(elf kernel/native/elf PkgConfig::DW)
+install(FILES kernel/standalone.inc DESTINATION share/lua/5.4/vernier/kernel)
 add_subdirectory(kernel/runners/worker)
 
 add_executable(command cli/main.c)

@@ -56,10 +56,11 @@ end
 local function describe_access(event, array, call)
   local name, size = array.name, array.element_size
   local offset, span = event.offset // size, call.spans[name] // size
+  local by_whom = (event.text or "") ~= "" and ", in " .. event.text or ""
   local index = layout.element_at(call.shapes[name], call.strides[name], offset)
   if index then
     local text = ("it writes %s, though %s is const"):format(faults.element(name, call.shapes[name], index), name)
-    return { kind = "changed input", text = text, array = name }
+    return { kind = "changed input", text = text .. by_whom, array = name }
   end
   local elements = ("%d element%s"):format(span, span == 1 and "" or "s")
   local extent = call.spans[name] == call.lengths[name] and "its " .. elements or "its span of " .. elements
@@ -67,7 +68,7 @@ local function describe_access(event, array, call)
     or "in a gap between its elements"
   return {
     kind = "out-of-bounds " .. event.outcome, array = name,
-    text = ("it %s %s[%d], %s"):format(ACCESSES[event.outcome], name, offset, where),
+    text = ("it %s %s[%d], %s%s"):format(ACCESSES[event.outcome], name, offset, where, by_whom),
     distance = offset >= span and event.offset - call.spans[name] or nil,
   }
 end

@@ -18,8 +18,12 @@ local tablex = require "pl.tablex"
 ---@field worker vernier.Worker makes the direct calls
 ---@field functions? vernier.Kernel[] for a name with *: a kernel for each function that it stands for
 ---@field skipped? string why one of those cannot be run
+---@field spare? vernier.Process a worker's process that has started and made no call
 ---@overload fun(...: any): vernier.Tensor, ...
 local Kernel = {}
+
+---From this start-up cost on, the process that was started to try a kernel out is kept for its first worker.
+local WORTH_KEEPING = 10
 
 ---Changes a build, to learn more of the same code.
 ---@class vernier.Instrument
@@ -35,8 +39,8 @@ local Kernel = {}
 local function new_kernel(program, facts, definition)
   local name = program.signature.name
   local kernel = {
-    name = name, signature = program.signature, facts = facts, program = program, definition = definition,
-    skipped = program.skipped,
+    name = name, signature = program.signature, facts = program.facts or facts, program = program,
+    definition = definition, skipped = program.skipped,
   }
   kernel.worker = Worker.new(kernel, false)
   return setmetatable(kernel, {
@@ -47,6 +51,7 @@ local function new_kernel(program, facts, definition)
       for _, each in ipairs(kernel.functions or { kernel }) do
         each.worker:stop()
       end
+      if kernel.spare then kernel.spare:stop() end
     end,
     __tostring = function() return ("kernel %s from %s"):format(name, program.origin) end,
   })
@@ -58,9 +63,16 @@ end
 local function try_out(kernel, may_skip)
   local worker <close> = Worker.new(kernel, true)
   local file, event = worker:try_to_start()
-  if not event then return kernel.program.verify(file --[[@as string]]) end
-  if not (may_skip and event.outcome == "not callable") then faults.refuse_start(kernel, event) end
-  kernel.skipped = "it " .. event.text
+  if not event then
+    kernel.program.verify(file --[[@as string]])
+    if kernel.facts.startup_cost >= WORTH_KEEPING and not may_skip then
+      kernel.spare, worker.process = worker.process, nil
+    end
+  elseif may_skip and event.outcome == "not callable" then
+    kernel.skipped = "it " .. event.text
+  else
+    faults.refuse_start(kernel, event)
+  end
 end
 
 ---@param definition vernier.KernelDefinition

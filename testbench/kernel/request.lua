@@ -33,9 +33,11 @@ local FLAGS = {
 local KINDS = { bool = 0, unsigned = 0, signed = 1, real = 2, complex = 3 }
 local HEAD, PLACEMENT = "jjjjjjjj jjjjjjj", "jjjjjjj"
 local NO_LAUNCH = { 0, 0, 0, 0, 0, 0, 0 }
-local FILL_BYTES = { nan = 0xff, large = 0x5b, zero = 0 }
 local PLACE_SEEDS = { ["end"] = 0, start = 1, shifted = 2 }
 local AT_END, SHIFT_BASE = -1, 256
+
+---What the stack and new heap blocks hold.
+request.FILL_BYTES = { nan = 0xff, large = 0x5b, zero = 0 }
 
 ---Each is a NaN, or a large positive value, in every floating dtype.
 local POISONS = { nan = 0xffd5ffd5ffd5ffd5, large = 0x7b5a7b5a7b5a7b5a, zero = 0 }
@@ -158,7 +160,7 @@ function request.call(kernel, call, setting, is_again)
   local parts = {
     HEAD:pack(is_again and CALL_AGAIN or CALL, #signature.arguments, result and kind_of(result) or 0,
       result and result.element_size or 0, signature.mapped or 0, setting.protect and 1 or 0,
-      FILL_BYTES[setting.poison], seed, table.unpack(call.launch or NO_LAUNCH)),
+      request.FILL_BYTES[setting.poison], seed, table.unpack(call.launch or NO_LAUNCH)),
   }
   for i = 1, #signature.arguments do
     local p = placements[i]

@@ -207,12 +207,12 @@ end
 ---@param sizes vernier.Sizes gains the size
 ---@return boolean found
 function sides.solve(side, length, sizes)
-  local unknown
-  for _, name in ipairs(side.names) do
-    if not sizes[name.text] and unknown and unknown ~= name.text then return false end
-    if not sizes[name.text] then unknown = name.text end
-  end
-  if not unknown then return false end
+  local unknown, has_more
+  side.value(setmetatable({}, { __index = function(_, name) -- only the chosen branch is asked for its names
+    if sizes[name] == nil then unknown, has_more = unknown or name, has_more or unknown and unknown ~= name end
+    return sizes[name] or 1
+  end }))
+  if not unknown or has_more then return false end
   local function length_for(value)
     return side.value(setmetatable({ [unknown] = value }, { __index = sizes })) or math.maxinteger
   end

@@ -17,7 +17,7 @@ Worker.__index = Worker
 local OUTCOMES = {
   [0] = "done", "refused", "no device", "not callable", "fault", "signal", "read", "write", "access",
 }
-local REPLY = "jjjjj"
+local REPLY, GOES_ON = "jjjjj", 1
 local REPLY_BYTES, SECONDS_TO_LOAD, PRINTED_BYTES, LONGEST_TEXT = REPLY:packsize(), 120, 600, 1 << 16
 ---Longer parts of a request are sent as they are, since joining them would double their memory.
 local LONGEST_JOINED = 1 << 16
@@ -65,7 +65,7 @@ local function read_bytes(child, length)
   return child:receive(length)
 end
 
----Stops the process, unless all went well.
+---Stops the process, unless all went well or it says that it goes on.
 ---@param self vernier.Worker
 ---@param parts string[]
 ---@param seconds number
@@ -83,6 +83,7 @@ local function exchange(self, parts, seconds, read)
     return result
   end
   event.printed, event.seconds = child:printed(PRINTED_BYTES), seconds
+  if event.outcome == "fault" and event.detail == GOES_ON then self.process, self.last = child, nil end
   if event.outcome == "no device" then arguments.raise("device", "%s", event.text) end
   return nil, event
 end
@@ -92,11 +93,16 @@ end
 ---@return vernier.WorkerEvent? event why it did not start
 function Worker:try_to_start()
   if self.process and self.process:is_running() then return end
-  local program = self.kernel.program
+  local program, spare = self.kernel.program, self.kernel.spare
+  self.kernel.spare, self.last = nil, nil
+  if spare and spare:is_running() then
+    self.process = self.is_quiet and spare or spare:stop()
+    if self.process then return end
+  end
   local options = { keep_output = self.is_quiet, environment = program.environment }
   local child, problem = process.spawn(program.words, options)
   if not child then arguments.raise("file", "%s", problem) end
-  self.process, self.last = child, nil
+  self.process = child
   return exchange(self, {}, SECONDS_TO_LOAD, read_bytes)
 end
 
@@ -143,7 +149,8 @@ end
 function Worker:call(call, setting, seconds)
   self:start()
   local signature, parts = self.kernel.signature, request.call(self.kernel, call, setting, call == self.last)
-  local returned, event = exchange(self, parts, seconds, output_reader(self, call))
+  local returned, event = exchange(self, parts, seconds + (self.kernel.program.extra_seconds or 0),
+    output_reader(self, call))
   if event then
     if event.outcome == "refused" then arguments.raise("value", "%s", event.text) end
     return nil, faults.of_event(event, signature, call)

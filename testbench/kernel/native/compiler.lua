@@ -14,6 +14,7 @@ local uv = require "luv"
 ---@field translate? fun(text: string): string rewrites each C or C++ file after the preprocessor
 ---@field language? "c++" of generated code, `code` and headers
 ---@field call? fun(signature: vernier.Signature): string? statements that call the function, where the user gave none
+---@field linked? fun(output: string) may refuse what the linker warned of
 ---@field worker? string the program that loads the library; host-worker by default
 
 ---@class vernier.Compiler
@@ -100,8 +101,11 @@ end
 function Compiler:tidy(output)
   local lines = {}
   for line in output:gsub(utils.escape(self.folder.path) .. "/%d*%-?", ""):gmatch "[^\n]+" do
-    if not line:find "from <command%-line>" and not line:find "from <built%-in>" then lines[#lines + 1] = line end
+    local is_ours = line:find "from <command%-line>" or line:find "from <built%-in>" or line:find "^calling .*vernier_"
+      or line:find "^calling .*required from" or line:find "^calling .*substitution failed"
+    if not is_ours then lines[#lines + 1] = line end
   end
+  if #lines == 0 then return output end
   return table.concat(lines, "\n", 1, math.min(#lines, LONGEST_MESSAGE)) .. (#lines > LONGEST_MESSAGE and "\n..." or "")
 end
 
@@ -143,7 +147,7 @@ function Compiler:compile(language, words, is_probe)
     end
     local command = self:command("compile", language, join(flags, input))
     local key = table.concat({ stamp_of(command[1]), table.concat(command, "\0"), identity, text }, "\0")
-    entry = cache.entry(flags, key:gsub(utils.escape(self.folder.path) .. "/%d+", ""), self.folder.path)
+    entry = cache.entry(flags, key:gsub(utils.escape(self.folder.path) .. "/%d*", ""), self.folder.path)
     if entry and cache.fetch(entry, object) then return object end
   end
   local ok, output = Compiler.run(self:command("compile", language, join({ "-c", "-o", object }, flags, input)))
@@ -157,9 +161,8 @@ end
 ---@param inputs string[] objects and libraries
 ---@return string? library
 ---@return string output which warns of each undefined symbol
-function Compiler:link(language, inputs, name)
-  local library, exports = self:file "kernel.so", self:file("exports",
-    ("{ global: vernier_*; %s; local: *; };\n"):format(name:match "^[%w_]+$" or "vernier_"))
+function Compiler:link(language, inputs)
+  local library, exports = self:file "kernel.so", self:file("exports", "{ global: vernier_*; local: *; };\n")
   local ok, output = Compiler.run(self:command("link", language, join({
     "-shared", "-O2", "-g", "-fPIC", "-o", library, "-Xlinker", "--version-script=" .. exports,
     "-Wl,--gc-sections,--no-as-needed,--disable-new-dtags,-z,defs,--warn-unresolved-symbols",

@@ -8,6 +8,7 @@ local entries = require "vernier.kernel.native.entries"
 local find_difference = require "vernier.kernel.native.agreement"
 local path = require "pl.path"
 local process = require "vernier.support.process"
+local recipe_of = require "vernier.kernel.native.recipe"
 local symbols = require "vernier.kernel.native.symbols"
 local tablex = require "pl.tablex"
 local targets_of = require "vernier.kernel.native.targets"
@@ -81,7 +82,8 @@ local function handle_refusals(build, unit, problem)
   for _, target in ipairs(targets_in(build, unit)) do
     local name, label = target.signature.name, utils.escape(entries.label(target))
     local first_error = problem:match(label .. ":%d+:[%d:]* error: [^\n]*")
-    local is_undeclared = not project.definition.call and name:find "^[%w_]+$" and (first_error or ""):find "declared"
+    local is_undeclared = not project.definition.call and name:find "^[%w_]+$"
+      and problem:find(label .. ":%d+:[%d:]* error: [^\n]*declared")
     if is_undeclared and not target.call and (build.exported[name] or not build.is_pattern) then
       target.unit, changed = nil, true
     elseif first_error and build.is_pattern then
@@ -162,8 +164,9 @@ local function link(build)
     local object, problem = compiler:compile("c", { compiler:file("symbols", entries.write(nil, by_symbol)) }, true)
     table.insert(files, 1, object or project:refuse(problem --[[@as string]]))
   end
-  local library, output = compiler:link(language, files, build.name)
+  local library, output = compiler:link(language, files)
   if not library then arguments.raise("value", "%s does not link:\n%s", project.origin, compiler:tidy(output)) end
+  if compiler.toolchain.linked then compiler.toolchain.linked(output) end
   local stale = {}
   for _, target in ipairs(project.definition.call and not build.is_pattern and {} or build.targets) do
     local warning = "undefined [%l ]+[: ]+[`']?" .. utils.escape(target.signature.name) .. "['(\n]"
@@ -231,7 +234,8 @@ local function new_program(build, target, library)
       { not os.getenv "GLIBC_TUNABLES" and NO_BLOCK_CACHE or nil }),
     constant = function(constant) return project:meaning("constant", constant) end,
     verify = function(file) verify(build, target, file) end,
-    folder = project.compiler.folder, build = build, target = target, binary = words[#words], files = {},
+    folder = project.compiler.folder,
+    recipe = not next(project.compiler.toolchain) and function() return recipe_of(build, target) end or nil,
   }
 end
 

@@ -26,7 +26,9 @@ local runners = {}
 ---@field constant? fun(name: string): number? the value of a name in the headers
 ---@field verify? fun(file: string) a worker is started at once, and this may refuse the file in which the function lies
 ---@field skipped? string why this function of a pattern cannot be run
----@field recipe? vernier.Recipe how to build the same call without vernier
+---@field facts? vernier.RunnerFacts in place of the runner's
+---@field extra_seconds? number that a call gets before it counts as hung
+---@field recipe? fun(): vernier.Recipe how to build the same call without vernier
 ---@field folder? vernier.Temporary lasts as long as the program
 
 ---@class vernier.Runner
@@ -39,14 +41,15 @@ local runners = {}
 ---The first that claims a definition gets it.
 ---@type vernier.Runner[]
 local RUNNERS = {
+  (require "vernier.kernel.runners.python"),
   (require "vernier.kernel.runners.cuda"),
   (require "vernier.kernel.runners.host"),
 }
 
----Every option of vn.kernel.
+---Every option of vn.kernel. Of two that have one field, the later runner's is shown.
 runners.OPTIONS = definition.OPTIONS
-for _, runner in ipairs(RUNNERS) do
-  runners.OPTIONS = options.join(runners.OPTIONS, runner.options)
+for i = #RUNNERS, 1, -1 do
+  runners.OPTIONS = options.join(runners.OPTIONS, RUNNERS[i].options)
 end
 
 ---@param given vernier.KernelDefinition

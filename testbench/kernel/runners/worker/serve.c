@@ -66,6 +66,11 @@ void vnw_report(vnw_outcome outcome, int64_t argument, int64_t offset, int64_t d
     _exit(EXIT_FAILURE);
 }
 
+void vnw_report_text(vnw_outcome outcome, int64_t argument, int64_t offset, const char *text) {
+    send_reply((vnw_reply){0, outcome, argument, offset}, text, strlen(text));
+    _exit(EXIT_FAILURE);
+}
+
 void vnw_give_up(vnw_outcome outcome, const char *format, ...) {
     static char text[LONGEST_TEXT];
     va_list arguments;

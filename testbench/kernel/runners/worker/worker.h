@@ -69,9 +69,9 @@ typedef enum vnw_outcome {
     VNW_REFUSED,      /* the worker cannot do it; followed by the reason */
     VNW_NO_DEVICE,    /* the same, because of a device */
     VNW_NOT_CALLABLE, /* the name is not that of a function; followed by what it is */
-    VNW_FAULT,        /* followed by the fault's kind, a newline and its text */
-    VNW_SIGNAL,       /* `detail` is the signal, and `offset` a vnw_cause */
-    VNW_BAD_READ,     /* these three have an argument, and an offset from its pointer */
+    VNW_FAULT,    /* followed by its kind, a newline and its text; a `detail` of 1: it goes on */
+    VNW_SIGNAL,   /* `detail` is the signal, and `offset` a vnw_cause */
+    VNW_BAD_READ, /* these three have an argument, and an offset from its pointer */
     VNW_BAD_WRITE,
     VNW_BAD_ACCESS, /* a read or a write: the processor does not say */
 } vnw_outcome;
@@ -99,6 +99,9 @@ typedef struct vnw_call {
 /* Each sends a last reply and ends the process. The first is safe in a signal handler. */
 __attribute__((noreturn)) void vnw_report(vnw_outcome outcome, int64_t argument, int64_t offset,
                                           int64_t detail);
+/* The text says who made a stray access, as in "thread 3 at a.cu:12". */
+__attribute__((noreturn)) void vnw_report_text(vnw_outcome outcome, int64_t argument,
+                                               int64_t offset, const char *text);
 __attribute__((noreturn, format(printf, 2, 3))) void vnw_give_up(vnw_outcome outcome,
                                                                  const char *format, ...);
 
