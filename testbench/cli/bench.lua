@@ -56,7 +56,6 @@ local function parse(words)
   local options = declared.read(parsed, OPTIONS)
   options.rows = parsed.rows
   if options.scale and options.file then error("--scale is for the built-in rows, so it cannot go with --file", 0) end
-  if options.list and options.out then error("--list times nothing, so it writes no --out", 0) end
   return options
 end
 
@@ -144,7 +143,7 @@ local function run(words)
   unpin()
   local status = run_without_spinning(words)
   if status then return status end
-  local settings, out = settings_of(options), options.out
+  local settings, out = settings_of(options), not options.list and options.out
   for _, name in ipairs { "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS" } do
     uv.os_setenv(name, tostring(settings.threads)) -- for the peers and for kernels
   end

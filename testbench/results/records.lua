@@ -71,6 +71,17 @@ end
 
 local KEY_ORDER = { "version", "type", "sweep", "case", "first", "count" }
 
+-- There is a measure for each case, and the JSON library would take longer over it than a small case does.
+local MEASURES = {
+  __tojson = function(measures)
+    local items = {}
+    for i, measure in ipairs(measures) do
+      items[i] = ("[%d,%d,%.6g,%.6g,%.6g]"):format(table.unpack(measure))
+    end
+    return "[" .. table.concat(items, ","):gsub("%-?[in][na][fn]", "null") .. "]" -- inf and nan
+  end,
+}
+
 ---@param record table gains the version; its texts are made valid UTF-8
 ---@return string line
 function records.encode(record)
@@ -78,6 +89,7 @@ function records.encode(record)
   for key, value in pairs(record) do
     if type(value) == "string" then record[key] = valid_text(value) end
   end
+  setmetatable(record.measures or {}, MEASURES)
   for _, map in pairs(record.coverage or {}) do
     if type(map) == "table" then setmetatable(map, { __jsontype = "object" }) end
   end

@@ -3,12 +3,15 @@
 local path = require "pl.path"
 local process = require "vernier.support.process"
 local utils = require "pl.utils"
+local uv = require "luv"
 local vn = require "vernier"
 
 local sources = {}
 
 -- A larger file is known by its size and its time of change, since reading it would delay every worker.
 local MOST_READ_BYTES <const> = 1 << 24
+-- The clock that stamps files runs up to so many seconds behind.
+local FILE_CLOCK_LAG <const> = 0.01
 local MULTIPLIER <const> = 0x9e3779b97f4a7c15
 local C_FILE = { [".c"] = true, [".h"] = true, [".cc"] = true, [".cpp"] = true, [".hpp"] = true, [".cxx"] = true,
   [".cu"] = true, [".cuh"] = true, [".inc"] = true, [".S"] = true }
@@ -48,14 +51,16 @@ local function observe(owner, name, before)
 end
 
 ---From now on this process notes the Lua modules that it loads, the programs that it starts, the files that it hands to
----a compiler with their headers, and, until `stop_noting_data` is called, the files that it opens to read. Later reads
----are left out because they are often of what a case wrote.
+---a compiler with their headers, and the files that it reads. Once the sweep file is loaded, a read counts only if the
+---file is older than this process, since a newer one is what a case wrote.
 ---@param sweep_file string names are relative to its folder, so that checkouts in different places agree
 ---@return fun(): table<string, string>? take gives the digests, by name, that it has not given before
----@return fun() stop_noting_data
+---@return fun() end_loading
 function sources.track(sweep_file)
   local base, temporary = path.dirname(path.abspath(sweep_file)), os.getenv "TMPDIR" or "/nowhere"
-  local seen, include_folders, is_noting_data = {}, {}, true
+  local seen, include_folders, is_loading = {}, {}, true
+  local seconds, microseconds = uv.gettimeofday()
+  local began = seconds + microseconds / 1e6 - FILE_CLOCK_LAG
   local fresh ---@type table<string, string>?
   local function note(given)
     local file = type(given) == "string" and not seen[given] and path.isfile(given) and path.abspath(given)
@@ -73,7 +78,8 @@ function sources.track(sweep_file)
   end
   local function note_data(file, mode)
     if type(file) == "string" and tostring(mode):find "[wa+]" then seen[path.abspath(file)] = true end
-    if is_noting_data then note(file) end
+    local facts = type(file) == "string" and uv.fs_stat(file)
+    if is_loading or facts and facts.mtime.sec + facts.mtime.nsec / 1e9 < began then note(file) end
   end
   local function note_command(command) note(tostring(command):match "%S+") end
 
@@ -99,7 +105,7 @@ function sources.track(sweep_file)
     fresh = nil
     return taken
   end
-  return take, function() is_noting_data = false end
+  return take, function() is_loading = false end
 end
 
 ---@param sweep_file string

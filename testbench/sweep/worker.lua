@@ -74,9 +74,9 @@ function worker.main(file, threads)
   core.public.set_threads(threads)
   io.stdout:setvbuf "line"
   rawset(_G, "assert", require("vernier.busted").guard(assert)) -- assert(report) in a check could never fail
-  local take_sources, stop_noting_data = require("vernier.sweep.sources").track(file)
+  local take_sources, end_loading = require("vernier.sweep.sources").track(file)
   local sweeps, problem = definition.load(file)
-  stop_noting_data()
+  end_loading()
   Workers.serve(parent, worker.handlers(sweeps or {}, take_sources), problem)
 end
 

@@ -23,6 +23,7 @@ describe("earlier results of a sweep", function()
     ["a module"] = { "", 'require "m"', "m.lua", "return 2" },
     ["a file that it runs"] = { "", 'dofile "m.lua"', "m.lua", "return 2" },
     ["data that it reads as it loads"] = { 'local n = io.open("n"):read "n"', "n", "n", "2" },
+    ["data that a case reads"] = { "", 'io.open("n"):read "n"', "n", "2" },
     ["a kernel's header"] = { KERNEL, "vn.tensor(k(0)):item()", "k.h", "#define K 2\n" },
   } do
     it("are neither resumed nor merged after a change to " .. route, function()
@@ -37,6 +38,13 @@ describe("earlier results of a sweep", function()
       expect(0, "1 of 1 sweep passed", folder, "report out")
     end)
   end
+
+  it("are merged although each shard's cases wrote a file that they then read", function()
+    local folder <close> = project("", 'os.execute "echo 2 $$ >n" and io.open("n"):read "n"', {})
+    expect(0, "passed", folder, "sweep s.lua --out out --shard 1/2")
+    expect(0, "passed", folder, "sweep s.lua --out out --shard 2/2")
+    expect(0, "1 of 1 sweep passed", folder, "report out")
+  end)
 
   it("are set aside unless --resume is given, with their reports and whatever their split", function()
     local folder <close> = project("", 'require "m"', { ["m.lua"] = "return 2" })

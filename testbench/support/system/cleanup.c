@@ -63,9 +63,11 @@ static int start_remover(char *folder) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return errno;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    for (int stream = STDIN_FILENO; stream <= VNS_CHANNEL; stream++) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
         posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
     }
+    /* It lives as long as we do, and must hold no pipe of ours open. */
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
