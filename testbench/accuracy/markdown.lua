@@ -115,16 +115,16 @@ end
 ---@return vernier.AccuracyTable
 ---@return string notes what is not the table
 local function parse(written)
-  local grid, heading = { rows = {}, columns = {}, cells = {} }, nil
+  local grid, heading = { rows = {}, columns = {}, cells = {} }, {}
   local rest = ("\n" .. written:gsub("\r", "")):gsub("\n|([^\n]*)", function(line)
     local cells = {}
     for item in line:gmatch "%s*(.-)%s*|" do
       cells[#cells + 1] = item
     end
-    for i = 2, heading and not line:find "^[-:| ]*$" and math.min(#cells, #heading) or 0 do
+    for i = 2, not line:find "^[-:| ]*$" and math.min(#cells, #heading) or 0 do
       set(grid, cells[1], heading[i], cells[i])
     end
-    heading = heading or cells
+    heading = heading[1] and heading or cells
     return ""
   end)
   return grid, rest:match "^%s*(.-)%s*$"
@@ -161,7 +161,7 @@ end
 function markdown.split(page)
   local _, opened = ("\n" .. page):find("\n" .. markdown.START, 1, true)
   local closed = opened and page:find(markdown.END, opened, true)
-  if closed then return page:sub(1, opened - 1), page:sub(opened, closed - 1), page:sub(closed) end
+  if opened and closed then return page:sub(1, opened - 1), page:sub(opened, closed - 1), page:sub(closed) end
 end
 
 return markdown

@@ -71,7 +71,7 @@ function search.fork(jobs, handlers)
 end
 
 ---The outcome of a case that its worker did not survive.
----@param ending vernier.Ending
+---@param ending vernier.Ending?
 ---@param number integer?
 ---@param timeout number?
 ---@return table
@@ -117,7 +117,7 @@ local function in_workers(plan, workers, batches, deadline, tick)
   local function take_batch(wanted)
     if orphans[1] then return table.remove(orphans, 1) end
     local by_time = (wanted - first) / workers.size * math.min(1, BATCH_SECONDS / (clock() - began))
-    local count = plan.block or 1 + math.floor(math.min(by_time, (last - unassigned) / (2 * workers.size)))
+    local count = plan.block or math.floor(1 + math.min(by_time, (last - unassigned) / (2 * workers.size)))
     unassigned, is_quick = unassigned + count, by_time > QUICK_BATCH and count > QUICK_BATCH
     return { next = unassigned - count, last = math.min(last, unassigned - 1), deadline = deadline }
   end
@@ -167,7 +167,7 @@ function search.run(plan)
   local _ <close> = setmetatable({}, {
     __close = function()
       progress.clear()
-      for slot in pairs(batches) do workers:dismiss(slot) end
+      for slot in pairs(batches) do assert(workers):dismiss(slot) end
     end,
   })
   local outcome_of = workers and in_workers(plan, workers, batches, deadline, tick)

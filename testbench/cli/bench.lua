@@ -63,7 +63,7 @@ end
 ---@return vernier.BenchSettings
 local function settings_of(options)
   local device = options.device or "cpu"
-  local ok, problem = pcall(vn.zeros, { 1 }, "float32", device)
+  local ok, problem = pcall(vn.zeros, { 1 }, "float32", device) ---@type boolean, any
   if ok and options.threads then ok, problem = pcall(vn.set_threads, options.threads) end
   if not ok then error(tostring(problem):gsub("^.-: %a+ error: ", ""), 0) end
   local usable = device == "cpu" and "numpy,torch" or "torch,cupy"
@@ -126,7 +126,8 @@ end
 local function load_rows(options, settings)
   if options.file then
     local rows, problem = require "vernier.bench.own_rows"(options.file)
-    return rows or error(problem, 0), rows
+    if not rows then error(problem, 0) end
+    return rows, rows
   end
   local rows = require("vernier.bench.rows").built_in(settings.device, settings.scale)
   local candidates = table.move(rows, 1, #rows, 1, {})
@@ -158,7 +159,7 @@ local function run(words)
     end
     return usage.PASSED
   end
-  local problem = out and (files.make_folder(out) or not uv.fs_access(out, "w") and "cannot write into " .. out)
+  local problem = out and (files.make_folder(out) or not uv.fs_access(out, "w") and "cannot write into " .. out) or nil
   if problem then error(problem, 0) end
   local results = bench.run(rows, chosen, settings, function(so_far)
     io.write(markdown.row(so_far, #so_far.rows))

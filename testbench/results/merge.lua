@@ -141,7 +141,7 @@ end
 ---@param shard vernier.ShardResult
 ---@return boolean finished
 local function add(sweeps, shard)
-  local finished = shard.finished
+  local finished = shard.finished == true
   for _, part in ipairs(shard.sweeps) do
     local sweep = sweep_named(sweeps, part.name)
     sweep.seed, sweep.planned, sweep.error = part.seed, part.planned, sweep.error or part.error

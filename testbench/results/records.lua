@@ -36,10 +36,10 @@ local records = { VERSION = 1, REPORTS = { junit = "junit.xml", html = "report.h
 
 ---@class vernier.ShardResult
 ---@field path string
----@field file string the sweep file
----@field digest string of that file's text
----@field shard integer
----@field shards integer
+---@field file? string the sweep file; this and the next three come with the first `run` record
+---@field digest? string of that file's text
+---@field shard? integer
+---@field shards? integer
 ---@field sources table<string, string> the digests of other files that the sweeps depend on
 ---@field finished? boolean every sweep in it has stopped, and no later run has opened the file
 ---@field is_reopened? boolean
@@ -99,7 +99,7 @@ end
 ---@param path string
 ---@return vernier.ShardResult shard with no sweeps and no identity yet
 function records.new_shard(path)
-  return { path = path, sweeps = {}, by_name = {}, sources = {} } --[[@as vernier.ShardResult]]
+  return { path = path, sweeps = {}, by_name = {}, sources = {} }
 end
 
 ---@type table<string, fun(shard: vernier.ShardResult, record: table, sweep: vernier.SweepResult)>

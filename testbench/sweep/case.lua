@@ -21,6 +21,7 @@ local MOST_TABLE_DEPTH <const> = 4
 ---@field signature? string of a failure; those that share it are taken to be one fault
 ---@field message? string
 ---@field comparison? vernier.Comparison the worst that `check` returned
+---@field kind? "value" of an error that is not a type error
 ---@field note? string why a saved failure was not run
 ---@field found? string how, if not by a seed or a saved failure
 

@@ -58,7 +58,7 @@ end
 ---@return boolean has_failed
 local function has_failed(outcome)
   if outcome.status == "error" and outcome.signature then error(outcome.message, 0) end
-  if outcome.status == "error" then arguments.raise("type", "%s", outcome.message) end
+  if outcome.status == "error" then arguments.raise(outcome.kind or "type", "%s", outcome.message) end
   return outcome.status == "fail"
 end
 

@@ -1,6 +1,5 @@
 -- Failures kept between runs, and replayed. Each is a file of its own, so shards can save at once:
 -- FOLDER/NAME-HASH/HASH.json holds the replay string, and HASH_spec.lua beside it runs it.
-local arguments = require "vernier.arguments"
 local replay = require "vernier.cases.replay"
 
 local saved = { FOLDER = ".vernier/failures" }
@@ -27,16 +26,16 @@ local function read(path)
   return is_known and replay.decode(record.replay) or nil
 end
 
----Runs the case of a replay string. It raises an error rather than run any other case.
+---Runs the case of a replay string. The status is "error" if any other case ran.
 ---@param text string
 ---@param evaluate fun(choices: vernier.Choice[]): vernier.Outcome
 ---@return vernier.Outcome
 function saved.replay(text, evaluate)
   local choices, problem = replay.decode(text)
-  if not choices then return arguments.raise("value", "%s", problem) end
+  if not choices then return { status = "error", choices = {}, message = problem, kind = "value" } end
   local outcome = evaluate(choices)
   if outcome.status ~= "error" and not replay.fits(choices, outcome.choices) then
-    arguments.raise("value", "%s", replay.MISFIT)
+    return { status = "error", choices = {}, message = replay.MISFIT, kind = "value" }
   end
   outcome.found = "by the replay string"
   return outcome

@@ -94,12 +94,14 @@ function sources.track(sweep_file)
     end
     for _, word in ipairs(words) do note(word) end
   end)
-  for _, hook in ipairs {
-    { _G, "loadfile", note }, { _G, "dofile", note }, { package, "loadlib", note }, { os, "execute", note_command },
-    { io, "popen", note_command }, { io, "open", note_data }, { io, "lines", note_data }, { vn, "load", note_data },
-  } do
-    observe(table.unpack(hook))
-  end
+  observe(_G, "loadfile", note)
+  observe(_G, "dofile", note)
+  observe(package, "loadlib", note)
+  observe(os, "execute", note_command)
+  observe(io, "popen", note_command)
+  observe(io, "open", note_data)
+  observe(io, "lines", note_data)
+  observe(vn, "load", note_data)
   local function take()
     local taken = fresh
     fresh = nil
