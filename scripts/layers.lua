@@ -17,6 +17,7 @@ local LAYERS = {
   { "testbench/support" },
   { "testbench/cases", "testbench/show" },
   { "testbench/results", "testbench/kernel" },
+  { "testbench/instrument" },
   { "testbench/check", "testbench/sweep", "testbench/gradcheck", "testbench/accuracy", "testbench/bench",
     "testbench/repl", "testbench/dumps" },
   { "testbench/cli" },
