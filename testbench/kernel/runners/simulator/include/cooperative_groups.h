@@ -1,0 +1,207 @@
+/* Cooperative groups, with their reductions, scans and asynchronous copies. */
+#pragma once
+
+#include "simulator/copies.h"
+
+namespace cooperative_groups {
+
+/* The grid, a block, or some lanes of a warp. */
+class thread_group {
+  public:
+    enum extent { LANES, BLOCK, GRID };
+    thread_group(extent kind, unsigned mask) : kind(kind), mask(mask) {}
+
+    void sync(int line = __builtin_LINE()) const {
+        kind == LANES ? __syncwarp(mask) : kind == BLOCK ? __syncthreads(line) : vns_grid_barrier();
+    }
+    unsigned long long num_threads() const {
+        return kind == LANES ? __popc(mask) : count(blockDim) * (kind == GRID ? count(gridDim) : 1);
+    }
+    unsigned long long size() const { return num_threads(); }
+    unsigned long long thread_rank() const {
+        if (kind == LANES) return __popc(mask & ((1u << vns::lane()) - 1));
+        return vns_rank + (kind == GRID ? rank_of_block() * count(blockDim) : 0);
+    }
+
+    extent kind;
+    unsigned mask;
+
+  protected:
+    static unsigned long long count(dim3 d) { return (unsigned long long)d.x * d.y * d.z; }
+    static unsigned long long rank_of_block() {
+        return ((unsigned long long)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    }
+};
+
+struct thread_block : thread_group {
+    thread_block() : thread_group(BLOCK, 0) {}
+    static void sync(int line = __builtin_LINE()) { __syncthreads(line); }
+    static unsigned num_threads() { return count(blockDim); }
+    static unsigned size() { return num_threads(); }
+    static unsigned thread_rank() { return vns_rank; }
+    static dim3 group_index() { return blockIdx; }
+    static dim3 thread_index() { return threadIdx; }
+    static dim3 dim_threads() { return blockDim; }
+    static dim3 group_dim() { return blockDim; }
+};
+
+struct grid_group : thread_group {
+    grid_group() : thread_group(GRID, 0) {}
+    static bool is_valid() { return true; }
+    static unsigned long long num_blocks() { return count(gridDim); }
+    static unsigned long long block_rank() { return rank_of_block(); }
+    static dim3 block_index() { return blockIdx; }
+    static dim3 dim_blocks() { return gridDim; }
+    static dim3 group_dim() { return gridDim; }
+};
+
+class coalesced_group : public thread_group {
+  public:
+    explicit coalesced_group(unsigned mask, unsigned meta_rank = 0, unsigned meta_size = 1)
+        : thread_group(LANES, mask), meta_rank(meta_rank), meta_size(meta_size) {}
+
+    unsigned num_threads() const { return __popc(mask); }
+    unsigned size() const { return num_threads(); }
+    unsigned thread_rank() const { return thread_group::thread_rank(); }
+    unsigned meta_group_rank() const { return meta_rank; }
+    unsigned meta_group_size() const { return meta_size; }
+
+    template <class T> T shfl(T value, unsigned rank) const {
+        return read("shfl", value, rank % size());
+    }
+    template <class T> T shfl_up(T value, unsigned delta) const {
+        return read("shfl_up", value, thread_rank() - delta);
+    }
+    template <class T> T shfl_down(T value, unsigned delta) const {
+        return read("shfl_down", value, thread_rank() + delta);
+    }
+    template <class T> T shfl_xor(T value, unsigned bits) const {
+        return read("shfl_xor", value, thread_rank() ^ bits);
+    }
+    int any(int vote) const { return __any_sync(mask, vote); }
+    int all(int vote) const { return __all_sync(mask, vote); }
+    unsigned ballot(int vote) const { return by_rank(__ballot_sync(mask, vote)); }
+    template <class T> unsigned match_any(T value) const {
+        return by_rank(__match_any_sync(mask, value));
+    }
+    template <class T> unsigned match_all(T value, int &all) const {
+        return by_rank(__match_all_sync(mask, value, &all));
+    }
+
+  private:
+    unsigned meta_rank, meta_size;
+
+    /* A rank outside the group stands for the thread's own. */
+    template <class T> T read(const char *name, T value, unsigned rank) const {
+        unsigned from = mask;
+        for (unsigned i = 0; i < rank && from; i++) from &= from - 1;
+        return vns::shuffle(name, mask, value, from ? __builtin_ctz(from) : vns::lane());
+    }
+    unsigned by_rank(unsigned lanes) const {
+        unsigned ranks = 0, rank = 0;
+        for (unsigned left = mask; left; left &= left - 1) ranks |= !!(lanes & left & -left) << rank++;
+        return ranks;
+    }
+};
+
+inline coalesced_group tiled_partition(const thread_group &parent, unsigned size) {
+    if (size > warpSize) vns_refuse("a tile of more than 32 threads");
+    const unsigned rank = parent.thread_rank(), parts = (parent.size() + size - 1) / size;
+    unsigned mask = (unsigned)((uint64_t(1) << size) - 1) << vns::lane() / size * size;
+    if (parent.kind == thread_group::LANES) {
+        mask = 0;
+        for (unsigned left = parent.mask, i = 0; left; left &= left - 1, i++) {
+            if (i / size == rank / size) mask |= left & -left;
+        }
+    }
+    return coalesced_group(mask, rank / size, parts);
+}
+
+template <unsigned SIZE, class Parent = void> struct thread_block_tile : coalesced_group {
+    static_assert(SIZE <= warpSize, "a tile of more than 32 threads is not simulated");
+    explicit thread_block_tile(const coalesced_group &tile) : coalesced_group(tile) {}
+    template <class Other>
+    thread_block_tile(const thread_block_tile<SIZE, Other> &tile) : coalesced_group(tile) {}
+    static constexpr unsigned num_threads() { return SIZE; }
+    static constexpr unsigned size() { return SIZE; }
+    static unsigned thread_rank() { return vns_rank % SIZE; }
+};
+
+inline thread_block this_thread_block() { return {}; }
+inline grid_group this_grid() { return {}; }
+inline coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
+inline thread_block_tile<1> this_thread() {
+    return thread_block_tile<1>(coalesced_group(1u << vns::lane()));
+}
+
+template <unsigned SIZE, class Parent>
+thread_block_tile<SIZE, Parent> tiled_partition(const Parent &parent) {
+    return thread_block_tile<SIZE, Parent>(tiled_partition(parent, SIZE));
+}
+template <class Label> coalesced_group labeled_partition(const coalesced_group &parent, Label label) {
+    return coalesced_group(__match_any_sync(parent.mask, label));
+}
+inline coalesced_group binary_partition(const coalesced_group &parent, bool side) {
+    return labeled_partition(parent, side);
+}
+
+template <class Group> void sync(const Group &group, int line = __builtin_LINE()) { group.sync(line); }
+template <class Group> auto thread_rank(const Group &group) { return group.thread_rank(); }
+template <class Group> auto group_size(const Group &group) { return group.size(); }
+
+template <class Group, class F, class... A> void invoke_one(const Group &group, F &&f, A &&...a) {
+    if (group.thread_rank() == 0) f(a...);
+}
+
+#define VNS_OPERATOR(name, formula)                                                                \
+    template <class T> struct name {                                                               \
+        T operator()(T a, T b) const { return formula; }                                           \
+    };
+VNS_OPERATOR(plus, a + b)
+VNS_OPERATOR(less, b < a ? b : a)
+VNS_OPERATOR(greater, a < b ? b : a)
+VNS_OPERATOR(bit_and, (a & b))
+VNS_OPERATOR(bit_or, a | b)
+VNS_OPERATOR(bit_xor, a ^ b)
+#undef VNS_OPERATOR
+
+template <class T, class Op> auto reduce(const coalesced_group &group, T value, Op op) {
+    return vns::reduce_lanes<decltype(op(value, value))>("reduce", group.mask, group.mask, value, op);
+}
+
+template <class T, class Op = plus<T>> T inclusive_scan(const coalesced_group &group, T value, Op op = {}) {
+    vns::in_warp("a scan", group.mask, group.mask, value, [&](vns::members<T> all) {
+        const T *before = nullptr;
+        for (unsigned i = 0; i < all.count; i++) {
+            if (all.has(i) && before) all[i] = op(*before, all[i]);
+            if (all.has(i)) before = &all[i];
+        }
+    });
+    return value;
+}
+
+template <class T, class Op = plus<T>> T exclusive_scan(const coalesced_group &group, T value, Op op = {}) {
+    const T before = group.shfl_up(inclusive_scan(group, value, op), 1);
+    return group.thread_rank() == 0 ? T{} : before;
+}
+
+template <class Group, class T, class Size>
+void memcpy_async(const Group &group, T *to, const vns::same<T> *from, Size bytes) {
+    vns::copy_together(group, to, from, bytes, nullptr);
+    vns_commit_copies();
+}
+
+template <class Group, class T>
+void memcpy_async(const Group &group, T *to, size_t room, const T *from, size_t count) {
+    memcpy_async(group, to, from, min(room, count) * sizeof(T));
+}
+
+template <unsigned LEFT, class Group> void wait_prior(const Group &group, int line = __builtin_LINE()) {
+    vns_await_copies(LEFT);
+    group.sync(line);
+}
+template <class Group> void wait(const Group &group, int line = __builtin_LINE()) {
+    wait_prior<0>(group, line);
+}
+
+} // namespace cooperative_groups

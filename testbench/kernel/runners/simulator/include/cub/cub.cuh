@@ -1,0 +1,12 @@
+/* CUB's collectives for blocks and warps, and its simplest ones for the device. They give what CUB
+ * documents, by other means. */
+#pragma once
+
+#include <cuda/std/functional>
+#include <cuda/std/utility>
+#include <cuda_bf16.h>
+
+#include "../simulator/cub_moving.h"
+#include "../simulator/cub_reducing.h"
+
+#define CUB_VERSION 300000
