@@ -43,6 +43,7 @@ local runners = {}
 local RUNNERS = {
   (require "vernier.kernel.runners.python"),
   (require "vernier.kernel.runners.cuda"),
+  (require "vernier.kernel.runners.simulator"),
   (require "vernier.kernel.runners.host"),
 }
 

@@ -1,87 +1,65 @@
--- Compiles device code with NVRTC, and launches it on the first GPU.
-local arguments = require "vernier.arguments"
-local core = require "vernier.core"
-local definitions = require "vernier.kernel.definition"
-local parse = require "vernier.kernel.signature"
-local path = require "pl.path"
-local process = require "vernier.support.process"
+-- Compiles CUDA files with nvcc, and runs them on the first GPU.
+local Compiler = require "vernier.kernel.native.compiler"
+local shared = require "vernier.kernel.runners.cuda.shared"
 local tablex = require "pl.tablex"
-local temporary = require "vernier.support.temporary"
-local utils = require "pl.utils"
 
-local NO_SYMBOL, NOT_STARTED = 3, 127 -- exit statuses of the CUDA worker, and of the loader
+---With no GPU the code is still compiled, so that its errors show.
+local USUAL_ARCHITECTURE = 90
 
----@param value any
----@param what string
----@param list integer[] gains `count` numbers
----@param count integer
-local function add_extent(value, what, list, count)
-  local given = type(value) == "table" and value or { value }
-  for i = 1, count do
-    local number = type(given[i]) == "number" and math.tointeger(given[i]) or given[i] == nil and i > 1 and 1
-    if not number or number < 0 or number >= 1 << 31 or #given > count then
-      arguments.raise("type", "launch must give %s, got %s", what, core.describe(given[i]))
-    end
-    list[#list + 1] = number --[[@as integer]]
-  end
+---gcc's options that nvcc does not know, and nvcc's that look like them.
+local HOST_OPTIONS = { "^%-f", "^%-m", "^%-W", "^%-dD$", "^%-pthread$" }
+local OWN_OPTIONS = { "^%-fmad", "^%-ftz", "^%-forward", "^%-maxrreg", "^%-m64$", "^%-Werror$", "^%-Wno%-deprecated%-gpu" }
+
+---@param word string
+---@param patterns string[]
+---@return boolean
+local function matches(word, patterns)
+  return tablex.find_if(patterns, function(pattern) return word:find(pattern) end) ~= nil
 end
 
----@param launch function the user's
----@param sizes vernier.Sizes
----@return integer[]
-local function launch_numbers(launch, sizes)
-  local grid, block, shared = launch(tablex.copy(sizes))
-  local list = {}
-  add_extent(grid, "the grid as a count or a list of up to three", list, 3)
-  add_extent(block, "the block as a count or a list of up to three", list, 3)
-  add_extent(shared or 0, "the shared bytes as a count", list, 1)
-  return list
+---@param words string[] for gcc
+---@return string[]
+local function for_nvcc(words)
+  local mapped = { "-include", shared.LAUNCH_HEADER, "--expt-relaxed-constexpr", "--extended-lambda" }
+  for i, word in ipairs(words) do
+    local is_hosts = words[i - 1] ~= "-Xcompiler" and matches(word, HOST_OPTIONS) and not matches(word, OWN_OPTIONS)
+    if is_hosts then mapped[#mapped + 1] = "-Xcompiler" end
+    if word ~= "-v" then mapped[#mapped + 1] = words[i - 1] == "-x" and "cu" or word end
+  end
+  return mapped
 end
 
 ---@param definition vernier.KernelDefinition
 ---@return vernier.KernelProgram[]
 local function build(definition)
-  local launch = definition.launch
-    or arguments.raise("type", "a CUDA kernel needs a launch, which gives its grid and block")
-  local signature, origin = parse(definition.signature), definitions.origin(definition)
-  if signature.result then arguments.raise("type", "a CUDA kernel must return void") end
-  local worker, folder = path.join(process.MODULE_FOLDER, "cuda-worker"), temporary.folder()
-  if not path.isfile(worker) then
-    arguments.raise("device", core.public.is_built_with_cuda() and "the package vernier-cuda is not installed"
-      or "this vernier was built without the CUDA toolkit")
+  local worker, toolkit = shared.worker "cuda-worker", shared.toolkit "bin/nvcc"
+  local own, flags = tablex.copy(definition), tablex.copy(definition.flags)
+  if not tablex.find_if(flags, function(flag) return matches(flag, { "^%-%-?arch", "^%-%-gpu%-arch", "^%-%-?gen" }) end) then
+    flags[#flags + 1] = ("--gpu-architecture=sm_%d"):format(shared.gpu_architecture() or USUAL_ARCHITECTURE)
   end
-  local source, image = definition.files[1] or folder.path .. "/code.cu", folder.path .. "/kernel.cubin"
-  if definition.code then assert(utils.writefile(source, '#line 1 "code"\n' .. definition.code)) end
-  local ok, output, _, status = process.run {
-    worker, "compile", source, signature.name, image, "--include-path=" .. path.dirname(path.abspath(source)),
-    table.unpack(definition.flags),
-  }
-  if status == NOT_STARTED then arguments.raise("device", "the CUDA toolkit cannot be loaded: %s", output) end
-  if status == NO_SYMBOL then
-    local _, listing = process.run { "c++filt", "--no-params", table.unpack(utils.split(output)) }
-    arguments.raise("value", "%s has no function %s: it has %s", origin, signature.name,
-      table.concat(utils.split(listing, "\n"), ", "))
-  end
-  if not ok then arguments.raise("value", "%s does not compile:\n%s", origin, output) end
-  return { {
-    signature = signature, origin = origin, folder = folder, words = { worker, "run", image, output:match "(%S*)%s*$" },
-    launch = function(sizes) return launch_numbers(launch, sizes) end, is_cuda = true,
-  } }
+  -- The worker asks the same copy of the runtime for the last error. This flag also keeps the objects out of the cache,
+  -- whose key would hold only what the preprocessor shows to the device.
+  own.flags = Compiler.join(flags, { "--cudart=shared" })
+  local is_users = tablex.makeset(own.flags)
+  return shared.build(own, {
+    worker = worker,
+    command = function(step, language, words)
+      if step ~= "link" and language == "c++" then return Compiler.join({ toolkit .. "/bin/nvcc" }, for_nvcc(words)) end
+      local plain = tablex.filter(words, function(word) return not is_users[word] or word:find "^%-[IDlL]" end)
+      local libraries = toolkit .. "/lib64"
+      return Compiler.join(Compiler.program(language), plain, step == "link"
+        and { "-L" .. libraries, "-Xlinker", "-rpath=" .. libraries, "-lcudart" } or { "-I" .. toolkit .. "/include" })
+    end,
+  })
 end
 
 ---@type vernier.Runner
 return {
   name = "cuda",
-  options = {
-    { field = "launch", type = "function", option = "--launch", value = "EXPR",
-      help = "for CUDA: the grid, block and shared bytes, as in '(n + 255) // 256, 256'",
-      read = function(text) return require("vernier.kernel.expression").compile(text, "--launch") end },
-  },
-  claims = function(definition)
-    return definitions.has_file(definition, "%.cu$") or definition.code ~= nil and definition.launch ~= nil
-  end,
-  facts = {
-    device = "cuda", alignment = 256, aligns_complex_whole = true, startup_cost = 20, call_cost = 1,
+  options = shared.OPTIONS,
+  claims = function(definition) return shared.device_of(definition) == "cuda" end,
+  facts = shared.facts {
+    device = "cuda", startup_cost = 20, call_cost = 1,
     detects = { placement = true, stray_reads = false, uninitialised_locals = false },
   },
   build = build,

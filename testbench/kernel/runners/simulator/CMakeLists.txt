@@ -17,7 +17,12 @@ target_include_directories(simulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(simulator PRIVATE -O2 -fno-sanitize=all -fcf-protection=none)
 target_link_options(simulator PRIVATE -fno-sanitize=all LINKER:-Bsymbolic-functions)
 target_link_libraries(simulator PRIVATE PkgConfig::DW PkgConfig::ELF m ${CMAKE_DL_LIBS})
-add_dependencies(lua_core simulator)
+
+add_worker(simulator_worker simulator-worker ../worker/host.c ../worker/simulator.c)
+set_target_properties(simulator_worker PROPERTIES INSTALL_RPATH $ORIGIN/simulator)
+target_link_libraries(simulator_worker PRIVATE simulator)
+target_link_options(simulator_worker PRIVATE LINKER:--wrap=vnw_run,--wrap=vnw_invoke)
+install(TARGETS simulator_worker DESTINATION ${lua_modules} COMPONENT cuda)
 
 # Headers that only lead to others.
 set(headers ${PROJECT_BINARY_DIR}/${home}/headers)
@@ -27,6 +32,7 @@ function(write_headers text)
   endforeach()
 endfunction()
 
+write_headers("#define VNS_BUILT_FOR ${CUDAToolkit_VERSION_MAJOR}" simulator/version.h)
 write_headers("" device_atomic_functions.h device_functions.h device_launch_parameters.h
               math_functions.h sm_20_atomic_functions.h sm_30_intrinsics.h sm_32_intrinsics.h
               sm_60_atomic_functions.h sm_61_intrinsics.h)
@@ -49,11 +55,6 @@ write_headers("${as_on_host}" cuComplex.h cufft.h curand.h curand_kernel.h)
 write_headers("#include <cuda_bf16.h>\n${as_on_host}" cublasLt.h cublas_v2.h cuda_fp4.h cuda_fp6.h
               cuda_fp8.h)
 
-# Where the toolkit was when this was built.
-get_filename_component(toolkit ${CUDAToolkit_BIN_DIR} DIRECTORY)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${home}/toolkit CONTENT "${toolkit}\n")
-
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/${home}/include SYMBOLIC)
 install(TARGETS simulator DESTINATION ${home} COMPONENT cuda)
 install(DIRECTORY include ${headers} DESTINATION ${home} COMPONENT cuda)
-install(FILES ${PROJECT_BINARY_DIR}/${home}/toolkit DESTINATION ${home} COMPONENT cuda)

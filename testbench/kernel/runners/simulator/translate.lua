@@ -137,6 +137,11 @@ function RULES.__global__(t, at)
   if tokens.are(list, i, "{") then list[at].text = "__attribute__((noipa))" end
 end
 
+---An inline function that nothing calls is not compiled.
+function RULES.main(t, at)
+  if #t.scopes == 0 and tokens.are(t.list, at - 1, "int", "main", "(") then t.list[at].text = "inline vns_main" end
+end
+
 RULES[";"] = function(t) t.is_kernel, t.bounds = nil, nil end
 
 RULES["{"] = function(t, at)

@@ -17,9 +17,14 @@ add_worker(host_worker host-worker host.c)
 install(TARGETS host_worker DESTINATION ${lua_modules})
 
 if(with_cuda)
-  add_worker(cuda_worker cuda-worker cuda.c compile.c)
-  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
-  target_compile_definitions(cuda_worker PRIVATE VN_CUDA_HEADERS="${cuda_headers}")
-  target_link_libraries(cuda_worker PRIVATE CUDA::cudart CUDA::nvrtc)
+  add_worker(cuda_worker cuda-worker cuda.c)
+  target_link_libraries(cuda_worker PRIVATE CUDA::cudart)
   install(TARGETS cuda_worker DESTINATION ${lua_modules} COMPONENT cuda)
+
+  # What both CUDA runners read: the header that launches a kernel, and where the toolkit was found.
+  set(cuda_files ${PROJECT_BINARY_DIR}/${lua_modules}/cuda)
+  get_filename_component(toolkit ${CUDAToolkit_BIN_DIR} DIRECTORY)
+  file(CONFIGURE OUTPUT ${cuda_files}/toolkit CONTENT "${toolkit}\n")
+  configure_file(../cuda/launch.cuh ${cuda_files}/launch.cuh COPYONLY)
+  install(DIRECTORY ${cuda_files} DESTINATION ${lua_modules} COMPONENT cuda)
 endif()

@@ -27,8 +27,8 @@ __asm__(".pushsection .bss\n"
         "vns_dynamic_shared: .skip 1 << 20\n"
         ".popsection\n");
 
-/* The program defines it if it was compiled to flush subnormals. */
-extern const bool vns_flushes_subnormals __attribute__((weak, visibility("default")));
+static bool flushes_subnormals;
+void vns_flush_subnormals(void) { flushes_subnormals = true; }
 
 typedef struct kernel {
     const void *function;
@@ -162,7 +162,7 @@ static void run_staged(unsigned most_resident) {
                                     .array = VNS_NO_ARRAY,
                                     .name = "the dynamic shared memory"});
     const unsigned mode = _mm_getcsr();
-    if (&vns_flushes_subnormals) _mm_setcsr(mode | FLUSH_SUBNORMALS);
+    if (flushes_subnormals) _mm_setcsr(mode | FLUSH_SUBNORMALS);
     vns.kernel = staged.name;
     vns_run_grid(staged.run, staged.parameters, most_resident);
     _mm_setcsr(mode);

@@ -125,7 +125,7 @@ typedef struct line {
 
 static bool is_users(const char *file) {
     static const char *const others[] = {"/simulator/include/", "/simulator/headers/", "/include/cuda_",
-                                         "/include/vector_", "/include/c++/", "/usr/include/"};
+                                         "/include/vector_", "/cuda/launch.cuh", "/include/c++/", "/usr/include/"};
     for (size_t i = 0; file && i < sizeof others / sizeof *others; i++) {
         if (strstr(file, others[i])) return false;
     }

@@ -21,6 +21,9 @@ VNS_CALL void vns_stage(const char *name, void (*run)(const void *), const void 
 VNS_CALL void vns_launch(dim3 grid, dim3 block, size_t shared, cudaStream_t stream,
                          bool is_cooperative);
 
+/* For a program that was compiled with --ftz=true. */
+VNS_CALL void vns_flush_subnormals(void);
+
 /* Passes a kernel, as a function of no known type, the arguments that an array points to. */
 typedef void (*vns_caller)(const void *kernel, void **arguments);
 VNS_CALL void vns_register_kernel(const void *kernel, vns_caller caller);

@@ -19,7 +19,11 @@ extern "C" double tanh(double) noexcept __asm__("vns_tanh");
 
 #include <cuda_runtime.h>
 
+#include <simulator/version.h>
+
 #include "calls.h"
+
+static_assert(CUDART_VERSION / 1000 == VNS_BUILT_FOR, "the simulator was built for another major version of CUDA; set CUDA_HOME");
 
 /* The runtime sets these at each switch, so a thread never sees them change. As constants they are
  * not instrumented. */
@@ -83,6 +87,10 @@ template <int> void not_simulated();
 #include "launch.h"
 #include "reals.h"
 #include "threads.h"
+
+#ifdef VNS_FLUSHES_SUBNORMALS
+__attribute__((constructor)) static void vns_on_load() { vns_flush_subnormals(); }
+#endif
 
 #define __CUDACC__ 1
 #define __CUDA_ARCH__ 800

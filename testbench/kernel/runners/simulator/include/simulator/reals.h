@@ -57,6 +57,13 @@ inline void vns_sincosf(float x, float *s, float *c) { *s = sinf(x), *c = cosf(x
 #define __tanf tanf
 #define __tanhf tanhf
 #define __sincosf vns_sincosf
+#ifdef VNS_USES_FAST_MATH
+#define expf vns_expf
+#define exp10f vns_exp10f
+#define logf vns_logf
+#define log10f vns_log10f
+#define powf vns_powf
+#endif
 inline float __fdividef(float a, float b) { return fabsf(b) > 0x1p126f ? a * (1 / b * 0) : a / b; }
 inline float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
 inline float __frsqrt_rn(float x) { return rsqrtf(x); }
