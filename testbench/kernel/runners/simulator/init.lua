@@ -71,7 +71,7 @@ local function build(definition)
   own.flags = host_flags(definition.flags)
   own.links = tablex.filter(definition.links, function(name) return not NVIDIA_LIBRARIES[name] end)
   local before = Compiler.join(toolchain.headers(toolkit), { "-include", shared.LAUNCH_HEADER })
-  return shared.build(own, {
+  local programs = shared.build(own, {
     worker = worker,
     translate = function(text) return translate(text, refusals) end,
     linked = function(output) refuse_unsimulated(output, refusals) end,
@@ -82,6 +82,11 @@ local function build(definition)
       return Compiler.join(program, step == "preprocess" and before or { before[1] }, words, toolchain.COMPILE)
     end,
   })
+  for _, program in ipairs(programs) do
+    local names = tablex.imap(function(argument) return argument.name .. "," end, program.signature.arguments)
+    table.insert(program.environment, "VERNIER_PARAMETERS=" .. table.concat(names))
+  end
+  return programs
 end
 
 ---@type vernier.Runner

@@ -14,11 +14,12 @@ void __real_vnw_invoke(vnw_call *call);
 
 VNS_CALL const int64_t *vnw_launch_numbers(void) { return vnw_current()->request.launch; }
 
-/* The parent knows an array's name and shape, and puts them in place of $N. */
+/* VERNIER_PARAMETERS has the signature's names, with a comma after each. */
 static const char *name_of(int index) {
-    static char names[VNW_MOST_ARGUMENTS][8];
-    if (!*names[index]) snprintf(names[index], sizeof *names, "$%d", index + 1);
-    return names[index];
+    static const char *names[VNW_MOST_ARGUMENTS];
+    char *list = *names ? NULL : getenv("VERNIER_PARAMETERS");
+    for (int i = 0; list && i < VNW_MOST_ARGUMENTS; i++) names[i] = strsep(&list, ",");
+    return names[index] ? names[index] : "an array";
 }
 
 static void send(const vns_report *report) {
@@ -42,6 +43,7 @@ void __wrap_vnw_invoke(vnw_call *call) {
                                    .name = name_of(i),
                                    .start = call->pointers[i],
                                    .size = (size_t)placement->span,
+.element_size = (size_t)call->arguments[i].element_size,
                                    .readable_after = (size_t)placement->padding,
                                    .is_read_only = !placement->may_change,
                                    .is_host = call->arguments[i].flags & VNW_ON_HOST});

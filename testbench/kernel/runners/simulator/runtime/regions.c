@@ -65,6 +65,7 @@ void vns_each_region(void (*visit)(vns_region *)) {
 void vns_add_array(const vns_array *array) {
     vns_add_region((vns_region){.start = (uintptr_t)array->start,
                                 .size = array->size,
+.element_size = array->element_size,
                                 .readable_after = array->readable_after,
                                 .space = array->is_host ? VNS_PAGEABLE : VNS_GLOBAL,
                                 .is_read_only = array->is_read_only,

@@ -76,6 +76,9 @@ const char *vns_who(void) {
 
 const char *vns_byte_name(const vns_region *region, uintptr_t address) {
     const long long offset = (long long)(address - region->start);
+    if (region->element_size) {
+        return vns_text("%s[%lld]", region->name, offset / (long long)region->element_size);
+    }
     if (region->is_allocated) {
         return vns_text("byte %lld of the memory allocated at %s", offset,
                         vns_line(region->allocated_at));

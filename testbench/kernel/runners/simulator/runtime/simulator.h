@@ -24,7 +24,7 @@ typedef struct vns_array {
     int id;
     const char *name; /* borrowed */
     void *start;
-    size_t size, readable_after;
+    size_t size, element_size, readable_after;
     bool is_read_only, is_host;
 } vns_array;
 

@@ -69,6 +69,7 @@ typedef struct vns_page {
 typedef struct vns_region {
     uintptr_t start;
     size_t size, readable_after;
+    size_t element_size; /* 0 if unknown */
     vns_space space;
     bool is_read_only, starts_unwritten, is_allocated, is_mangled; /* the last is of the name */
     int array;
