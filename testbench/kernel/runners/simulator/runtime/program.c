@@ -23,11 +23,7 @@ typedef struct tls_index {
     size_t module, offset;
 } tls_index;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the loader and the C++ library name these. */
-void *__tls_get_addr(tls_index *index);
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status)
-    __attribute__((weak));
-/* NOLINTEND(bugprone-reserved-identifier) */
+void *__tls_get_addr(tls_index *index); /* NOLINT(bugprone-reserved-identifier): the loader's */
 
 bool vns_is_near_shared(uintptr_t address) {
     return (shared_size && address - shared_start + VNS_PAGE < shared_size + VNS_PAGE) ||
@@ -111,7 +107,10 @@ uintptr_t vns_function_at(uintptr_t place) {
 }
 
 const char *vns_variable_name(const char *symbol) {
-    char *whole = __cxa_demangle && *symbol == '_' ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+    char *(*demangle)(const char *, char *, size_t *, int *) =
+        library && *symbol == '_' ? dlsym(library, "__cxa_demangle") : NULL;
+    char *whole = demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;
     const char *colon = whole ? strrchr(whole, ':') : NULL;
     const char *name = vns_text("%s", colon ? colon + 1 : whole ? whole : symbol);
     free(whole);

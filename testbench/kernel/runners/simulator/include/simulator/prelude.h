@@ -26,10 +26,9 @@ extern "C" double tanh(double) noexcept __asm__("vns_tanh");
 static_assert(CUDART_VERSION / 1000 == VNS_BUILT_FOR, "the simulator was built for another major version of CUDA; set CUDA_HOME");
 
 /* The runtime sets these at each switch, so a thread never sees them change. As constants they are
- * not instrumented. */
+ * not instrumented; a dim3 would be, since it has a constructor. */
 extern "C" {
-extern const uint3 threadIdx, blockIdx;
-extern const dim3 blockDim, gridDim;
+extern const uint3 threadIdx, blockIdx, blockDim, gridDim;
 extern const unsigned vns_rank;
 extern char vns_dynamic_shared[];
 }
