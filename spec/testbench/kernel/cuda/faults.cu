@@ -156,7 +156,7 @@ BY_KERNEL(counts_not_cleared, 1, 32) {
 // uninitialised memory: allocated at | @
 SAMPLE(fault_workspace_not_written) {
     float *work;
-    cudaMalloc(&work, n * sizeof *work);                           // here
+    cudaMalloc(&work, n * sizeof *work);                          // here
     cudaMemcpy(y, work, n * sizeof *y, cudaMemcpyDeviceToDevice); // here
 }
 

@@ -20,7 +20,8 @@ __global__ void of_a_warp(float *y) {
     EXPECT(__any_sync(ALL, lane == 7) && !__all_sync(ALL, lane != 7));
     EXPECT(__match_any_sync(ALL, lane / 16) == (lane < 16 ? 0xffff : 0xffff0000));
     EXPECT(__reduce_add_sync(ALL, lane) == 496 && __reduce_min_sync(ALL, 3 - lane) == -28);
-    EXPECT(__syncthreads_count(lane < 5) == 5 && !__syncthreads_and(lane) && __syncthreads_or(lane));
+    EXPECT(__syncthreads_count(lane < 5) == 5 && !__syncthreads_and(lane) &&
+           __syncthreads_or(lane));
 }
 
 __global__ void of_a_thread(const float *x, float *y) {
@@ -35,7 +36,8 @@ __global__ void of_a_thread(const float *x, float *y) {
     EXPECT(__float2int_rn(2.5f * one) == 2 && __float2int_ru(-1.5f * one) == -1);
     EXPECT(__float2int_rz(1e30f * one) == INT_MAX && __float2uint_rn(-one) == 0);
     EXPECT(__float2int_rd(NAN * one) == 0 && __int2float_ru(16777217 * u) == 16777218.0f);
-    EXPECT(__fadd_ru(one, 1e-20f) > 1 && __fadd_rz(one, -1e-20f) < 1 && __fadd_rn(one, 1e-20f) == 1);
+    EXPECT(__fadd_ru(one, 1e-20f) > 1 && __fadd_rz(one, -1e-20f) < 1 &&
+           __fadd_rn(one, 1e-20f) == 1);
     EXPECT(__saturatef(3 * one) == 1 && __saturatef(NAN * one) == 0 && min(NAN * one, one) == 1);
     EXPECT(sinpif(3 * one) == 0 && cospif(one) == -1 && rsqrt(4.0 * one) == 0.5);
     NEAR(erfinv(0.9 * one), 1.1630871536766743);
@@ -44,11 +46,13 @@ __global__ void of_a_thread(const float *x, float *y) {
     NEAR(erfcx(20.0 * one), 0.028174348741051323);
     NEAR(__expf(one), 2.718281828459045);
     EXPECT(__hfma(half(1.5f * one), half(683.0f), half(0x1p-14f)) == half(1025.0f));
-    EXPECT(__half2int_rd(half(-0.5f * one)) == -1 && hsqrt(nv_bfloat16(9 * one)) == nv_bfloat16(3.0f));
+    EXPECT(__half2int_rd(half(-0.5f * one)) == -1 &&
+           hsqrt(nv_bfloat16(9 * one)) == nv_bfloat16(3.0f));
     EXPECT(float(__nv_fp8_e4m3(1000 * one)) == 448);
     __shared__ unsigned counter;
     counter = 5;
-    EXPECT(atomicInc(&counter, 5) == 5 && atomicDec(&counter, 9) == 0 && atomicMin(&counter, 2) == 9);
+    EXPECT(atomicInc(&counter, 5) == 5 && atomicDec(&counter, 9) == 0 &&
+           atomicMin(&counter, 2) == 9);
 }
 
 SAMPLE(intrinsics) {

@@ -24,7 +24,8 @@ enum Flags { ATOMICS, VOLATILE, RELEASE };
 enum { NOTHING, PARTIAL, WHOLE };
 
 template <Flags HOW> __device__ void publish(int *flag, int state) {
-    if (HOW == RELEASE) return cuda::atomic_ref<int>(*flag).store(state, cuda::memory_order_release);
+    if (HOW == RELEASE)
+        return cuda::atomic_ref<int>(*flag).store(state, cuda::memory_order_release);
     __threadfence();
     if (HOW == ATOMICS) atomicExch(flag, state);
     if (HOW == VOLATILE) *(volatile int *)flag = state;

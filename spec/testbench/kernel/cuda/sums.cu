@@ -75,7 +75,8 @@ BY_KERNEL(under_a_lock) {
 BY_KERNEL(in_tiles) {
     const auto tile = cg::tiled_partition<8>(cg::tiled_partition<32>(cg::this_thread_block()));
     const float total = cg::reduce(tile, own(x, n), cg::plus<float>());
-    if (tile.thread_rank() == 0) cuda::atomic_ref<float, cuda::thread_scope_device>(*y).fetch_add(total);
+    if (tile.thread_rank() == 0)
+        cuda::atomic_ref<float, cuda::thread_scope_device>(*y).fetch_add(total);
 }
 
 BY_KERNEL(in_coalesced_groups) {
@@ -153,7 +154,8 @@ SAMPLE(sum_through_a_pipeline) { pipelined<<<1, THREADS>>>(x, y, n); }
 
 __device__ unsigned tickets = 0;
 
-template <bool ALL_FENCE> __global__ void last_block(const float *x, float *parts, float *y, int n) {
+template <bool ALL_FENCE>
+__global__ void last_block(const float *x, float *parts, float *y, int n) {
     __shared__ bool is_last;
     const float total = block_sum(own(x, n));
     if (threadIdx.x == (ALL_FENCE ? 77 : 0)) parts[blockIdx.x] = total;

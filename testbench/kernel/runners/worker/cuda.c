@@ -1,5 +1,6 @@
-/* Runs a kernel on a GPU, with each array between zones of poison. A write there is seen afterwards,
- * and a read spoils the result. An error of the device ends the process, sticky or not. */
+/* Runs a kernel on a GPU, with each array between zones of poison. A write there is seen
+ * afterwards, and a read spoils the result. An error of the device ends the process, sticky or not.
+ */
 #include <cuda_runtime_api.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,7 +117,8 @@ void vnw_run(vnw_call *call) {
     vnw_repeat(call, 1);
     for (int i = 0; i < count; i++) {
         block *b = &blocks[i];
-        if (call->placements[i].owner == i && b->device) vnw_each_part(call, i, b->host, download, b);
+        if (call->placements[i].owner == i && b->device)
+            vnw_each_part(call, i, b->host, download, b);
     }
     for (int i = 0; i < count; i++) {
         if (call->pointers[i]) vnw_inspect(call, i, blocks[call->placements[i].owner].host);

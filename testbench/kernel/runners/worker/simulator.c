@@ -43,7 +43,7 @@ void __wrap_vnw_invoke(vnw_call *call) {
                                    .name = name_of(i),
                                    .start = call->pointers[i],
                                    .size = (size_t)placement->span,
-.element_size = (size_t)call->arguments[i].element_size,
+                                   .element_size = (size_t)call->arguments[i].element_size,
                                    .readable_after = (size_t)placement->padding,
                                    .is_read_only = !placement->may_change,
                                    .is_host = call->arguments[i].flags & VNW_ON_HOST});

@@ -99,7 +99,8 @@ class coalesced_group : public thread_group {
     }
     unsigned by_rank(unsigned lanes) const {
         unsigned ranks = 0, rank = 0;
-        for (unsigned left = mask; left; left &= left - 1) ranks |= !!(lanes & left & -left) << rank++;
+        for (unsigned left = mask; left; left &= left - 1)
+            ranks |= !!(lanes & left & -left) << rank++;
         return ranks;
     }
 };
@@ -138,14 +139,17 @@ template <unsigned SIZE, class Parent>
 thread_block_tile<SIZE, Parent> tiled_partition(const Parent &parent) {
     return thread_block_tile<SIZE, Parent>(tiled_partition(parent, SIZE));
 }
-template <class Label> coalesced_group labeled_partition(const coalesced_group &parent, Label label) {
+template <class Label>
+coalesced_group labeled_partition(const coalesced_group &parent, Label label) {
     return coalesced_group(__match_any_sync(parent.mask, label));
 }
 inline coalesced_group binary_partition(const coalesced_group &parent, bool side) {
     return labeled_partition(parent, side);
 }
 
-template <class Group> void sync(const Group &group, int line = __builtin_LINE()) { group.sync(line); }
+template <class Group> void sync(const Group &group, int line = __builtin_LINE()) {
+    group.sync(line);
+}
 template <class Group> auto thread_rank(const Group &group) { return group.thread_rank(); }
 template <class Group> auto group_size(const Group &group) { return group.size(); }
 
@@ -166,10 +170,12 @@ VNS_OPERATOR(bit_xor, a ^ b)
 #undef VNS_OPERATOR
 
 template <class T, class Op> auto reduce(const coalesced_group &group, T value, Op op) {
-    return vns::reduce_lanes<decltype(op(value, value))>("reduce", group.mask, group.mask, value, op);
+    return vns::reduce_lanes<decltype(op(value, value))>("reduce", group.mask, group.mask, value,
+                                                         op);
 }
 
-template <class T, class Op = plus<T>> T inclusive_scan(const coalesced_group &group, T value, Op op = {}) {
+template <class T, class Op = plus<T>>
+T inclusive_scan(const coalesced_group &group, T value, Op op = {}) {
     vns::in_warp("a scan", group.mask, group.mask, value, [&](vns::members<T> all) {
         const T *before = nullptr;
         for (unsigned i = 0; i < all.count; i++) {
@@ -180,7 +186,8 @@ template <class T, class Op = plus<T>> T inclusive_scan(const coalesced_group &g
     return value;
 }
 
-template <class T, class Op = plus<T>> T exclusive_scan(const coalesced_group &group, T value, Op op = {}) {
+template <class T, class Op = plus<T>>
+T exclusive_scan(const coalesced_group &group, T value, Op op = {}) {
     const T before = group.shfl_up(inclusive_scan(group, value, op), 1);
     return group.thread_rank() == 0 ? T{} : before;
 }
@@ -196,7 +203,8 @@ void memcpy_async(const Group &group, T *to, size_t room, const T *from, size_t 
     memcpy_async(group, to, from, min(room, count) * sizeof(T));
 }
 
-template <unsigned LEFT, class Group> void wait_prior(const Group &group, int line = __builtin_LINE()) {
+template <unsigned LEFT, class Group>
+void wait_prior(const Group &group, int line = __builtin_LINE()) {
     vns_await_copies(LEFT);
     group.sync(line);
 }

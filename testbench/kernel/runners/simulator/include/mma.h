@@ -84,7 +84,8 @@ void store_matrix_sync(typename Fragment::storage_element_type *tile, const Frag
 }
 
 template <int M, int N, int K, class D, class T, class LayoutA, class LayoutB, class C>
-void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<matrix_a, M, N, K, T, LayoutA> &a,
+void mma_sync(fragment<accumulator, M, N, K, D> &d,
+              const fragment<matrix_a, M, N, K, T, LayoutA> &a,
               const fragment<matrix_b, M, N, K, T, LayoutB> &b,
               const fragment<accumulator, M, N, K, C> &c, bool saturates = false) {
     vns_fragments own;

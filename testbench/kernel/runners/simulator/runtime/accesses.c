@@ -39,11 +39,13 @@ static _Noreturn void report_stray(uintptr_t address, bool writes, uintptr_t pla
                   vns_line(place));
     }
     const bool is_host = nearest && nearest->space == VNS_PAGEABLE && distance < NEAR;
-    const bool is_near = is_shared || (distance < NEAR && nearest->space != VNS_VARIABLE) ||
-                         distance < VNS_PAGE;
+    const bool is_near =
+        is_shared || (distance < NEAR && nearest->space != VNS_VARIABLE) || distance < VNS_PAGE;
     if (is_host || (!is_near && is_mapped(address))) {
-        vns_fault("host pointer", "%s %s the host's memory at %s, through a pointer that is not "
-                  "from cudaMalloc", vns_who(), verb, vns_line(place));
+        vns_fault("host pointer",
+                  "%s %s the host's memory at %s, through a pointer that is not "
+                  "from cudaMalloc",
+                  vns_who(), verb, vns_line(place));
     }
     if (distance < FAR && address >= NULL_PAGES) report_outside(nearest, address, writes, place);
     vns_fault("crash", "%s %s through %s at %s%s", vns_who(), verb,
@@ -112,10 +114,11 @@ vns_region *vns_check_access(uintptr_t address, size_t size, vns_access access, 
 void vns_require_alignment(uintptr_t address, size_t alignment, uintptr_t place) {
     if (address % alignment == 0 || address - vns.stack < vns.stack_size) return;
     const vns_region *region = vns_region_at(address);
-    vns_fault("misaligned access", "%s uses %s at %s as a type that needs an alignment of %zu, but "
-              "the address is %zu past one", vns_who(),
-              region ? vns_byte_name(region, address) : "memory", vns_line(place), alignment,
-              address % alignment);
+    vns_fault("misaligned access",
+              "%s uses %s at %s as a type that needs an alignment of %zu, but "
+              "the address is %zu past one",
+              vns_who(), region ? vns_byte_name(region, address) : "memory", vns_line(place),
+              alignment, address % alignment);
 }
 
 static void *checked_move(void *to, const void *from, size_t size, uintptr_t place) {
@@ -177,7 +180,8 @@ typedef struct type_mismatch {
 } type_mismatch;
 
 VNS_CALL void __ubsan_handle_type_mismatch_v1(const type_mismatch *mismatch, uintptr_t address) {
-    if (vns.thread) vns_require_alignment(address, (size_t)1 << mismatch->log_alignment, VNS_CALLER);
+    if (vns.thread)
+        vns_require_alignment(address, (size_t)1 << mismatch->log_alignment, VNS_CALLER);
 }
 
 /* NOLINTEND(bugprone-reserved-identifier) */

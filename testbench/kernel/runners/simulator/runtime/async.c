@@ -1,5 +1,5 @@
-/* Asynchronous copies, and the split barriers that can await them. The bytes are copied at once, but
- * any use of them is a race until the copy has been awaited. */
+/* Asynchronous copies, and the split barriers that can await them. The bytes are copied at once,
+ * but any use of them is a race until the copy has been awaited. */
 #include <string.h>
 
 #include "state.h"
@@ -72,7 +72,8 @@ void vns_hand_copies_to(vns_split_barrier *barrier) {
 
 void vns_split_init(vns_split_barrier *barrier, int expected) {
     if (!vns_is_near_shared((uintptr_t)barrier)) {
-        vns_fault(NULL, "%s: a barrier outside shared memory is not simulated", vns_line(VNS_CALLER));
+        vns_fault(NULL, "%s: a barrier outside shared memory is not simulated",
+                  vns_line(VNS_CALLER));
     }
     vns_check_access((uintptr_t)barrier, sizeof *barrier, VNS_WRITE, VNS_CALLER, 0);
     *barrier = (vns_split_barrier){.mark = INITIALISED, .expected = expected, .missing = expected};

@@ -21,7 +21,8 @@ static uint64_t begin(uintptr_t address, size_t size, unsigned flags, uintptr_t 
         vns_require_alignment(address, size, place);
         if (!stores) note_idle_read(address, place);
         /* A swap's seed must still be in the cell, so a thread gives way only after a swap. */
-        if (stores && !(flags & VNS_COMPARES)) vns_maybe_let_others_run(!vns_is_near_shared(address));
+        if (stores && !(flags & VNS_COMPARES))
+            vns_maybe_let_others_run(!vns_is_near_shared(address));
         if (flags & VNS_COMPARES) vns.block->has_swaps = true;
     }
     const vns_access access = !stores                ? VNS_ATOMIC_READ

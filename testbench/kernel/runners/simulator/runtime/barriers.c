@@ -80,8 +80,10 @@ void vns_grid_barrier(void) {
     static uint64_t arrived, generation;
     const uintptr_t place = VNS_CALLER;
     if (!vns.is_cooperative) {
-        vns_fault("invalid launch", "%s synchronises the grid at %s, which needs "
-                  "cudaLaunchCooperativeKernel", vns.kernel, vns_line(place));
+        vns_fault("invalid launch",
+                  "%s synchronises the grid at %s, which needs "
+                  "cudaLaunchCooperativeKernel",
+                  vns.kernel, vns_line(place));
     }
     wait_at_barrier(GRID_BARRIER, false, NULL, NULL, place);
     if (vns.block->arrived == 0 && !vns.block->is_at_grid_barrier) {
@@ -134,7 +136,9 @@ static void open_meeting_if_complete(const vns_thread *thread) {
     if (thread->meeting == VNS_VOTE) vote(lanes, members);
     if (thread->meeting == VNS_COMBINE) {
         if (thread->needed & ~members) {
-            vns_fault("warp mask", "in %s, thread %s calls %s at %s, which needs lane %d, but that has exited or does not exist",
+            vns_fault("warp mask",
+                      "in %s, thread %s calls %s at %s, which needs lane %d, but that has exited "
+                      "or does not exist",
                       vns.kernel, vns_thread_name(thread->rank), thread->name,
                       vns_line(thread->place), __builtin_ctz(thread->needed & ~members));
         }
@@ -151,8 +155,10 @@ static uint64_t meet(const char *name, vns_meeting meeting, unsigned mask, uintp
     vns_thread *thread = vns.thread;
     const unsigned lane = thread->rank % VNS_WARP;
     if (!(mask >> lane & 1)) {
-        vns_fault("warp mask", "%s calls %s at %s with the mask 0x%08x, which leaves out its own "
-                  "lane, %u", vns_who(), name, vns_line(place), mask, lane);
+        vns_fault("warp mask",
+                  "%s calls %s at %s with the mask 0x%08x, which leaves out its own "
+                  "lane, %u",
+                  vns_who(), name, vns_line(place), mask, lane);
     }
     thread->name = name, thread->meeting = meeting, thread->mask = mask, thread->place = place;
     vns_warp_of(thread->rank)->waiting |= 1U << lane;
@@ -202,7 +208,8 @@ unsigned vns_active_lanes(void) {
     vns_let_others_run();
     if (warp->asking & own) {
         unsigned active = 0;
-        VNS_EACH_LANE(lane, warp->asking) active |= (unsigned)(lanes[lane].place == thread->place) << lane;
+        VNS_EACH_LANE(lane, warp->asking)
+        active |= (unsigned)(lanes[lane].place == thread->place) << lane;
         if (vns_random() % CALLS_PER_SPLIT_WARP == 0) active &= own | vns_random();
         VNS_EACH_LANE(lane, active) lanes[lane].result = active;
         warp->asking &= ~active;
@@ -221,7 +228,8 @@ void vns_leave_barriers(void) {
     block->live--;
     if (thread->has_reached_end) block->past_end = thread;
     VNS_EACH_LANE(lane, warp->waiting) {
-        if (warp->waiting >> lane & 1) open_meeting_if_complete(thread - thread->rank % VNS_WARP + lane);
+        if (warp->waiting >> lane & 1)
+            open_meeting_if_complete(thread - thread->rank % VNS_WARP + lane);
     }
     if (block->arrived == 0) return;
     require_no_thread_past_end();

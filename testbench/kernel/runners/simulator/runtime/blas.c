@@ -108,7 +108,8 @@ static void *use(const matrix *x, int index, int64_t rows, int64_t columns, bool
     }
     vns_require_alignment((uintptr_t)start, (size_t)size, place);
     for (int64_t column = 0; column < columns; column++) {
-        vns_operation_access(start + column * x->leading * size, (size_t)(rows * size), writes, place);
+        vns_operation_access(start + column * x->leading * size, (size_t)(rows * size), writes,
+                             place);
     }
     return (void *)start;
 }
@@ -116,7 +117,8 @@ static void *use(const matrix *x, int index, int64_t rows, int64_t columns, bool
 /* The lines of an operand, each of `k` consecutive doubles. */
 static double *gather(const product *p, const matrix *x, int index, int lines, bool is_along,
                       uintptr_t place) {
-    const void *start = use(x, index, is_along ? p->k : lines, is_along ? lines : p->k, false, place);
+    const void *start =
+        use(x, index, is_along ? p->k : lines, is_along ? lines : p->k, false, place);
     double *values = vns_allocate((size_t)lines * (size_t)p->k * sizeof *values);
     for (int64_t i = 0; i < lines; i++) {
         for (int64_t j = 0; j < p->k; j++) {
@@ -147,7 +149,8 @@ static void multiply_one(const product *p, int index, double alpha, double beta,
             const int64_t at = column * p->c.leading + row;
             double sum = beta == 0 ? 0 : beta * load(c, at, p->c.type);
             if (has_terms) {
-                sum += alpha * dot(a + row * p->k, b + column * p->k, p->k, type_of_sums(p->compute));
+                sum +=
+                    alpha * dot(a + row * p->k, b + column * p->k, p->k, type_of_sums(p->compute));
             }
             store(c, at, p->c.type, sum);
         }
@@ -160,16 +163,19 @@ static double scalar(cublasHandle_t handle, const void *value, cudaDataType type
     if (handle->pointers == CUBLAS_POINTER_MODE_DEVICE) {
         vns_operation_access(value, size_of(type, place), false, place);
     } else if (region && region->space == VNS_GLOBAL) {
-        vns_fault("host pointer", "the call at %s takes a scalar in the device's memory for the "
-                  "host's", vns_line(place));
+        vns_fault("host pointer",
+                  "the call at %s takes a scalar in the device's memory for the "
+                  "host's",
+                  vns_line(place));
     }
     return load(value, 0, type);
 }
 
 static void require_leading(const char *name, int64_t leading, int rows, uintptr_t place) {
     if (leading >= (rows > 1 ? rows : 1)) return;
-    vns_fault("invalid launch", "cuBLAS refuses the call at %s: %s is %lld, for a matrix of %d rows",
-              vns_line(place), name, (long long)leading, rows);
+    vns_fault("invalid launch",
+              "cuBLAS refuses the call at %s: %s is %lld, for a matrix of %d rows", vns_line(place),
+              name, (long long)leading, rows);
 }
 
 static cublasStatus_t multiply(cublasHandle_t handle, product p, uintptr_t place) {
@@ -206,10 +212,16 @@ static cublasStatus_t multiply_vector(cublasHandle_t handle, product p, uintptr_
 #define HEAD cublasHandle_t handle, cublasOperation_t ta, cublasOperation_t tb, int m, int n, int k
 #define MULTIPLY(batch, compute, type_a, type_b, type_c, sa, sb, sc, is_list)                      \
     return multiply(handle,                                                                        \
-                    (product){m, n, k, batch, alpha, beta,                                         \
+                    (product){m,                                                                   \
+                              n,                                                                   \
+                              k,                                                                   \
+                              batch,                                                               \
+                              alpha,                                                               \
+                              beta,                                                                \
                               {a, type_a, lda, sa, ta != CUBLAS_OP_N, is_list},                    \
                               {b, type_b, ldb, sb, tb != CUBLAS_OP_N, is_list},                    \
-                              {c, type_c, ldc, sc, false, is_list}, compute},                      \
+                              {c, type_c, ldc, sc, false, is_list},                                \
+                              compute},                                                            \
                     VNS_CALLER)
 
 #define TYPED(T, gemm, batched, strided, type, compute)                                            \
@@ -227,15 +239,27 @@ static cublasStatus_t multiply_vector(cublasHandle_t handle, product p, uintptr_
                                     int ldc, long long sc, int batch) {                            \
         MULTIPLY(batch, compute, type, type, type, sa, sb, sc, false);                             \
     }
-TYPED(half, cublasHgemm, cublasHgemmBatched, cublasHgemmStridedBatched, CUDA_R_16F, CUBLAS_COMPUTE_16F)
-TYPED(float, cublasSgemm, cublasSgemmBatched, cublasSgemmStridedBatched, CUDA_R_32F, CUBLAS_COMPUTE_32F)
-TYPED(double, cublasDgemm, cublasDgemmBatched, cublasDgemmStridedBatched, CUDA_R_64F, CUBLAS_COMPUTE_64F)
+TYPED(half, cublasHgemm, cublasHgemmBatched, cublasHgemmStridedBatched, CUDA_R_16F,
+      CUBLAS_COMPUTE_16F)
+TYPED(float, cublasSgemm, cublasSgemmBatched, cublasSgemmStridedBatched, CUDA_R_32F,
+      CUBLAS_COMPUTE_32F)
+TYPED(double, cublasDgemm, cublasDgemmBatched, cublasDgemmStridedBatched, CUDA_R_64F,
+      CUBLAS_COMPUTE_64F)
 
 #define GEMV(T, name, type, compute)                                                               \
     cublasStatus_t name(cublasHandle_t handle, cublasOperation_t ta, int m, int n, const T *alpha, \
-                        const T *a, int lda, const T *x, int incx, const T *beta, T *y, int incy) { \
-        const product p = {m, n, 0, 1, alpha, beta, {a, type, lda, 0, ta != CUBLAS_OP_N},          \
-                           {x, type, incx}, {y, type, incy}, compute};                             \
+                        const T *a, int lda, const T *x, int incx, const T *beta, T *y,            \
+                        int incy) {                                                                \
+        const product p = {m,                                                                      \
+                           n,                                                                      \
+                           0,                                                                      \
+                           1,                                                                      \
+                           alpha,                                                                  \
+                           beta,                                                                   \
+                           {a, type, lda, 0, ta != CUBLAS_OP_N},                                   \
+                           {x, type, incx},                                                        \
+                           {y, type, incy},                                                        \
+                           compute};                                                               \
         return multiply_vector(handle, p, VNS_CALLER);                                             \
     }
 GEMV(float, cublasSgemv, CUDA_R_32F, CUBLAS_COMPUTE_32F_PEDANTIC)
@@ -244,8 +268,8 @@ GEMV(double, cublasDgemv, CUDA_R_64F, CUBLAS_COMPUTE_64F)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 cublasStatus_t cublasSgemmEx(HEAD, const float *alpha, const void *a, cudaDataType type_a, int lda,
-                             const void *b, cudaDataType type_b, int ldb, const float *beta, void *c,
-                             cudaDataType type_c, int ldc) {
+                             const void *b, cudaDataType type_b, int ldb, const float *beta,
+                             void *c, cudaDataType type_c, int ldc) {
     MULTIPLY(1, CUBLAS_COMPUTE_32F, type_a, type_b, type_c, 0, 0, 0, false);
 }
 
@@ -256,18 +280,20 @@ cublasStatus_t cublasGemmEx(HEAD, const void *alpha, const void *a, cudaDataType
     MULTIPLY(1, compute, type_a, type_b, type_c, 0, 0, 0, false);
 }
 
-cublasStatus_t cublasGemmBatchedEx(HEAD, const void *alpha, const void *const a[], cudaDataType type_a,
-                                   int lda, const void *const b[], cudaDataType type_b, int ldb,
-                                   const void *beta, void *const c[], cudaDataType type_c, int ldc,
-                                   int batch, cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
+cublasStatus_t cublasGemmBatchedEx(HEAD, const void *alpha, const void *const a[],
+                                   cudaDataType type_a, int lda, const void *const b[],
+                                   cudaDataType type_b, int ldb, const void *beta, void *const c[],
+                                   cudaDataType type_c, int ldc, int batch,
+                                   cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
     MULTIPLY(batch, compute, type_a, type_b, type_c, 0, 0, 0, true);
 }
 
-cublasStatus_t cublasGemmStridedBatchedEx(HEAD, const void *alpha, const void *a, cudaDataType type_a,
-                                          int lda, long long sa, const void *b, cudaDataType type_b,
-                                          int ldb, long long sb, const void *beta, void *c,
-                                          cudaDataType type_c, int ldc, long long sc, int batch,
-                                          cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
+cublasStatus_t cublasGemmStridedBatchedEx(HEAD, const void *alpha, const void *a,
+                                          cudaDataType type_a, int lda, long long sa, const void *b,
+                                          cudaDataType type_b, int ldb, long long sb,
+                                          const void *beta, void *c, cudaDataType type_c, int ldc,
+                                          long long sc, int batch, cublasComputeType_t compute,
+                                          cublasGemmAlgo_t algorithm) {
     MULTIPLY(batch, compute, type_a, type_b, type_c, sa, sb, sc, false);
 }
 
@@ -300,7 +326,8 @@ cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace, size_t
 }
 
 const char *cublasGetStatusName(cublasStatus_t status) {
-    return status == CUBLAS_STATUS_SUCCESS ? "CUBLAS_STATUS_SUCCESS" : "CUBLAS_STATUS_NOT_INITIALIZED";
+    return status == CUBLAS_STATUS_SUCCESS ? "CUBLAS_STATUS_SUCCESS"
+                                           : "CUBLAS_STATUS_NOT_INITIALIZED";
 }
 
 const char *cublasGetStatusString(cublasStatus_t status) { return cublasGetStatusName(status); }

@@ -39,11 +39,11 @@ __asm__(".pushsection .text\n"
 static char *new_stack(void) {
     const size_t mapping = made / STACKS_PER_MAPPING;
     if (made % STACKS_PER_MAPPING == 0) {
-        void *start = mapping == MOST_MAPPINGS
-                          ? MAP_FAILED
-                          : mmap(NULL, (size_t)STACK_BYTES * STACKS_PER_MAPPING,
-                                 PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void *start =
+            mapping == MOST_MAPPINGS
+                ? MAP_FAILED
+                : mmap(NULL, (size_t)STACK_BYTES * STACKS_PER_MAPPING, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED) vns_fault(NULL, "no memory for %zu threads at once", made + 1);
         madvise(start, (size_t)STACK_BYTES * STACKS_PER_MAPPING, MADV_NOHUGEPAGE);
         mappings[mapping] = start;
@@ -88,7 +88,8 @@ void vns_open_all_stacks(bool is_open) {
 
 bool vns_is_in_a_stack(uintptr_t address) {
     for (size_t i = 0; i * STACKS_PER_MAPPING < made; i++) {
-        if (address - (uintptr_t)mappings[i] < (size_t)STACK_BYTES * STACKS_PER_MAPPING) return true;
+        if (address - (uintptr_t)mappings[i] < (size_t)STACK_BYTES * STACKS_PER_MAPPING)
+            return true;
     }
     return false;
 }

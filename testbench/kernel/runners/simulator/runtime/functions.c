@@ -1,5 +1,5 @@
-/* The mathematical functions that CUDA has and the C library lacks, or has less accurately. They are
- * worked out in long double, so each is within CUDA's own bound. */
+/* The mathematical functions that CUDA has and the C library lacks, or has less accurately. They
+ * are worked out in long double, so each is within CUDA's own bound. */
 #include <math.h>
 
 #include "state.h"
@@ -44,7 +44,9 @@ static long double sine_pi(long double x) {
     return copysignl(sinl(M_PIl * (size > 0.5L ? 1 - size : size)), r);
 }
 
-static long double cosine_pi(long double x) { return sinl(M_PIl * (0.5L - fabsl(remainderl(x, 2)))); }
+static long double cosine_pi(long double x) {
+    return sinl(M_PIl * (0.5L - fabsl(remainderl(x, 2))));
+}
 
 #define DEFINE(name, formula)                                                                      \
     VNS_CALL double vns_##name(double x) { return (double)(formula); }                             \
@@ -57,8 +59,8 @@ DEFINE(cospi, cosine_pi(x))
 DEFINE(erfinv, inverse_erf(x))
 DEFINE(erfcinv, inverse_erfc(x))
 DEFINE(erfcx, scaled_erfc(x))
-DEFINE(normcdf, erfcl(-x * M_SQRT1_2l) / 2)
-DEFINE(normcdfinv, -M_SQRT2l * inverse_erfc(2.0L * x))
+DEFINE(normcdf, erfcl(-x *M_SQRT1_2l) / 2)
+DEFINE(normcdfinv, -M_SQRT2l *inverse_erfc(2.0L * x))
 
 VNS_CALL double vns_cbrt(double x) { return (double)cbrtl(x); }
 VNS_CALL double vns_cosh(double x) { return (double)coshl(x); }

@@ -72,8 +72,10 @@ void vns_register_kernel(const void *function, vns_caller caller) {
 
 void vns_require_nothing_staged(void) {
     if (!staged.run) return;
-    vns_fault(NULL, "%s is a __global__ function, so it needs a launch, which gives its grid and "
-              "block for the sizes", staged.name);
+    vns_fault(NULL,
+              "%s is a __global__ function, so it needs a launch, which gives its grid and "
+              "block for the sizes",
+              staged.name);
 }
 
 void vns_stage(const char *name, void (*run)(const void *), const void *parameters, size_t size,
@@ -107,7 +109,8 @@ static void check_shared(void) {
     const int most = kernel_of((void *)vns_function_at(staged.inside))->most_dynamic_shared;
     if (current.dynamic_shared > (size_t)most) {
         refuse_launch(vns_text("%zu bytes of shared memory need cudaFuncSetAttribute to raise "
-                               "cudaFuncAttributeMaxDynamicSharedMemorySize", total));
+                               "cudaFuncAttributeMaxDynamicSharedMemorySize",
+                               total));
     }
 }
 
@@ -154,13 +157,12 @@ static void run_staged(unsigned most_resident) {
                                                  .array = VNS_NO_ARRAY,
                                                  .name = "the kernel's parameters"});
     }
-    vns_region *shared =
-        vns_add_region((vns_region){.start = (uintptr_t)vns_dynamic_shared,
-                                    .size = current.dynamic_shared,
-                                    .space = VNS_SHARED,
-                                    .starts_unwritten = true,
-                                    .array = VNS_NO_ARRAY,
-                                    .name = "the dynamic shared memory"});
+    vns_region *shared = vns_add_region((vns_region){.start = (uintptr_t)vns_dynamic_shared,
+                                                     .size = current.dynamic_shared,
+                                                     .space = VNS_SHARED,
+                                                     .starts_unwritten = true,
+                                                     .array = VNS_NO_ARRAY,
+                                                     .name = "the dynamic shared memory"});
     const unsigned mode = _mm_getcsr();
     if (flushes_subnormals) _mm_setcsr(mode | FLUSH_SUBNORMALS);
     vns.kernel = staged.name;
@@ -176,7 +178,8 @@ static void run_staged(unsigned most_resident) {
 
 static void launch(dim3 grid, dim3 block, size_t shared, cudaStream_t stream, bool is_cooperative,
                    uintptr_t place) {
-    if (!staged.run) vns_fault(NULL, "%s: what is launched is no __global__ function", vns_line(place));
+    if (!staged.run)
+        vns_fault(NULL, "%s: what is launched is no __global__ function", vns_line(place));
     gridDim = grid, blockDim = block;
     current.number++;
     current.place = place, current.static_shared = 0, current.dynamic_shared = shared;
@@ -184,8 +187,9 @@ static void launch(dim3 grid, dim3 block, size_t shared, cudaStream_t stream, bo
     check_shared();
     vns.threads = block.x * block.y * block.z;
     vns.is_cooperative = is_cooperative;
-    const unsigned most_resident = vns_blocks_per_multiprocessor(vns.threads, shared) *
-                                   (is_cooperative ? COOPERATIVE_MULTIPROCESSORS : VNS_MULTIPROCESSORS);
+    const unsigned most_resident =
+        vns_blocks_per_multiprocessor(vns.threads, shared) *
+        (is_cooperative ? COOPERATIVE_MULTIPROCESSORS : VNS_MULTIPROCESSORS);
     if (is_cooperative && (double)grid.x * grid.y * grid.z > most_resident) {
         refuse_launch("the blocks of a cooperative launch must all fit the device at once");
     }
@@ -201,8 +205,10 @@ void vns_launch(dim3 grid, dim3 block, size_t shared, cudaStream_t stream, bool 
 static void stage_with(const void *function, void **arguments, uintptr_t place) {
     const vns_caller caller = kernel_of(function)->caller;
     if (!caller) {
-        vns_fault(NULL, "%s: the simulator cannot tell the parameters of this kernel; name the "
-                  "kernel in the call", vns_line(place));
+        vns_fault(NULL,
+                  "%s: the simulator cannot tell the parameters of this kernel; name the "
+                  "kernel in the call",
+                  vns_line(place));
     }
     caller(function, arguments);
 }
@@ -221,7 +227,8 @@ cudaError_t cudaLaunchCooperativeKernel(const void *function, dim3 grid, dim3 bl
     return cudaSuccess;
 }
 
-cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute, int value) {
+cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute attribute,
+                                 int value) {
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return cudaSuccess;
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) {
         vns_fault(NULL, "%s: this attribute of a kernel is not simulated", vns_line(VNS_CALLER));
@@ -233,11 +240,11 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function) {
     const int most = kernel_of(function)->most_dynamic_shared;
-    *attributes = (struct cudaFuncAttributes){.maxThreadsPerBlock = VNS_MOST_THREADS,
-                                              .numRegs = 32,
-                                              .ptxVersion = 80,
-                                              .binaryVersion = 80,
-                                              .maxDynamicSharedSizeBytes =
-                                                  most ? most : VNS_USUAL_SHARED};
+    *attributes =
+        (struct cudaFuncAttributes){.maxThreadsPerBlock = VNS_MOST_THREADS,
+                                    .numRegs = 32,
+                                    .ptxVersion = 80,
+                                    .binaryVersion = 80,
+                                    .maxDynamicSharedSizeBytes = most ? most : VNS_USUAL_SHARED};
     return cudaSuccess;
 }

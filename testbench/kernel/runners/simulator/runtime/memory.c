@@ -106,10 +106,13 @@ cudaError_t cudaFreeHost(void *pointer) {
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags) {
     (void)flags;
     vns_region *region = vns_region_at((uintptr_t)pointer);
-    if (region && region->space != VNS_PAGEABLE) return vns_error(cudaErrorHostMemoryAlreadyRegistered);
+    if (region && region->space != VNS_PAGEABLE)
+        return vns_error(cudaErrorHostMemoryAlreadyRegistered);
     if (!region) {
-        region = vns_add_region((vns_region){.start = (uintptr_t)pointer, .size = size,
-                                             .array = VNS_NO_ARRAY, .name = "registered memory"});
+        region = vns_add_region((vns_region){.start = (uintptr_t)pointer,
+                                             .size = size,
+                                             .array = VNS_NO_ARRAY,
+                                             .name = "registered memory"});
     }
     region->space = VNS_PINNED;
     return cudaSuccess;
@@ -137,7 +140,8 @@ cudaError_t cudaHostGetDevicePointer(void **device, void *host, unsigned flags) 
     return space_of(host) == VNS_PINNED ? cudaSuccess : vns_error(cudaErrorInvalidValue);
 }
 
-cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *pointer) {
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes,
+                                     const void *pointer) {
     const vns_space space = space_of(pointer);
     *attributes = (struct cudaPointerAttributes){
         .type = space == VNS_MANAGED    ? cudaMemoryTypeManaged
@@ -178,8 +182,10 @@ static bool check_end(const void *pointer, size_t size, bool should_be_host, boo
                       bool writes, uintptr_t place) {
     const vns_space space = space_of(pointer);
     if (space == VNS_GLOBAL && should_be_host && !is_inferred) {
-        vns_fault("host pointer", "the direction of the copy at %s takes its %s for the host's "
-                  "memory, but it is the device's", vns_line(place), writes ? "target" : "source");
+        vns_fault("host pointer",
+                  "the direction of the copy at %s takes its %s for the host's "
+                  "memory, but it is the device's",
+                  vns_line(place), writes ? "target" : "source");
     }
     const bool is_pageable = (space == VNS_PAGEABLE && (should_be_host || is_inferred)) ||
                              (space == VNS_VARIABLE && should_be_host);
@@ -208,7 +214,8 @@ static cudaError_t copy(void *to, const void *from, rectangle shape, enum cudaMe
     }
     vns_end_operation();
     /* The host waits for a copy into pageable memory, and never for one within the device. */
-    if (is_to_pageable || (!is_async && kind != cudaMemcpyDeviceToDevice)) vns_wait_for_stream(stream);
+    if (is_to_pageable || (!is_async && kind != cudaMemcpyDeviceToDevice))
+        vns_wait_for_stream(stream);
     return cudaSuccess;
 }
 
@@ -239,7 +246,8 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
 cudaError_t cudaGetSymbolAddress(void **address, const void *symbol) {
     const vns_region *region = vns_region_at((uintptr_t)symbol);
     *address = (void *)symbol;
-    const bool is_symbol = region && (region->space == VNS_VARIABLE || region->space == VNS_LITERALS);
+    const bool is_symbol =
+        region && (region->space == VNS_VARIABLE || region->space == VNS_LITERALS);
     return is_symbol ? cudaSuccess : vns_error(cudaErrorInvalidSymbol);
 }
 

@@ -64,8 +64,10 @@ static void add_variable(const GElf_Sym *symbol) {
     if (vns_region_at(start)) return;
     vns_add_region((vns_region){.start = start,
                                 .size = symbol->st_size,
-                                .space = is_guard ? VNS_GUARD : is_shared ? VNS_SHARED : VNS_VARIABLE,
-.is_read_only = is_guard,
+                                .space = is_guard    ? VNS_GUARD
+                                         : is_shared ? VNS_SHARED
+                                                     : VNS_VARIABLE,
+                                .is_read_only = is_guard,
                                 .starts_unwritten = is_shared,
                                 .is_mangled = true,
                                 .array = VNS_NO_ARRAY,
@@ -75,7 +77,8 @@ static void add_variable(const GElf_Sym *symbol) {
 /* Each instrumented file calls this as it is loaded, before its own constructors. */
 VNS_CALL void __tsan_init(void) { /* NOLINT(bugprone-reserved-identifier) */
     Dl_info info;
-    if (!dladdr(__builtin_return_address(0), &info) || (uintptr_t)info.dli_fbase == vns.code) return;
+    if (!dladdr(__builtin_return_address(0), &info) || (uintptr_t)info.dli_fbase == vns.code)
+        return;
     if (vns.code) vns_fault(NULL, "the simulator runs one program in a process");
     vns.code = (uintptr_t)info.dli_fbase;
     elf_version(EV_CURRENT);
@@ -123,8 +126,9 @@ typedef struct line {
 } line;
 
 static bool is_users(const char *file) {
-    static const char *const others[] = {"/simulator/include/", "/simulator/headers/", "/include/cuda_",
-                                         "/include/vector_", "/cuda/launch.cuh", "/include/c++/", "/usr/include/"};
+    static const char *const others[] = {
+        "/simulator/include/", "/simulator/headers/", "/include/cuda_", "/include/vector_",
+        "/cuda/launch.cuh",    "/include/c++/",       "/usr/include/"};
     for (size_t i = 0; file && i < sizeof others / sizeof *others; i++) {
         if (strstr(file, others[i])) return false;
     }

@@ -42,9 +42,9 @@ static const char *missing_order(const conflict *c) {
 }
 
 static _Noreturn void report(const conflict *c) {
-    const char *later = vns_text("%s %s %s at %s", vns_who_at(c->later.at), verb(c->later),
-                                 vns_byte_name(c->region, c->address),
-                                 vns_line(vns_place_of(c->later)));
+    const char *later =
+        vns_text("%s %s %s at %s", vns_who_at(c->later.at), verb(c->later),
+                 vns_byte_name(c->region, c->address), vns_line(vns_place_of(c->later)));
     const char *line = vns_line(vns_place_of(c->earlier));
     if (c->earlier.at == VNS_IN_FLIGHT) {
         vns_fault("race", "%s, but the asynchronous copy at %s was not awaited", later, line);

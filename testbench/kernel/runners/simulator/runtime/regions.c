@@ -49,9 +49,13 @@ const vns_region *vns_nearest_region(uintptr_t address, bool is_shared, size_t *
     *distance = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         const vns_region *r = regions[i];
-        if (r->space == VNS_LITERALS || r->space == VNS_GUARD || (r->space == VNS_SHARED) != is_shared) continue;
+        if (r->space == VNS_LITERALS || r->space == VNS_GUARD ||
+            (r->space == VNS_SHARED) != is_shared)
+            continue;
         const uintptr_t end = r->start + r->size;
-        const size_t gap = address < r->start ? r->start - address : address < end ? 0 : address - end;
+        const size_t gap = address < r->start ? r->start - address
+                           : address < end    ? 0
+                                              : address - end;
         if (gap < *distance) nearest = r, *distance = gap;
     }
     return nearest;
@@ -65,7 +69,7 @@ void vns_each_region(void (*visit)(vns_region *)) {
 void vns_add_array(const vns_array *array) {
     vns_add_region((vns_region){.start = (uintptr_t)array->start,
                                 .size = array->size,
-.element_size = array->element_size,
+                                .element_size = array->element_size,
                                 .readable_after = array->readable_after,
                                 .space = array->is_host ? VNS_PAGEABLE : VNS_GLOBAL,
                                 .is_read_only = array->is_read_only,

@@ -54,8 +54,10 @@ void vns_tick(void) {
     const size_t count = ++vns.now - vns.launch;
     if (count >= vns.owners_capacity) {
         if (count >= MOST_STAMPS_IN_A_LAUNCH) {
-            vns_fault(NULL, "%s is too large for the simulator: its threads start or wait more "
-                            "than 2^30 times", vns.kernel);
+            vns_fault(NULL,
+                      "%s is too large for the simulator: its threads start or wait more "
+                      "than 2^30 times",
+                      vns.kernel);
         }
         vns.owners = vns_grow(vns.owners, count, &vns.owners_capacity, sizeof *vns.owners);
     }

@@ -7,7 +7,7 @@
 
 #define VNS_CALLER ((uintptr_t)__builtin_return_address(0))
 #define VNS_EACH_LANE(lane, mask)                                                                  \
-    for (unsigned lane##_left = (mask), lane;                                        \
+    for (unsigned lane##_left = (mask), lane;                                                      \
          lane##_left && (lane = __builtin_ctz(lane##_left), 1); lane##_left &= lane##_left - 1)
 
 /* The limits are those of compute capability 8.0. Few multiprocessors keep the grids small that
@@ -147,11 +147,11 @@ typedef struct vns_block {
 typedef struct vns_state {
     uintptr_t stack, stack_size; /* accesses here are the running thread's own */
     vns_stamp now;
-    vns_stamp floor;  /* all before it is ordered before the running launch or operation */
-    vns_stamp launch; /* its first stamp */
+    vns_stamp floor;    /* all before it is ordered before the running launch or operation */
+    vns_stamp launch;   /* its first stamp */
     vns_thread *thread; /* NULL on the host */
     vns_block *block;
-    uintptr_t code; /* where the program is loaded */
+    uintptr_t code;   /* where the program is loaded */
     uint32_t *owners; /* for each stamp of the launch: block number << VNS_RANK_BITS | rank */
     size_t owners_capacity;
     bool has_doubt; /* see vns_settle_doubt */
@@ -174,7 +174,9 @@ static inline vns_record vns_record_now(uintptr_t place, vns_access access) {
     return (vns_record){vns.now, (uint32_t)(place - vns.code) << VNS_ACCESS_BITS | access};
 }
 static inline vns_access vns_access_of(vns_record r) { return r.what % (1 << VNS_ACCESS_BITS); }
-static inline uintptr_t vns_place_of(vns_record r) { return vns.code + (r.what >> VNS_ACCESS_BITS); }
+static inline uintptr_t vns_place_of(vns_record r) {
+    return vns.code + (r.what >> VNS_ACCESS_BITS);
+}
 static inline vns_warp *vns_warp_of(unsigned rank) { return &vns.block->warps[rank / VNS_WARP]; }
 static inline uint32_t vns_owner(vns_stamp at) { return vns.owners[at - vns.launch]; }
 static inline vns_window *vns_window_slot(uintptr_t address) {
@@ -226,7 +228,8 @@ void vns_require_nothing_staged(void);
 unsigned vns_blocks_per_multiprocessor(unsigned threads, size_t shared);
 
 /* barriers.c */
-void vns_combine_at(const char *name, unsigned mask, unsigned needed, vns_combiner combiner, void *item, uintptr_t place);
+void vns_combine_at(const char *name, unsigned mask, unsigned needed, vns_combiner combiner,
+                    void *item, uintptr_t place);
 void vns_leave_barriers(void); /* the running thread has exited */
 _Noreturn void vns_report_deadlock(void);
 

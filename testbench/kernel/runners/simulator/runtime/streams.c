@@ -74,14 +74,16 @@ static void run_lane(unsigned lane) {
         const vns_stamp known = own->before[spans[i].lane];
         const vns_stamp end = i + 1 < span_count ? spans[i + 1].first : vns.now;
         const vns_stamp done = clocks[spans[i].lane].before[spans[i].lane];
-        if (known < end && known < done) vns.floor = known > spans[i].first ? known : spans[i].first;
+        if (known < end && known < done)
+            vns.floor = known > spans[i].first ? known : spans[i].first;
     }
     if (lane == HOST && vns.floor == vns.now) span_count = 0;
 }
 
 void vns_begin_operation(cudaStream_t stream, uintptr_t place) {
     if (vns.thread) {
-        vns_fault(NULL, "%s: calls of the runtime from a kernel are not simulated", vns_line(place));
+        vns_fault(NULL, "%s: calls of the runtime from a kernel are not simulated",
+                  vns_line(place));
     }
     if (vns.now > LAST_STAMP_TO_START) vns_restart_time();
     const unsigned lane = lane_of(stream, place);
@@ -156,7 +158,8 @@ cudaError_t cudaStreamCreate(cudaStream_t *stream) { return cudaStreamCreateWith
 
 /* The handle is kept, so that a later use of it can be reported. */
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    if (lane_of(stream, VNS_CALLER) < FIRST_CREATED) return vns_error(cudaErrorInvalidResourceHandle);
+    if (lane_of(stream, VNS_CALLER) < FIRST_CREATED)
+        return vns_error(cudaErrorInvalidResourceHandle);
     stream->is_destroyed = true;
     return cudaSuccess;
 }
@@ -215,7 +218,8 @@ cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(even
 
 /* Only the order of the events is real. */
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
-    if (!start || !end || !start->time || !end->time) return vns_error(cudaErrorInvalidResourceHandle);
+    if (!start || !end || !start->time || !end->time)
+        return vns_error(cudaErrorInvalidResourceHandle);
     *milliseconds = (float)(int64_t)(end->time - start->time) * 1e-6F;
     return cudaSuccess;
 }

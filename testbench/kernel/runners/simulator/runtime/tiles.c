@@ -35,8 +35,10 @@ void vns_meet_for_tile(const char *name, const void *start, size_t stride, size_
     }
     vns_require_alignment((uintptr_t)start, alignment, place);
     if (stride % STRIDE_ALIGNMENT) {
-        vns_fault("misaligned access", "%s gives %s at %s a stride of %zu bytes, which is no "
-                  "multiple of %d", vns_who(), name, vns_line(place), stride, STRIDE_ALIGNMENT);
+        vns_fault("misaligned access",
+                  "%s gives %s at %s a stride of %zu bytes, which is no "
+                  "multiple of %d",
+                  vns_who(), name, vns_line(place), stride, STRIDE_ALIGNMENT);
     }
 }
 

@@ -24,7 +24,9 @@ void vns_choose_poison(int poison, int index) { chosen_poison = poison, chosen_s
 void vns_forget_suspects(void) { count = 0; }
 int vns_count_suspects(void) { return count; }
 
-uint8_t vns_poison(void) { return POISONS[chosen_suspect == VNS_EVERY_SUSPECT ? chosen_poison : 0]; }
+uint8_t vns_poison(void) {
+    return POISONS[chosen_suspect == VNS_EVERY_SUSPECT ? chosen_poison : 0];
+}
 
 static int find(uintptr_t place) {
     int index = 0;
@@ -53,8 +55,9 @@ void vns_read_unwritten(const vns_region *region, uintptr_t address, size_t size
     if (!holds_poison((uint8_t *)address, size)) return;
     const int index = find(place);
     if (index == count && count < MOST_SUSPECTS) {
-        add(place, "uninitialised memory", vns_text("nothing has written %s when %s reads it",
-                                                    vns_byte_name(region, address), vns_who()));
+        add(place, "uninitialised memory",
+            vns_text("nothing has written %s when %s reads it", vns_byte_name(region, address),
+                     vns_who()));
     }
     memset((void *)address, poison_for(index), size);
 }

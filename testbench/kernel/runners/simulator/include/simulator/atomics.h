@@ -3,7 +3,8 @@
 
 namespace vns {
 template <class T, class Update> T update(T *address, unsigned flags, Update next) {
-    const T old = from_bits<T>(vns_atomic_begin(address, sizeof(T), flags | VNS_LOADS | VNS_STORES));
+    const T old =
+        from_bits<T>(vns_atomic_begin(address, sizeof(T), flags | VNS_LOADS | VNS_STORES));
     vns_atomic_end(address, sizeof(T), bits_of<T>(next(old)));
     return old;
 }

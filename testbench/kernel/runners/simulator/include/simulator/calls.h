@@ -46,7 +46,8 @@ VNS_CALL void vns_sync_warp(unsigned mask);
 VNS_CALL uint64_t vns_shuffle(const char *name, unsigned mask, uint64_t bits, unsigned source);
 VNS_CALL uint64_t vns_vote(const char *name, unsigned mask, bool vote); /* members << 32 | votes */
 /* A lane of `needed` that has exited is a fault. */
-VNS_CALL void vns_combine_warp(const char *name, unsigned mask, unsigned needed, vns_combiner combine, void *item);
+VNS_CALL void vns_combine_warp(const char *name, unsigned mask, unsigned needed,
+                               vns_combiner combine, void *item);
 VNS_CALL unsigned vns_active_lanes(void);
 
 /* Warp matrix functions. A lane holds consecutive elements of each row-major tile. */
@@ -54,7 +55,8 @@ enum { VNS_MOST_IN_FRAGMENT = 16 };
 typedef struct vns_fragments {
     double a[VNS_MOST_IN_FRAGMENT], b[VNS_MOST_IN_FRAGMENT], c[VNS_MOST_IN_FRAGMENT];
 } vns_fragments;
-VNS_CALL void vns_meet_for_tile(const char *name, const void *tile, size_t stride, size_t alignment);
+VNS_CALL void vns_meet_for_tile(const char *name, const void *tile, size_t stride,
+                                size_t alignment);
 VNS_CALL void vns_multiply_tiles(vns_fragments *own, int m, int n, int k); /* c += a b */
 
 /* Atomics. No other thread runs between a begin and its end. A load has no end. */

@@ -2,7 +2,12 @@
 #pragma once
 
 namespace cuda {
-enum thread_scope { thread_scope_system, thread_scope_device, thread_scope_block, thread_scope_thread };
+enum thread_scope {
+    thread_scope_system,
+    thread_scope_device,
+    thread_scope_block,
+    thread_scope_thread
+};
 
 template <size_t ALIGNMENT> struct aligned_size_t {
     static constexpr size_t align = ALIGNMENT;
@@ -29,10 +34,12 @@ void copy_together(const Group &group, void *to, const void *from, Size size,
                    vns_split_barrier *barrier) {
     const size_t bytes = size, threads = group.size(), alignment = alignment_of(size);
     const size_t piece = threads == 1 ? bytes : alignment > 16 ? alignment : 16;
-    if (bytes % alignment) vns_raise("misaligned access", "the size of a copy is not as aligned as it says");
-    for (size_t at = (threads - 1 - group.thread_rank()) * piece; at < bytes; at += threads * piece) {
-        vns_copy_async((char *)to + at, (const char *)from + at, min(piece, bytes - at), 0, alignment,
-                       barrier);
+    if (bytes % alignment)
+        vns_raise("misaligned access", "the size of a copy is not as aligned as it says");
+    for (size_t at = (threads - 1 - group.thread_rank()) * piece; at < bytes;
+         at += threads * piece) {
+        vns_copy_async((char *)to + at, (const char *)from + at, min(piece, bytes - at), 0,
+                       alignment, barrier);
     }
 }
 

@@ -11,8 +11,8 @@ template <class T> struct Uninitialized {
 
 namespace detail {
 
-/* A thread writes the storage before the threads meet, and all read it afterwards, as CUB's own code
- * may. So a second use with no barrier between is a race. */
+/* A thread writes the storage before the threads meet, and all read it afterwards, as CUB's own
+ * code may. So a second use with no barrier between is a race. */
 template <int THREADS, size_t BYTES> class block_group {
   public:
     struct TempStorage {
@@ -39,7 +39,8 @@ template <int THREADS, size_t BYTES> class block_group {
     template <class Item, class Work> void meet_again(Item &item, Work work) {
         vns::in_block(item, [&](vns::members<Item> all) {
             for (unsigned i = 0; i < size; i++) {
-                if (!all.has(i)) vns_raise("divergent barrier", "a thread has left before CUB's collective");
+                if (!all.has(i))
+                    vns_raise("divergent barrier", "a thread has left before CUB's collective");
             }
             work(all);
         });
@@ -60,16 +61,18 @@ template <int WIDTH> class warp_group {
     template <class Item, class Work> void meet(Item &item, Work work, unsigned needed = size) {
         const unsigned first = vns::lane() - rank();
         const auto lanes = [=](unsigned count) { return unsigned((1ull << count) - 1) << first; };
-        vns::in_warp("CUB's collective", lanes(size), lanes(needed), item, [&](vns::members<Item> all) {
-            work(vns::members<Item>{all.entries + first, size});
-        });
+        vns::in_warp("CUB's collective", lanes(size), lanes(needed), item,
+                     [&](vns::members<Item> all) {
+                         work(vns::members<Item>{all.entries + first, size});
+                     });
     }
     template <class Item, class Work> void meet_again(Item &item, Work work) { meet(item, work); }
 };
 
 /* Runs `work` as a kernel of one thread. With no storage, the call only asks how much is needed. */
 template <class Work>
-cudaError_t on_device(const char *name, void *storage, size_t &bytes, cudaStream_t stream, Work work) {
+cudaError_t on_device(const char *name, void *storage, size_t &bytes, cudaStream_t stream,
+                      Work work) {
     constexpr size_t needed = 256;
     if (!storage) return bytes = needed, cudaSuccess;
     if (bytes < needed) return cudaErrorInvalidValue;

@@ -8,14 +8,31 @@
 
 namespace cub {
 
-enum BlockLoadAlgorithm { BLOCK_LOAD_DIRECT, BLOCK_LOAD_STRIPED, BLOCK_LOAD_VECTORIZE, BLOCK_LOAD_TRANSPOSE, BLOCK_LOAD_WARP_TRANSPOSE, BLOCK_LOAD_WARP_TRANSPOSE_TIMESLICED };
-enum BlockStoreAlgorithm { BLOCK_STORE_DIRECT, BLOCK_STORE_STRIPED, BLOCK_STORE_VECTORIZE, BLOCK_STORE_TRANSPOSE, BLOCK_STORE_WARP_TRANSPOSE, BLOCK_STORE_WARP_TRANSPOSE_TIMESLICED };
+enum BlockLoadAlgorithm {
+    BLOCK_LOAD_DIRECT,
+    BLOCK_LOAD_STRIPED,
+    BLOCK_LOAD_VECTORIZE,
+    BLOCK_LOAD_TRANSPOSE,
+    BLOCK_LOAD_WARP_TRANSPOSE,
+    BLOCK_LOAD_WARP_TRANSPOSE_TIMESLICED
+};
+enum BlockStoreAlgorithm {
+    BLOCK_STORE_DIRECT,
+    BLOCK_STORE_STRIPED,
+    BLOCK_STORE_VECTORIZE,
+    BLOCK_STORE_TRANSPOSE,
+    BLOCK_STORE_WARP_TRANSPOSE,
+    BLOCK_STORE_WARP_TRANSPOSE_TIMESLICED
+};
 
 namespace detail {
 
 /* The algorithms that transpose go through the storage. */
 template <class T, int THREADS, int ITEMS, int ALGORITHM>
-class mover : public block_group<THREADS, ALGORITHM >= BLOCK_LOAD_TRANSPOSE && ALGORITHM <= BLOCK_LOAD_WARP_TRANSPOSE ? THREADS * ITEMS * sizeof(T) : 1> {
+class mover : public block_group<THREADS, ALGORITHM >= BLOCK_LOAD_TRANSPOSE &&
+                                                  ALGORITHM <= BLOCK_LOAD_WARP_TRANSPOSE
+                                              ? THREADS * ITEMS * sizeof(T)
+                                              : 1> {
     using group = typename mover::block_group;
 
     static int position(int i) {
@@ -53,12 +70,14 @@ template <class Key> uint64_t radix_bits(Key key) {
 
 } // namespace detail
 
-template <class T, int X, int ITEMS, BlockLoadAlgorithm ALGORITHM = BLOCK_LOAD_DIRECT, int Y = 1, int Z = 1>
+template <class T, int X, int ITEMS, BlockLoadAlgorithm ALGORITHM = BLOCK_LOAD_DIRECT, int Y = 1,
+          int Z = 1>
 struct BlockLoad : detail::mover<T, X * Y * Z, ITEMS, ALGORITHM> {
     using BlockLoad::mover::mover;
 };
 
-template <class T, int X, int ITEMS, BlockStoreAlgorithm ALGORITHM = BLOCK_STORE_DIRECT, int Y = 1, int Z = 1>
+template <class T, int X, int ITEMS, BlockStoreAlgorithm ALGORITHM = BLOCK_STORE_DIRECT, int Y = 1,
+          int Z = 1>
 struct BlockStore : detail::mover<T, X * Y * Z, ITEMS, ALGORITHM> {
     using BlockStore::mover::mover;
 };
@@ -77,8 +96,8 @@ class BlockExchange : public detail::block_group<X * Y * Z, X * Y * Z * ITEMS * 
         this->meet(own, [&](vns::members<share> all) {
             for (int at = 0; at < THREADS * ITEMS; at++) {
                 const int to = target(at / ITEMS, at % ITEMS);
-                (to_striped ? all[to % THREADS].out[to / THREADS] : all[to / ITEMS].out[to % ITEMS]) =
-                    all[at / ITEMS].in[at % ITEMS];
+                (to_striped ? all[to % THREADS].out[to / THREADS]
+                            : all[to / ITEMS].out[to % ITEMS]) = all[at / ITEMS].in[at % ITEMS];
             }
         });
         for (int i = 0; i < ITEMS; i++) out[i] = own.out[i];
@@ -108,14 +127,18 @@ class BlockRadixSort : public detail::block_group<X, X * ITEMS * sizeof(Key)> {
         Value value;
     };
 
-    void sort(bool falls, bool to_striped, Key *keys, Value *values, int low = 0, int high = 8 * sizeof(Key)) {
+    void sort(bool falls, bool to_striped, Key *keys, Value *values, int low = 0,
+              int high = 8 * sizeof(Key)) {
         share own = {keys, values};
         this->meet(own, [&](vns::members<share> all) {
             static entry entries[X * ITEMS];
             for (int at = 0; at < X * ITEMS; at++) {
                 const share &s = all[at / ITEMS];
-                const uint64_t bits = high > low ? detail::radix_bits(s.keys[at % ITEMS]) >> low << (64 - high + low) : 0;
-                entries[at] = {falls ? ~bits : bits, at, s.keys[at % ITEMS], values ? s.values[at % ITEMS] : Value()};
+                const uint64_t bits =
+                    high > low ? detail::radix_bits(s.keys[at % ITEMS]) >> low << (64 - high + low)
+                               : 0;
+                entries[at] = {falls ? ~bits : bits, at, s.keys[at % ITEMS],
+                               values ? s.values[at % ITEMS] : Value()};
             }
             std::sort(entries, entries + X * ITEMS, [](const entry &a, const entry &b) {
                 return a.order != b.order ? a.order < b.order : a.position < b.position;
@@ -133,10 +156,10 @@ class BlockRadixSort : public detail::block_group<X, X * ITEMS * sizeof(Key)> {
     using BlockRadixSort::block_group::block_group;
 
 #define VNS_SORT(name, falls, to_striped)                                                          \
-    void name(Key (&keys)[ITEMS], int low = 0, int high = 8 * sizeof(Key)) {                       \
+    void name(Key(&keys)[ITEMS], int low = 0, int high = 8 * sizeof(Key)) {                        \
         sort(falls, to_striped, keys, nullptr, low, high);                                         \
     }                                                                                              \
-    void name(Key (&keys)[ITEMS], Value (&values)[ITEMS], int low = 0, int high = 8 * sizeof(Key)) { \
+    void name(Key(&keys)[ITEMS], Value(&values)[ITEMS], int low = 0, int high = 8 * sizeof(Key)) { \
         sort(falls, to_striped, keys, values, low, high);                                          \
     }
     VNS_SORT(Sort, false, false)
@@ -148,7 +171,8 @@ class BlockRadixSort : public detail::block_group<X, X * ITEMS * sizeof(Key)> {
 
 template <int THREADS, class Out, class T, int ITEMS>
 void StoreDirectStriped(int rank, Out out, T (&items)[ITEMS], int valid = THREADS * ITEMS) {
-    for (int i = 0; i < ITEMS && i * THREADS + rank < valid; i++) out[i * THREADS + rank] = items[i];
+    for (int i = 0; i < ITEMS && i * THREADS + rank < valid; i++)
+        out[i * THREADS + rank] = items[i];
 }
 
 template <int THREADS, class In, class T, int ITEMS>

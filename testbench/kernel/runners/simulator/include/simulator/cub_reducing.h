@@ -30,7 +30,11 @@ struct ArgMin {
     }
 };
 
-enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
+enum BlockReduceAlgorithm {
+    BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY,
+    BLOCK_REDUCE_RAKING,
+    BLOCK_REDUCE_WARP_REDUCTIONS
+};
 enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
 
 namespace detail {
@@ -41,11 +45,15 @@ template <class T, class Group> struct reducer : Group {
 
     template <class Op> T Reduce(T value, Op op, int valid = Group::size) {
         const unsigned count = min((unsigned)max(valid, 1), Group::size);
-        this->meet(value, [&](vns::members<T> all) {
-            for (unsigned step = 1; step < count; step *= 2) {
-                for (unsigned i = 0; i + step < count; i += 2 * step) all[i] = op(all[i], all[i + step]);
-            }
-        }, count);
+        this->meet(
+            value,
+            [&](vns::members<T> all) {
+                for (unsigned step = 1; step < count; step *= 2) {
+                    for (unsigned i = 0; i + step < count; i += 2 * step)
+                        all[i] = op(all[i], all[i + step]);
+                }
+            },
+            count);
         return value;
     }
     template <int N, class Op> T Reduce(T (&values)[N], Op op) {
@@ -59,20 +67,22 @@ template <class T, class Group> struct reducer : Group {
     T Min(T value, int valid = Group::size) { return Reduce(value, cub::Min(), valid); }
 };
 
-/* Inputs and outputs are values or arrays. `last` is nothing, a T that gets the total, or a function
- * that the first warp calls with the total, and whose first result starts the scan. */
+/* Inputs and outputs are values or arrays. `last` is nothing, a T that gets the total, or a
+ * function that the first warp calls with the total, and whose first result starts the scan. */
 template <class T, class Group> class scanner : public Group {
     struct share {
         T own, before, total;
     };
 
     template <class Op, class... Last>
-    void scan(const T *in, T *out, int count, bool is_inclusive, const T *initial, Op op, Last &...last) {
+    void scan(const T *in, T *out, int count, bool is_inclusive, const T *initial, Op op,
+              Last &...last) {
         share s = {in[0], in[0], in[0]};
         for (int i = 1; i < count; i++) s.own = op(s.own, in[i]);
         this->meet(s, [&](vns::members<share> all) {
             T total = all[0].own;
-            for (unsigned i = 1; i < Group::size; i++) all[i].before = total, total = op(total, all[i].own);
+            for (unsigned i = 1; i < Group::size; i++)
+                all[i].before = total, total = op(total, all[i].own);
             for (unsigned i = 0; i < Group::size; i++) all[i].total = total;
         });
         (finish(s, initial, last), ...);
@@ -94,7 +104,8 @@ template <class T, class Group> class scanner : public Group {
     template <class Out> static constexpr int count = sizeof(Out) / sizeof(T);
     static const T *first(const T &value) { return &value; }
     template <int N> static const T *first(const T (&values)[N]) { return values; }
-    template <class Op> using if_operator = decltype(std::declval<Op>()(std::declval<T>(), std::declval<T>()));
+    template <class Op>
+    using if_operator = decltype(std::declval<Op>()(std::declval<T>(), std::declval<T>()));
 
   public:
     using Group::Group;
@@ -122,10 +133,12 @@ template <class T, class Group> class scanner : public Group {
     void ExclusiveScan(const vns::same<Out> &in, Out &out, T initial, Op op, Last &...last) {
         scan(first(in), (T *)&out, count<Out>, false, &initial, op, last...);
     }
-    template <class Out, class... Last> void InclusiveSum(const vns::same<Out> &in, Out &out, Last &...last) {
+    template <class Out, class... Last>
+    void InclusiveSum(const vns::same<Out> &in, Out &out, Last &...last) {
         InclusiveScan(in, out, std::plus<T>(), last...);
     }
-    template <class Out, class... Last> void ExclusiveSum(const vns::same<Out> &in, Out &out, Last &...last) {
+    template <class Out, class... Last>
+    void ExclusiveSum(const vns::same<Out> &in, Out &out, Last &...last) {
         ExclusiveScan(in, out, T{}, std::plus<T>(), last...);
     }
 };
@@ -141,11 +154,15 @@ template <class T, class Group> class scanner : public Group {
     };
 
 template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1>
-VNS_COLLECTIVE(BlockReduce, detail::reducer<T, detail::block_group<X * Y * Z, (X * Y * Z / 32 + 1) * sizeof(T)>>)
+VNS_COLLECTIVE(BlockReduce,
+               detail::reducer<T, detail::block_group<X * Y * Z, (X * Y * Z / 32 + 1) * sizeof(T)>>)
 template <class T, int X, BlockScanAlgorithm = BLOCK_SCAN_RAKING, int Y = 1, int Z = 1>
-VNS_COLLECTIVE(BlockScan, detail::scanner<T, detail::block_group<X * Y * Z, (X * Y * Z / 32 + 1) * sizeof(T)>>)
-template <class T, int WIDTH = 32> VNS_COLLECTIVE(WarpReduce, detail::reducer<T, detail::warp_group<WIDTH>>)
-template <class T, int WIDTH = 32> VNS_COLLECTIVE(WarpScan, detail::scanner<T, detail::warp_group<WIDTH>>)
+VNS_COLLECTIVE(BlockScan,
+               detail::scanner<T, detail::block_group<X * Y * Z, (X * Y * Z / 32 + 1) * sizeof(T)>>)
+template <class T, int WIDTH = 32>
+VNS_COLLECTIVE(WarpReduce, detail::reducer<T, detail::warp_group<WIDTH>>)
+template <class T, int WIDTH = 32>
+VNS_COLLECTIVE(WarpScan, detail::scanner<T, detail::warp_group<WIDTH>>)
 
 struct DeviceReduce {
     template <class In, class Out, class Op, class T>
@@ -158,15 +175,18 @@ struct DeviceReduce {
         });
     }
     template <class In, class T>
-    static cudaError_t Sum(void *s, size_t &b, In in, T *out, int64_t n, cudaStream_t on = nullptr) {
+    static cudaError_t Sum(void *s, size_t &b, In in, T *out, int64_t n,
+                           cudaStream_t on = nullptr) {
         return Reduce(s, b, in, out, n, cub::Sum(), T{}, on);
     }
     template <class In, class T>
-    static cudaError_t Min(void *s, size_t &b, In in, T *out, int64_t n, cudaStream_t on = nullptr) {
+    static cudaError_t Min(void *s, size_t &b, In in, T *out, int64_t n,
+                           cudaStream_t on = nullptr) {
         return Reduce(s, b, in, out, n, cub::Min(), std::numeric_limits<T>::max(), on);
     }
     template <class In, class T>
-    static cudaError_t Max(void *s, size_t &b, In in, T *out, int64_t n, cudaStream_t on = nullptr) {
+    static cudaError_t Max(void *s, size_t &b, In in, T *out, int64_t n,
+                           cudaStream_t on = nullptr) {
         return Reduce(s, b, in, out, n, cub::Max(), std::numeric_limits<T>::lowest(), on);
     }
 };
@@ -181,7 +201,8 @@ struct DeviceScan {
         });
     }
     template <class In, class Out>
-    static cudaError_t InclusiveSum(void *s, size_t &b, In in, Out out, int64_t n, cudaStream_t on = nullptr) {
+    static cudaError_t InclusiveSum(void *s, size_t &b, In in, Out out, int64_t n,
+                                    cudaStream_t on = nullptr) {
         return InclusiveScan(s, b, in, out, cub::Sum(), n, on);
     }
     template <class In, class Out>

@@ -59,7 +59,8 @@ VNS_HALF_FUNCTION(tanh, tanhf(x))
 VNS_HALF_FUNCTION(tanh_approx, tanhf(x))
 
 #define VNS_HALF_TO_INTEGER(Integer, integer, mode)                                                \
-    template <vns::rounding MODE = vns::mode> Integer VNS_TO_INTEGER_NAME(integer, mode)(VNS_HALF h) { \
+    template <vns::rounding MODE = vns::mode>                                                      \
+    Integer VNS_TO_INTEGER_NAME(integer, mode)(VNS_HALF h) {                                       \
         return vns::to_integer<Integer, MODE>((float)h);                                           \
     }
 #define VNS_HALF_TO_INTEGERS(mode)                                                                 \

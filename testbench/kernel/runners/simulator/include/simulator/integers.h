@@ -39,7 +39,7 @@ inline unsigned long long __brevll(unsigned long long x) {
 /* The position of the `offset`th set bit, counting up or down from `base`. */
 inline unsigned __fns(unsigned mask, unsigned base, int offset) {
     if (offset == 0) return mask >> base & 1 ? base : ~0u;
-    for (unsigned at = base, left = abs(offset); at < 32; at += offset > 0 ? 1 : -1) {
+    for (unsigned at = base, left = abs(offset); at<32; at += offset> 0 ? 1 : -1) {
         if (mask >> at & 1 && --left == 0) return at;
     }
     return ~0u;
@@ -102,7 +102,8 @@ template <class Part, class Op> unsigned each_part(unsigned a, unsigned b, Op op
     constexpr int bits = 8 * sizeof(Part);
     unsigned result = 0;
     for (int i = 0; i < 32 / bits; i++) {
-        result |= (unsigned)(op(part<Part>(a, i), part<Part>(b, i)) & ((1 << bits) - 1)) << bits * i;
+        result |= (unsigned)(op(part<Part>(a, i), part<Part>(b, i)) & ((1 << bits) - 1))
+                  << bits * i;
     }
     return result;
 }
@@ -128,11 +129,13 @@ inline unsigned __dp2a_hi(unsigned a, unsigned b, unsigned c) { return __dp2a_lo
 /* Templates, so that only those in use are compiled. */
 #define VNS_PARTS(name, Type, formula)                                                             \
     template <class Part = Type> unsigned name(unsigned x, unsigned y = 0) {                       \
-        return vns::each_part<Part>(x, y, [](int64_t a, int64_t b) -> int64_t { return formula; }); \
+        return vns::each_part<Part>(x, y,                                                          \
+                                    [](int64_t a, int64_t b) -> int64_t { return formula; });      \
     }
 #define VNS_PACKED(name, sign, formula)                                                            \
     VNS_PARTS(__v##name##2, sign##16_t, formula) VNS_PARTS(__v##name##4, sign##8_t, formula)
-#define VNS_BOTH_SIGNS(name, formula) VNS_PACKED(name##s, int, formula) VNS_PACKED(name##u, uint, formula)
+#define VNS_BOTH_SIGNS(name, formula)                                                              \
+    VNS_PACKED(name##s, int, formula) VNS_PACKED(name##u, uint, formula)
 VNS_PACKED(add, uint, a + b)
 VNS_PACKED(sub, uint, a - b)
 VNS_PACKED(neg, int, -a)

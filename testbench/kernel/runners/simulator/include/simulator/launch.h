@@ -113,6 +113,7 @@ template <class Symbol> cudaError_t cudaGetSymbolSize(size_t *size, const Symbol
     return cudaSuccess;
 }
 
-template <class... P> cudaError_t cudaFuncSetCacheConfig(void (*kernel)(P...), cudaFuncCache cache) {
+template <class... P>
+cudaError_t cudaFuncSetCacheConfig(void (*kernel)(P...), cudaFuncCache cache) {
     return cudaFuncSetCacheConfig((const void *)kernel, cache);
 }

@@ -23,7 +23,8 @@ extern "C" double tanh(double) noexcept __asm__("vns_tanh");
 
 #include "calls.h"
 
-static_assert(CUDART_VERSION / 1000 == VNS_BUILT_FOR, "the simulator was built for another major version of CUDA; set CUDA_HOME");
+static_assert(CUDART_VERSION / 1000 == VNS_BUILT_FOR,
+              "the simulator was built for another major version of CUDA; set CUDA_HOME");
 
 /* The runtime sets these at each switch, so a thread never sees them change. As constants they are
  * not instrumented; a dim3 would be, since it has a constructor. */

@@ -106,7 +106,10 @@ template <class Integer, rounding MODE, class Real> Integer to_integer(Real x) {
     constexpr bool is_signed = (Integer)-1 < 0;
     constexpr Integer top = (Integer)(uint64_t(1) << (bits - 1)), low = is_signed ? top : 0;
     if (x != x) return sizeof(Real) == 8 || bits == 64 ? top : 0;
-    const double whole = MODE == rn ? rint(x) : MODE == rd ? floor(x) : MODE == ru ? ceil(x) : trunc(x);
+    const double whole = MODE == rn   ? rint(x)
+                         : MODE == rd ? floor(x)
+                         : MODE == ru ? ceil(x)
+                                      : trunc(x);
     if (whole >= (double)(uint64_t(1) << (bits - 1)) * (is_signed ? 1 : 2)) return (Integer)~low;
     return whole <= (double)low ? low : (Integer)whole;
 }

@@ -10,13 +10,13 @@ using namespace ::std;
 }
 
 template <class T = void> struct maximum {
-    template <class A, class B> ::std::common_type_t<A, B> operator()(const A &a, const B &b) const {
+    template <class A, class B>::std::common_type_t<A, B> operator()(const A &a, const B &b) const {
         return a < b ? b : a;
     }
 };
 
 template <class T = void> struct minimum {
-    template <class A, class B> ::std::common_type_t<A, B> operator()(const A &a, const B &b) const {
+    template <class A, class B>::std::common_type_t<A, B> operator()(const A &a, const B &b) const {
         return b < a ? b : a;
     }
 };

@@ -2,7 +2,9 @@
 #pragma once
 
 /* Barriers on different lines are different barriers. */
-inline void __syncthreads(int line = __builtin_LINE()) { vns_barrier(line, false, nullptr, nullptr); }
+inline void __syncthreads(int line = __builtin_LINE()) {
+    vns_barrier(line, false, nullptr, nullptr);
+}
 inline int __syncthreads_count(int vote, int line = __builtin_LINE()) {
     return vns_barrier(line, vote, nullptr, nullptr);
 }
@@ -89,7 +91,8 @@ template <class Item, class Work> void in_block(Item &item, Work work) {
     vns_barrier(0, false, entry.run, &entry);
 }
 
-template <class T, class Op> T reduce_lanes(const char *name, unsigned mask, unsigned needed, T value, Op op) {
+template <class T, class Op>
+T reduce_lanes(const char *name, unsigned mask, unsigned needed, T value, Op op) {
     in_warp(name, mask, needed, value, [&](members<T> all) {
         unsigned first = 0;
         while (!all.has(first)) first++;
@@ -166,7 +169,7 @@ template <class T> unsigned __match_all_sync(unsigned mask, T value, int *all) {
 
 #define VNS_REDUCE(T, name, formula)                                                               \
     inline T name(unsigned mask, T value) {                                                        \
-        return vns::reduce_lanes(#name, mask, 0, value, [](T a, T b) -> T { return formula; });       \
+        return vns::reduce_lanes(#name, mask, 0, value, [](T a, T b) -> T { return formula; });    \
     }
 VNS_REDUCE(int, __reduce_add_sync, (unsigned)a + b)
 VNS_REDUCE(int, __reduce_min_sync, min(a, b))
