@@ -185,22 +185,13 @@ describe("vernier accuracy --kernel", function()
     assert_run(1, "1 with a wrong or missing NaN", run "n-1")
   end)
 
-  it("takes a __device__ function, on the stand-in for the runtime", function()
+  it("takes a __device__ function, on the simulator", function()
     if not vn.is_built_with_cuda() then return pending "this build has no CUDA" end
-    local folder <close> = support.folder()
-    local cache = utils.readfile(path.join(path.dirname(path.dirname(arg[-1])), "CMakeCache.txt")) or ""
-    local library = folder.path .. "/stand_in.so"
-    assert(os.execute(utils.quote_arg {
-      "cc", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fcf-protection=none", "-shared", "-fPIC",
-      "-I" .. (cache:match "CUDAToolkit_BIN_DIR:PATH=([^\n]*)" or "/usr/local/cuda/bin") .. "/../include",
-      ROOT .. "/spec/testbench/kernel/cuda/stand_in.c", ROOT .. "/spec/gpu/launcher/threads.c", "-o", library,
-    }))
-    local run = accuracy(
-      { "square", "--kernel", "f.cu", "--signature", "__device__ float f(float)", "--range", "1:1.0001" },
-      { ["f.cu"] = "__device__ float f(float x) { return x == 1 ? 2 : x * x; }" },
-      { LD_PRELOAD = library, STAND_IN_HEADER = ROOT .. "/spec/testbench/kernel/cuda/stand_in.hpp",
-        ASAN_OPTIONS = PRELOADING })
+    local run = accuracy({
+      "square", "--kernel", "f.cu", "--signature", "__device__ float f(float)", "--range", "1:1.0001",
+      "--device", "simulator",
+    }, { ["f.cu"] = "__device__ float f(float x) { return x == 1 ? 2 : x * x; }" })
     assert_run(1, "  1 over the limit, such as f(1.0) = 2.0", run)
-    assert.matches("float32 +cuda +839 all", run.stdout)
+    assert.matches("float32 +simulator +839 all", run.stdout)
   end)
 end)

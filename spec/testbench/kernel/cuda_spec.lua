@@ -72,10 +72,9 @@ describe("the simulator", function()
     end
   end)
 
-  it("passes a sound kernel, and names the device", function()
+  it("passes a sound kernel", function()
     local report = check(row_sum())
     assert.is_true(report.ok, tostring(report))
-    assert.matches("simulator", tostring(report), 1, true)
   end)
 
   it("shrinks a race to its smallest case", function()

@@ -19,7 +19,8 @@ samples.SOUND = {
     inputs = { numbers(1), numbers(131), numbers(1500) }, expect = function(x) return x:sum():reshape { 1 } end },
   { file = "scans.cu", signature = "void scan_*(const float x[n], float y[n], int n)", count = 5,
     inputs = { numbers(1), numbers(300), numbers(5000) }, expect = function(x) return vn.cumulative_sum(x, 1) end },
-  { file = "products.cu", signature = "void square_*(const float x[n][n] aligned(32), float y[n][n] aligned(32), int n)",
+  { file = "products.cu",
+    signature = "void square_*(const float x[n][n] aligned(32), float y[n][n] aligned(32), int n)",
     count = 6, inputs = { numbers(16, 16), numbers(48, 48) }, expect = function(x) return vn.matmul(x, x) end },
   { file = "intrinsics.cu", signature = "void intrinsic*(const float x[n], float y[1], int n)", count = 1,
     inputs = { vn.ones({ 1 }, "float32") }, expect = function() return vn.zeros({ 1 }, "float32") end },
@@ -30,7 +31,9 @@ samples.FAULTY = {
 }
 
 function samples.build(sample, device)
-  return vn.kernel { source = HERE .. "/" .. sample.file, signature = sample.signature, links = { "cublas" }, device = device }
+  return vn.kernel {
+    source = HERE .. "/" .. sample.file, signature = sample.signature, links = { "cublas" }, device = device,
+  }
 end
 
 ---What the comments of faults.cu say of each sample: its name, its kind, and words of its report.

@@ -8,7 +8,8 @@ local USUAL_ARCHITECTURE = 90
 
 ---gcc's options that nvcc does not know, and nvcc's that look like them.
 local HOST_OPTIONS = { "^%-f", "^%-m", "^%-W", "^%-dD$", "^%-pthread$" }
-local OWN_OPTIONS = { "^%-fmad", "^%-ftz", "^%-forward", "^%-maxrreg", "^%-m64$", "^%-Werror$", "^%-Wno%-deprecated%-gpu" }
+local OWN_OPTIONS = { "^%-fmad", "^%-ftz", "^%-forward", "^%-maxrreg", "^%-Werror$", "^%-Wno%-deprecated%-gpu" }
+local ARCHITECTURE_OPTIONS = { "^%-%-?arch", "^%-%-gpu%-arch", "^%-%-?gen" }
 
 ---@param word string
 ---@param patterns string[]
@@ -34,7 +35,7 @@ end
 local function build(definition)
   local worker, toolkit = shared.worker "cuda-worker", shared.toolkit "bin/nvcc"
   local own, flags = tablex.copy(definition), tablex.copy(definition.flags)
-  if not tablex.find_if(flags, function(flag) return matches(flag, { "^%-%-?arch", "^%-%-gpu%-arch", "^%-%-?gen" }) end) then
+  if not tablex.find_if(flags, matches, ARCHITECTURE_OPTIONS) then
     flags[#flags + 1] = ("--gpu-architecture=sm_%d"):format(shared.gpu_architecture() or USUAL_ARCHITECTURE)
   end
   -- The worker asks the same copy of the runtime for the last error. This flag also keeps the objects out of the cache,

@@ -35,7 +35,8 @@ end
 function shared.worker(name)
   local worker = path.join(process.MODULE_FOLDER, name)
   if path.isfile(worker) then return worker end
-  return arguments.raise("device", not core.public.is_built_with_cuda() and "this vernier was built without the CUDA toolkit"
+  return arguments.raise("device",
+    not core.public.is_built_with_cuda() and "this vernier was built without the CUDA toolkit"
     or path.isdir(FOLDER) and "the simulator runs only on x86-64" or "the package vernier-cuda is not installed")
 end
 
@@ -62,7 +63,8 @@ function shared.device_of(definition)
   for _, header in ipairs(definition.includes or {}) do
     is_cuda = is_cuda or header:find "%.cuh$"
   end
-  if not is_cuda and not (device and (definition.call or definitions.has_file(definition, "%.h[hp]*$"))) then return nil end
+  is_cuda = is_cuda or device and (definition.call or definitions.has_file(definition, "%.h[hp]*$"))
+  if not is_cuda then return nil end
   return device or shared.gpu_architecture() and "cuda" or "simulator"
 end
 
@@ -123,7 +125,8 @@ function shared.build(definition, toolchain)
     end
     if launch and signature.result then arguments.raise("type", "a __global__ function must return void") end
     local names = tablex.imap(function(argument) return argument.name end, signature.arguments)
-    return launch and ("vernier_launch(%s);"):format(table.concat({ "::" .. signature.name, table.unpack(names) }, ", "))
+    table.insert(names, 1, "::" .. signature.name)
+    return launch and ("vernier_launch(%s);"):format(table.concat(names, ", "))
   end
   local programs = native.build(definition, toolchain)
   for _, program in ipairs(programs) do

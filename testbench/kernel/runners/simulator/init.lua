@@ -39,9 +39,10 @@ local function host_flags(flags)
     end
     local name = flag:match "^%-%-?([^=]*)"
     local is_value = IGNORED_WITH_VALUE[(flags[i - 1] or ""):match "^%-%-?(.*)"]
+    local is_ignored = is_value or IGNORED[name] or IGNORED_WITH_VALUE[name] or NVIDIA_LIBRARIES[flag:match "^%-l(.*)"]
     if flag:find(FLUSHES, 1, true) then
       for word in flag:gmatch "%S+" do kept[#kept + 1] = word end
-    elseif not (flag == "" or is_value or IGNORED[name] or IGNORED_WITH_VALUE[name] or NVIDIA_LIBRARIES[flag:match "^%-l(.*)"]) then
+    elseif flag ~= "" and not is_ignored then
       kept[#kept + 1] = flag
     end
   end
