@@ -116,10 +116,12 @@ end
 ---Joins the parts of a name such as add_*_avx. A star before a letter at its start is a pointer's.
 ---@param list {text: string, at: integer}[]
 local function join_pattern(list)
+  local function touches(left, right) return left.at + #left.text == right.at end
   while #list > 2 do
     local before, last = list[#list - 1], list[#list]
-    local is_pointer = before.text == "*" and last.text:find "^%a" and #list == 3 and not last.text:find "%*"
-    if before.at + #before.text ~= last.at or is_pointer then return end
+    local is_first = #list == 3 or not touches(list[#list - 2], before)
+    local is_pointer = is_first and before.text == "*" and last.text:find "^%a[^*]*$"
+    if not touches(before, last) or is_pointer then return end
     before.text, list[#list] = before.text .. last.text, nil
   end
 end

@@ -17,6 +17,7 @@ local tablex = require "pl.tablex"
 ---@field definition vernier.KernelDefinition
 ---@field worker vernier.Worker makes the direct calls
 ---@field functions? vernier.Kernel[] for a name with *: a kernel for each function that it stands for
+---@field left_out? string[] functions that have such a name, but another prototype
 ---@field skipped? string why one of those cannot be run
 ---@field spare? vernier.Process a worker's process that has started and made no call
 ---@overload fun(...: any): vernier.Tensor, ...
@@ -87,7 +88,7 @@ local function build(definition)
   end
   if not pattern then return kernels[1] end
   local family = new_kernel(programs[1], runner.facts, definition)
-  family.name, family.functions, family.skipped = pattern, kernels, nil
+  family.name, family.functions, family.left_out, family.skipped = pattern, kernels, programs[1].left_out or {}, nil
   return family
 end
 

@@ -66,17 +66,26 @@ local function offset_of(setting, position, alignment)
   return math.max(SHIFT_BASE, alignment) + steps * alignment
 end
 
----@param argument vernier.KernelArgument
----@return integer
-local function flags_of(argument)
-  return FLAGS[argument.role] | (argument.is_clobbered and WRITABLE or 0) | (argument.is_host and ON_HOST or 0)
-end
+---What a request says of an argument whatever the call. It is worked out once, since a check makes thousands of calls.
+---@type table<vernier.KernelArgument, {flags: integer, kind: integer, poisons: table<string, integer>, whole: integer}>
+local FIXED = setmetatable({}, { __mode = "k", __index = function(self, argument)
+  local info, poisons = dtypes.by_name[argument.dtype], {}
+  for name in pairs(POISONS) do
+    local poison = request.poison(name, argument.fields and "float32" or argument.dtype)
+    poisons[name] = argument.role == "input" and name ~= "zero" and poison ~ INPUT_MARK or poison
+  end
+  self[argument] = {
+    flags = FLAGS[argument.role] | (argument.is_clobbered and WRITABLE or 0) | (argument.is_host and ON_HOST or 0),
+    kind = marshal.goes_as_bits(argument) and KINDS.unsigned or KINDS[info.kind], poisons = poisons, whole = info.size,
+  }
+  return self[argument]
+end })
 
----@param argument vernier.KernelArgument
----@return integer
-local function kind_of(argument)
-  return marshal.goes_as_bits(argument) and KINDS.unsigned or KINDS[dtypes.by_name[argument.dtype].kind]
-end
+---@type table<integer, string> by position
+local SCALAR_PLACEMENTS = setmetatable({}, { __index = function(self, position)
+  self[position] = PLACEMENT:pack(0, 0, 1, 0, position - 1, 0, 0)
+  return self[position]
+end })
 
 ---The array that holds the data owns the memory, which has room for both.
 ---@param placements vernier.Placement[]
@@ -110,21 +119,24 @@ end
 ---@return table<integer, vernier.Placement> placements by position, for the arrays
 function request.placements(kernel, call, setting)
   local list, placements = kernel.signature.arguments, {}
-  for i, argument in ipairs(list) do
-    if #argument.sides > 0 then
-      local poison = request.poison(setting.poison, argument.fields and "float32" or argument.dtype)
-      local whole = kernel.facts.aligns_complex_whole and dtypes.by_name[argument.dtype].size or 1
+  local align, pad, is_whole = setting.align or 1, setting.pad or 0, kernel.facts.aligns_complex_whole
+  for i = 1, #list do
+    local argument = list[i]
+    if argument.sides[1] then
+      local fixed = FIXED[argument]
+      local alignment = math.max(argument.alignment, align, is_whole and fixed.whole or 1)
       placements[i] = {
-        offset = 0, span = call.spans[argument.name], owner = i, may_change = flags_of(argument) & WRITABLE ~= 0,
-        alignment = math.max(argument.alignment, setting.align or 1, whole),
-        padding = math.max(argument.overread, setting.pad or 0),
-        poison = argument.role == "input" and setting.poison ~= "zero" and poison ~ INPUT_MARK or poison,
+        offset = offset_of(setting, i, alignment), span = call.spans[argument.name], alignment = alignment,
+        padding = math.max(argument.overread, pad), owner = i, may_change = fixed.flags & WRITABLE ~= 0,
+        poison = fixed.poisons[setting.poison],
       }
     end
   end
-  if setting.alias then join_aliases(placements, list, call, setting.alias) end
-  for i, placement in pairs(placements) do
-    placement.offset = offset_of(setting, i, placement.alignment)
+  if setting.alias then
+    join_aliases(placements, list, call, setting.alias)
+    for i, placement in pairs(placements) do
+      placement.offset = offset_of(setting, i, placement.alignment)
+    end
   end
   return placements
 end
@@ -135,8 +147,8 @@ end
 local function add_arguments(parts, list, call)
   for _, argument in ipairs(list) do
     local name, size = argument.name, argument.element_size
-    local shape = call.shapes[name]
-    parts[#parts + 1] = ("jjjjj"):pack(flags_of(argument), kind_of(argument), size, call.lengths[name], #shape)
+    local shape, fixed = call.shapes[name], FIXED[argument]
+    parts[#parts + 1] = ("jjjjj"):pack(fixed.flags, fixed.kind, size, call.lengths[name], #shape)
     for _, side in ipairs(shape) do
       parts[#parts + 1] = ("j"):pack(side)
     end
@@ -158,14 +170,14 @@ function request.call(kernel, call, setting, is_again)
   local signature, placements = kernel.signature, request.placements(kernel, call, setting)
   local result, seed = signature.result, setting.seed or 3 * (setting.variant or 0) + PLACE_SEEDS[setting.place]
   local parts = {
-    HEAD:pack(is_again and CALL_AGAIN or CALL, #signature.arguments, result and kind_of(result) or 0,
+    HEAD:pack(is_again and CALL_AGAIN or CALL, #signature.arguments, result and FIXED[result].kind or 0,
       result and result.element_size or 0, signature.mapped or 0, setting.protect and 1 or 0,
       request.FILL_BYTES[setting.poison], seed, table.unpack(call.launch or NO_LAUNCH)),
   }
   for i = 1, #signature.arguments do
     local p = placements[i]
     parts[1 + i] = p and PLACEMENT:pack(p.offset, p.span, p.alignment, p.padding, p.owner - 1, p.may_change and 1 or 0,
-      p.poison) or PLACEMENT:pack(0, 0, 1, 0, i - 1, 0, 0)
+      p.poison) or SCALAR_PLACEMENTS[i]
   end
   if not is_again then add_arguments(parts, signature.arguments, call) end
   return parts

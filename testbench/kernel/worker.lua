@@ -27,7 +27,8 @@ local LONGEST_JOINED = 1 << 16
 ---@param seconds number
 local function send(child, parts, seconds)
   local first = 1
-  for i, part in ipairs(parts) do
+  for i = 1, #parts do
+    local part = parts[i]
     if #part > LONGEST_JOINED then
       if first < i then child:send(table.concat(parts, "", first, i - 1), seconds) end
       child:send(part, seconds)
@@ -65,6 +66,13 @@ local function read_bytes(child, length)
   return child:receive(length)
 end
 
+---Ctrl-C in the REPL must not leave a process that is halfway through a reply.
+local STOP_UNLESS_KEPT = {
+  __close = function(guard)
+    if not guard[1].process then guard[2]:stop() end
+  end,
+}
+
 ---Stops the process, unless all went well or it says that it goes on.
 ---@param self vernier.Worker
 ---@param parts string[]
@@ -74,8 +82,8 @@ end
 ---@return vernier.WorkerEvent? event
 local function exchange(self, parts, seconds, read)
   local child = assert(self.process)
-  self.process = nil -- Ctrl-C in the REPL must not leave one here that is halfway through a reply
-  local _ <close> = setmetatable({}, { __close = function() if not self.process then child:stop() end end })
+  self.process = nil
+  local _ <close> = setmetatable({ self, child }, STOP_UNLESS_KEPT)
   send(child, parts, seconds)
   local result, event = receive(child, read)
   if not event then

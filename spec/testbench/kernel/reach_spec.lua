@@ -99,7 +99,8 @@ namespace ops { template <int K, class T> void times(const T *x, T *y, long n) {
     local kernel = from_files({
       "a.c", "static " .. TWICE:gsub("twice", "twice_a") .. [[
         enum { twice_count = 3 }; int twice_table[2]; void twice_neon(const float *, float *, long);
-        void twice_double(const double *x, double *y, long n) { int twice_local = 0; (void)twice_local; }]],
+        void twice_double(const double *x, double *y, long n) { int twice_local = 0; (void)twice_local; }
+        void twice_bytes(const char *x, char *y, long n) {} void twice_init(void) {}]],
       "b.c", (TWICE:gsub("twice", "twice_b"):gsub("2", "3")),
     }, { signature = SIGNATURE:gsub("twice", "twice_*") })
     local found = {}
@@ -107,6 +108,7 @@ namespace ops { template <int K, class T> void times(const T *x, T *y, long n) {
       found[each.name] = each.skipped or each { 1 }:item()
     end
     assert.same({ twice_a = 2, twice_b = 3, twice_neon = "it is declared, but no file or library defines it" }, found)
+    assert.same({ "twice_bytes", "twice_double", "twice_init" }, kernel.left_out)
     support.raises("type", "stands for several functions", kernel, { 1 })
   end)
 
@@ -130,6 +132,10 @@ describe("vn.kernel names the cause", function()
       { "a.cpp", "void twice(const double *x, float *y, long n) {}" } },
     { "type", "the signature has 3 parameters, but the code has 2",
       { "a.cpp", "void twice(const float *x, float *y) {}" } },
+    { "type", "but const double * in the code",
+      { "a.cpp", "struct ops { static " .. TWICE:gsub("float", "double") .. "};" },
+      { signature = SIGNATURE:gsub("twice", "ops::twice") } },
+    { "value", "b.c define twice; give only one", { "a.c", TWICE, "b.c", "static " .. TWICE:gsub("2", "3") } },
     { "type", "twice is data, not a function", { "a.c", "const float twice[4] = {1};" } },
     { "value", "has no function twice: it has ops::twice", { "a.cpp", "namespace ops { " .. TWICE .. "}" } },
     { "value", "--call does not compile:\n--call: In function", { "a.c", TWICE }, { call = "thrice(x, y, n);" } },
@@ -152,8 +158,8 @@ describe("the cache of objects", function()
         include_dirs = { "early", "late" }, flags = { ... } }():item())]],
     }
     local function set_compiler(flag)
-      folder:write("cc", ('#!/bin/sh\ncase " $* " in *" -c "*) echo compiled >>log; exec cc %s "$@";; esac\nexec cc "$@"')
-        :format(flag))
+      folder:write("cc",
+        ('#!/bin/sh\ncase " $* " in *" -c "*) echo compiled >>log; exec cc %s "$@"; esac\nexec cc "$@"'):format(flag))
       shell(folder, "chmod +x cc")
     end
     local function run(flag)

@@ -2,6 +2,8 @@
 local dtypes = require "vernier.dtypes"
 local marshal = require "vernier.kernel.marshal"
 
+local agreement = {}
+
 ---A larger struct is returned through a hidden first parameter.
 local LARGEST_IN_REGISTERS = 16
 
@@ -53,7 +55,8 @@ end
 local function fits_parameter(argument, declared)
   if declared.text:find "intptr_t$" and #argument.sides > 0 then return true end
   if #argument.sides == 0 then return fits_scalar(argument, declared) end
-  return is_opaque(declared) or declared.target ~= nil and fits_element(argument, declared.target)
+  return is_opaque(declared) and not declared.is_vector
+    or declared.target ~= nil and fits_element(argument, declared.target)
 end
 
 ---A signature may ignore what the function returns.
@@ -90,10 +93,11 @@ local function find_difference(signature, prototype, is_counted)
   end
   for i, argument in ipairs(ours) do
     if not fits_parameter(argument, theirs[i].type) then
-      local is_half = #argument.sides == 0 and theirs[i].type.dtype == argument.dtype
+      local hint = theirs[i].type.is_vector and "; load the vectors in --call"
+        or #argument.sides == 0 and theirs[i].type.dtype == argument.dtype and "; write the code's type" or ""
       return ("parameter %d, %s, is %s of %s in the signature, but %s in the code%s"):format(i, argument.name,
         #argument.sides > 0 and "an array" or "a scalar", argument.fields and argument.spelling or argument.dtype,
-        theirs[i].type.text, is_half and "; write the code's type" or "")
+        theirs[i].type.text, hint)
     end
   end
 end
@@ -102,7 +106,7 @@ end
 ---@param candidates vernier.CType[] what the name may stand for: several where it is overloaded
 ---@param is_counted boolean a compiler has accepted the number of arguments, as it may with defaults
 ---@return string? difference nil if any candidate fits
-return function(signature, candidates, is_counted)
+function agreement.difference(signature, candidates, is_counted)
   local first, prototypes = nil, {}
   for i, candidate in ipairs(candidates) do
     local called = candidate.target or candidate
@@ -121,3 +125,35 @@ return function(signature, candidates, is_counted)
   end
   return first and ("%s\n  signature: %s%s"):format(first, signature.text:gsub("%s+", " "), table.concat(prototypes))
 end
+
+---@param argument vernier.KernelArgument
+---@param declared vernier.CType
+---@return boolean
+local function is_same_type(argument, declared)
+  local element = #argument.sides > 0 and declared.target or declared
+  while element.element and not element.is_vector do
+    element = element.element
+  end
+  if element.dtype == argument.dtype then return true end
+  if #argument.sides == 0 then return element.kind == "integer" end
+  return element.size == argument.element_size and (argument.fields ~= nil or marshal.goes_as_bits(argument))
+end
+
+---Whether a signature that fits needs none of the liberties that a user may take, such as floats for bytes.
+---@param signature vernier.Signature
+---@param candidates vernier.CType[]
+---@return boolean
+function agreement.is_exact(signature, candidates)
+  for _, candidate in ipairs(candidates) do
+    local prototype = (candidate.target or candidate).prototype
+    local is_exact = prototype and #prototype.parameters >= #signature.arguments
+      and (not signature.result or is_same_type(signature.result, prototype.result))
+    for i, argument in ipairs(signature.arguments) do
+      is_exact = is_exact and prototype and is_same_type(argument, prototype.parameters[i].type)
+    end
+    if is_exact then return true end
+  end
+  return #candidates == 0
+end
+
+return agreement

@@ -103,7 +103,7 @@ function Compiler:tidy(output)
   for line in output:gsub(utils.escape(self.folder.path) .. "/%d*%-?", ""):gmatch "[^\n]+" do
     local is_ours = line:find "from <command%-line>" or line:find "from <built%-in>" or line:find "^calling .*vernier_"
       or line:find "^calling .*required from" or line:find "^calling .*substitution failed"
-    if not is_ours then lines[#lines + 1] = line end
+    if not is_ours then lines[#lines + 1] = line:gsub("^%./", "") end
   end
   if #lines == 0 then return output end
   return table.concat(lines, "\n", 1, math.min(#lines, LONGEST_MESSAGE)) .. (#lines > LONGEST_MESSAGE and "\n..." or "")

@@ -13,6 +13,7 @@ local entries = {}
 ---@field unit? vernier.Unit where it is declared; without one it is reached by its symbol
 ---@field call? string statements that call it
 ---@field skipped? string
+---@field is_loose? boolean its prototype fits the signature, but is not the same
 
 local PRELUDE = [[
 #pragma GCC diagnostic ignored "-Wpragmas"

@@ -2,10 +2,10 @@
 -- generated lines after it if it has the function.
 local Compiler = require "vernier.kernel.native.compiler"
 local Project = require "vernier.kernel.native.project"
+local agreement = require "vernier.kernel.native.agreement"
 local arguments = require "vernier.arguments"
 local elf = require "vernier.elf"
 local entries = require "vernier.kernel.native.entries"
-local find_difference = require "vernier.kernel.native.agreement"
 local path = require "pl.path"
 local process = require "vernier.support.process"
 local recipe_of = require "vernier.kernel.native.recipe"
@@ -27,6 +27,7 @@ local native = {}
 ---@field built string[] the objects and libraries that are not compiled from units
 ---@field exported table<string, {file: string, is_data: boolean}> by those
 ---@field objects table<vernier.Unit, string>
+---@field left_out string[] functions that have the pattern's name, but another prototype
 ---@field misfit? string why the first function that was left out did not fit
 
 ---The C library's cache of small blocks would hand them out without their poison.
@@ -64,9 +65,13 @@ local function check_prototypes(build, targets, file, is_counted)
     end
   end
   for _, target in ipairs(build.project.definition.call and {} or targets) do
-    local candidates = found[target.signature.name:match "^[^<]*"] or found["vernier_declared_" .. target.number]
-    local difference = find_difference(target.signature, candidates or {}, is_counted)
+    local signature, declared = target.signature, found["vernier_declared_" .. target.number]
+    local defined = found[signature.name:match "^[^<]*"] -- it has the parameters' names, but clang's may lack them all
+    local difference = agreement.difference(signature, declared or defined or {}, is_counted)
+    target.is_loose = not agreement.is_exact(signature, declared or defined or {})
     if difference then
+      difference = agreement.difference(signature, defined or {}, is_counted) or difference
+      if not difference:find "is data" then table.insert(build.left_out, signature.name) end
       leave_out(build, target, ("the signature does not fit %s: %s"):format(build.project.origin, difference))
     end
   end
@@ -87,6 +92,7 @@ local function handle_refusals(build, unit, problem)
     if is_undeclared and not target.call and (build.exported[name] or not build.is_pattern) then
       target.unit, changed = nil, true
     elseif first_error and build.is_pattern then
+      if unit:defines(name) then table.insert(build.left_out, name) end
       leave_out(build, target, ("the signature does not fit %s:\n%s"):format(name, first_error))
       changed = true
     end
@@ -120,7 +126,9 @@ local function compile_unit(build, unit)
   until object or not handle_refusals(build, unit, problem --[[@as string]])
   if not object then refuse_entries(build, unit, problem --[[@as string]]) end
   build.objects[unit] = object
+  local count = #build.targets
   check_prototypes(build, targets_in(build, unit), object --[[@as string]], unit.language == "c++")
+  if #build.targets < count then compile_unit(build, unit) end -- what was left out may not link
 end
 
 ---@param build vernier.Build
@@ -151,6 +159,22 @@ local function check_symbol_targets(build)
   end
 end
 
+---Where some functions of a pattern have the signature's very types, those for other types are not meant.
+---@param build vernier.Build
+local function leave_out_loose(build)
+  local exact = tablex.filter(build.targets, function(target) return not target.is_loose end)
+  for _, target in ipairs(#exact > 0 and build.targets or {}) do
+    if target.is_loose then table.insert(build.left_out, target.signature.name) end
+  end
+  if #exact > 0 and #exact < #build.targets then
+    build.targets = exact
+    for _, unit in ipairs(build.units) do
+      compile_unit(build, unit)
+    end
+  end
+  table.sort(build.left_out)
+end
+
 ---A function of a pattern that is declared but defined nowhere is skipped, and the rest are linked again without it.
 ---@param build vernier.Build
 ---@return string library
@@ -171,7 +195,7 @@ local function link(build)
   for _, target in ipairs(project.definition.call and not build.is_pattern and {} or build.targets) do
     local warning = "undefined [%l ]+[: ]+[`']?" .. utils.escape(target.signature.name) .. "['(\n]"
     if not target.skipped and output:find(warning) then
-      if not build.is_pattern then symbols.refuse(project, build.name, files) end
+      if not build.is_pattern then symbols.refuse(project, build.name, files, target.unit ~= nil) end
       target.skipped, stale[target.unit or "symbols"] = "it is declared, but no file or library defines it", true
     end
   end
@@ -220,6 +244,7 @@ end
 ---@return vernier.KernelProgram
 local function new_program(build, target, library)
   local project, name = build.project, target.signature.name
+  local given = Compiler.join(project.inputs.sources, project.inputs.headers)
   local words = {
     project.compiler.toolchain.worker or path.join(process.MODULE_FOLDER, "host-worker"),
     library and "getter" or "symbol", library and "vernier_function_" .. target.number or name,
@@ -230,6 +255,7 @@ local function new_program(build, target, library)
   words[#words + 1] = library or build.exported[name].file
   return {
     signature = target.signature, origin = project.origin, words = words, skipped = target.skipped,
+    left_out = build.left_out, sources = tablex.imap(function(file) return file.path end, given),
     environment = Compiler.join(project.compiler.instrument.environment or {},
       { not os.getenv "GLIBC_TUNABLES" and NO_BLOCK_CACHE or nil }),
     constant = function(constant) return project:meaning("constant", constant) end,
@@ -251,13 +277,14 @@ function native.build(definition, toolchain)
   local name, built = definition.name or signature.name, compile_others(project)
   local build = {
     project = project, name = name, is_pattern = name:find "%*" ~= nil, built = built,
-    exported = symbols.exported(built), objects = {},
+    exported = symbols.exported(built), objects = {}, left_out = {},
   }
   build.targets, build.units, build.setup_unit = targets_of(build, signature)
   for _, unit in ipairs(build.units) do
     compile_unit(build, unit)
   end
   check_symbol_targets(build)
+  leave_out_loose(build)
   if #build.targets == 0 then
     if build.misfit then arguments.raise("type", "no function %s fits: %s", name, build.misfit) end
     symbols.refuse(project, name, compiled_files(build))

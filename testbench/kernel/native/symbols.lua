@@ -79,7 +79,12 @@ end
 ---@param project vernier.Project
 ---@param name string
 ---@param files string[] the objects and libraries that were searched
-function symbols.refuse(project, name, files)
+---@param is_declared? boolean
+function symbols.refuse(project, name, files, is_declared)
+  if is_declared then
+    arguments.raise("value", "%s declares %s, but nothing defines it; add its file or its -l library", project.origin,
+      name)
+  end
   local found, names, likenesses = function_names(Compiler.join(files, symbols.linked_files(project))), {}, {}
   local start = Unit.last_word(name):match "^[%w_]*":sub(1, SHARED_START)
   for _, unit in ipairs(#start == SHARED_START and not project:is_prebuilt() and project:units() or {}) do

@@ -60,6 +60,20 @@ local function unit_for(project, statements, units)
   return chosen
 end
 
+---Two C files may each have a static function of one name. To check either would be to guess.
+---@param name string
+---@param units vernier.Unit[]
+local function check_unique(name, units)
+  local first, first_body
+  for _, unit in ipairs(#units > 1 and units or {}) do
+    local body = unit.language == "c" and unit.sources[1] and unit:body(name)
+    if body and first and body ~= first_body then
+      arguments.raise("value", "both %s and %s define %s; give only one of them", first.path, unit.sources[1].path, name)
+    end
+    if body then first, first_body = unit.sources[1], body end
+  end
+end
+
 ---@param unit vernier.Unit?
 ---@param units vernier.Unit[]
 ---@return vernier.Unit? unit itself, or the one that its source was joined into
@@ -91,6 +105,7 @@ return function(build, signature)
       target.call, target.unit = definition.call, shared or units[#units]
     elseif #units > 0 then
       target.call = definition.call and definition.call:gsub(written, name) or toolchain.call and toolchain.call(own)
+      check_unique(name, units)
       target.unit = current(project:unit_of(name), units)
       if target.call and not target.unit and not build.is_pattern then symbols.refuse(project, name, build.built) end
     end

@@ -91,7 +91,7 @@ end
 ---@param entry vernier.DebugEntry
 ---@return vernier.CType
 local function describe_function(entry)
-  local parameters, is_sure = {}, entry.is_prototyped and #entry > 0 -- clang lists none for a naked function
+  local parameters, is_sure = {}, entry.is_prototyped
   for i, parameter in ipairs(entry) do
     is_sure = is_sure and parameter.tag == "parameter" and parameter.type ~= nil
     parameters[i] = { name = parameter.name or "", type = describe(parameter.type, true) }

@@ -17,6 +17,12 @@ Unit.__index = Unit
 ---How far back a look at a name goes, for the start of its line or of its declaration.
 local CONTEXT = 300
 
+---Words that start what C does not have, and what follows them then.
+local CPP_SIGNS = {
+  template = "^%s*<%s*[%a>]", namespace = "^%s+[%w_:]*%s*{", class = "^%s+[%w_]+%s*[{:]", using = "^%s+[%w_]+%s*[=%a]",
+  constexpr = "^%s+%a", std = "^::",
+}
+
 ---Each place where the name stands as a word.
 ---@param text string
 ---@param name string
@@ -52,11 +58,12 @@ end
 ---@param name string
 ---@param pattern string must match what follows the name
 ---@return string? before what stands before the first such name in code
+---@return string? match
 function Unit:find(name, pattern)
   for first, last in occurrences(self.text, Unit.last_word(name)) do
     if self.text:find(pattern, last + 1) then
       local before = self.text:sub(math.max(1, first - CONTEXT), first - 1)
-      if not before:find "\n#[^\n]*$" then return before end
+      if not before:find "\n#[^\n]*$" then return before, self.text:match(pattern, last + 1) end
     end
   end
 end
@@ -72,6 +79,13 @@ end
 ---@return boolean
 function Unit:defines(name)
   return (self:find(name, "^%s*%b()[%w_%s]*{") or self:find(name, "^%s*%)%s*%b()%s*=")) ~= nil
+end
+
+---@param name string
+---@return string? text of such a function's parameters and body, without spaces
+function Unit:body(name)
+  local _, body = self:find(name, "^%s*%b()[%w_%s]*%b{}")
+  return body and (body:gsub("\n#[^\n]*", ""):gsub("%s", ""))
 end
 
 ---@param name string
@@ -92,8 +106,11 @@ end
 
 ---@return boolean
 function Unit:looks_like_cpp()
-  return self.problem ~= nil or self.text:find '\nextern "C"' ~= nil or self.text:find "\ntemplate%s*<" ~= nil
-    or self.text:find "\nnamespace [%w_:]*%s*{" ~= nil
+  if self.text:find('extern "C"', 1, true) and self.text:find '\n%s*extern "C"' then return true end
+  for word, pattern in pairs(CPP_SIGNS) do
+    if self:find(word, pattern) then return true end
+  end
+  return self.problem ~= nil
 end
 
 ---@param file string

@@ -26,6 +26,8 @@ local runners = {}
 ---@field constant? fun(name: string): number? the value of a name in the headers
 ---@field verify? fun(file: string) a worker is started at once, and this may refuse the file in which the function lies
 ---@field skipped? string why this function of a pattern cannot be run
+---@field sources? string[] the sources and headers that were given as files, and compiled
+---@field left_out? string[] functions that fit the pattern, but not the prototype
 ---@field facts? vernier.RunnerFacts in place of the runner's
 ---@field extra_seconds? number that a call gets before it counts as hung
 ---@field recipe? fun(): vernier.Recipe how to build the same call without vernier

@@ -215,7 +215,9 @@ static void search_scope(lua_State *L, Dwarf_Die *scope, const char *prefix, int
     for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
         const int tag = dwarf_tag(&die), top = lua_gettop(L);
         const char *name = dwarf_diename(&die);
-        if (tag == DW_TAG_namespace && depth < DEEPEST) {
+        const bool is_scope =
+            tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type;
+        if (is_scope && depth < DEEPEST) {
             search_scope(L, &die, name ? lua_pushfstring(L, "%s%s::", prefix, name) : prefix,
                          depth + 1);
         } else if (name && (tag == DW_TAG_subprogram || tag == DW_TAG_variable) &&
