@@ -68,7 +68,7 @@ local function check_unique(name, units)
   for _, unit in ipairs(#units > 1 and units or {}) do
     local body = unit.language == "c" and unit.sources[1] and unit:body(name)
     if body and first and body ~= first_body then
-      arguments.raise("value", "both %s and %s define %s; give only one of them", first.path, unit.sources[1].path, name)
+      arguments.raise("value", "both %s and %s define %s; give only one", first.path, unit.sources[1].path, name)
     end
     if body then first, first_body = unit.sources[1], body end
   end
