@@ -25,6 +25,7 @@ local RUNS = {
   { "sweep", "sweep.lua", "--out", "results", shows = "failed" },
   { "report", "results", shows = "failed" },
   { "compare", "a.npy", "b.npy", shows = "mismatch" },
+  { "ls", "a.npy", shows = "float64" },
   { "accuracy", "sqrt", "--dtype", "float32", "--samples", "100", shows = "sqrt" },
   { "bench", "sum", "--peers", "none", "--seconds", "0.001", "--scale", "0.0001", shows = "sum" },
   { "info", shows = "threads" },
