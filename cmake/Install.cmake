@@ -2,7 +2,8 @@
 # pkg-config find the library. Neither names the prefix.
 include(CMakePackageConfigHelpers)
 
-install(EXPORT vernier NAMESPACE vernier:: FILE vernier-config.cmake DESTINATION lib/cmake/vernier)
+install(EXPORT vernier NAMESPACE vernier:: FILE vernier-targets.cmake DESTINATION lib/cmake/vernier)
+install(FILES cmake/vernier-config.cmake testbench/VernierCheck.cmake DESTINATION lib/cmake/vernier)
 write_basic_package_version_file(vernier-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/vernier-config-version.cmake DESTINATION lib/cmake/vernier)
 

@@ -12,13 +12,13 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 # dpkg-shlibdeps adds the libraries that are linked. It takes any OpenBLAS for the OpenMP one.
-# `vernier check` runs the compiler, and nm.
+# `vernier check` runs the compiler.
 set(CPACK_DEBIAN_VERNIER_PACKAGE_NAME vernier)
 set(CPACK_DEBIAN_VERNIER_PACKAGE_SHLIBDEPS ON)
 string(JOIN ", " CPACK_DEBIAN_VERNIER_PACKAGE_DEPENDS
        libopenblas0-openmp lua5.4 lua-argparse lua-busted lua-dkjson lua-luv lua-penlight
        "gcc | c-compiler" "libc6-dev | libc-dev" binutils)
-set(CPACK_DEBIAN_VERNIER_PACKAGE_SUGGESTS "vernier-cuda, slurm-client")
+set(CPACK_DEBIAN_VERNIER_PACKAGE_SUGGESTS "vernier-cuda, g++, python3-numpy, slurm-client")
 set(CPACK_DEBIAN_VERNIER_DESCRIPTION
     "The vernier command, the Lua 5.4 module, and the C library with its headers.")
 
