@@ -161,6 +161,8 @@ function Worker:call(call, setting, seconds)
     output_reader(self, call))
   if event then
     if event.outcome == "refused" then arguments.raise("value", "%s", event.text) end
+    local missing = event.outcome == "exit" and event.printed:match "symbol lookup error: ([^\n]*)"
+    if missing then faults.refuse_start(self.kernel, { outcome = "refused", text = missing }) end
     return nil, faults.of_event(event, signature, call)
   end
   self.last = call

@@ -134,25 +134,26 @@ end
 function Compiler:compile(language, words, is_probe)
   local instrument = not is_probe and self.instrument or {}
   local added, object = instrument.flags or {}, self:file "object.o"
-  local flags, input, entry = join(DEFAULT_FLAGS, self.flags, added), join({ "-x", language }, words), nil
-  if is_probe then flags = join(flags, PROBE_FLAGS) end
+  local flags = join(DEFAULT_FLAGS, self.flags, added, is_probe and PROBE_FLAGS or {})
+  local input, text, identity, entry = join({ "-x", language }, words), nil, nil, nil
   if language ~= "none" then
-    local text, identity = self:preprocess(language, join(added, words))
+    text, identity = self:preprocess(language, join(added, words))
     if not text then return nil, identity end
-    local own, theirs = self.toolchain.translate, instrument.translate
+    local own, theirs, translated = self.toolchain.translate, instrument.translate, text
     if TRANSLATED[language] and (own or theirs) then
-      text = theirs and theirs(text) or text
-      text = own and own(text) or text
-      input = { "-x", TRANSLATED[language], self:file("translated", text) }
+      translated = theirs and theirs(translated) or translated
+      translated = own and own(translated) or translated
+      input, text = { "-x", TRANSLATED[language], self:file("translated", translated) }, nil
     end
     local command = self:command("compile", language, join(flags, input))
-    local key = table.concat({ stamp_of(command[1]), table.concat(command, "\0"), identity, text }, "\0")
+    local key = table.concat({ stamp_of(command[1]), table.concat(command, "\0"), identity, translated }, "\0")
     entry = cache.entry(flags, key:gsub(utils.escape(self.folder.path) .. "/%d*", ""), self.folder.path)
     if entry and cache.fetch(entry, object) then return object end
   end
   local ok, output = Compiler.run(self:command("compile", language, join({ "-c", "-o", object }, flags, input)))
   if not ok then return nil, output end
-  if entry then cache.keep(entry, object) end
+  -- A file that was saved in the meantime would put its new object under its old key.
+  if entry and (not text or text == self:preprocess(language, join(added, words))) then cache.keep(entry, object) end
   return object
 end
 

@@ -26,6 +26,7 @@ local native = {}
 ---@field setup_unit? vernier.Unit
 ---@field built string[] the objects and libraries that are not compiled from units
 ---@field exported table<string, {file: string, is_data: boolean}> by those
+---@field loaded string[] the libraries among those
 ---@field objects table<vernier.Unit, string>
 ---@field left_out string[] functions that have the pattern's name, but another prototype
 ---@field misfit? string why the first function that was left out did not fit
@@ -231,11 +232,20 @@ local function compile_others(project)
     end
     files[i] = object or project:refuse(problem --[[@as string]])
   end
+  return Compiler.join(files, project.inputs.objects, project.inputs.libraries)
+end
+
+---The worker loads the given libraries by their paths, so that no other with the same soname stands in for one.
+---@param project vernier.Project
+---@return string[] libraries those given later first, since the earlier ones may need them
+local function libraries_to_load(project)
+  local libraries = {}
   for _, library in ipairs(project.inputs.libraries) do
-    local _, problem = elf.symbols(library)
+    local _, problem = elf.symbols(library) -- a linker's script may have such a name too
+    if not problem then table.insert(libraries, 1, library) end
     if problem and project:is_prebuilt() then arguments.raise("file", "cannot load %s: %s", project.origin, problem) end
   end
-  return Compiler.join(files, project.inputs.objects, project.inputs.libraries)
+  return libraries
 end
 
 ---@param build vernier.Build
@@ -249,10 +259,8 @@ local function new_program(build, target, library)
     project.compiler.toolchain.worker or path.join(process.MODULE_FOLDER, "host-worker"),
     library and "getter" or "symbol", library and "vernier_function_" .. target.number or name,
   }
-  for i = #project.inputs.libraries, 1, -1 do -- those given later are what the earlier ones need
-    if elf.symbols(project.inputs.libraries[i]) then words[#words + 1] = project.inputs.libraries[i] end
-  end
-  words[#words + 1] = library or build.exported[name].file
+  local main = library or build.exported[name].file
+  words = Compiler.join(words, tablex.filter(build.loaded, function(other) return other ~= main end), { main })
   return {
     signature = target.signature, origin = project.origin, words = words, skipped = target.skipped,
     left_out = build.left_out, sources = tablex.imap(function(file) return file.path end, given),
@@ -277,7 +285,7 @@ function native.build(definition, toolchain)
   local name, built = definition.name or signature.name, compile_others(project)
   local build = {
     project = project, name = name, is_pattern = name:find "%*" ~= nil, built = built,
-    exported = symbols.exported(built), objects = {}, left_out = {},
+    exported = symbols.exported(built), objects = {}, left_out = {}, loaded = libraries_to_load(project),
   }
   build.targets, build.units, build.setup_unit = targets_of(build, signature)
   for _, unit in ipairs(build.units) do

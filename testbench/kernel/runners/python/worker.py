@@ -9,6 +9,7 @@ import fnmatch
 import importlib.util
 import inspect
 import os
+import re
 import struct
 import sys
 import time
@@ -25,7 +26,7 @@ GOES_ON = 1
 READ = 2
 REQUEST_FIELDS, ARGUMENT_FIELDS = 15, 5
 LONGEST_SPAN, LONGEST_TEXT = 1 << 30, 4000
-HERE = os.path.dirname(os.path.abspath(__file__))
+HERE = os.path.dirname(os.path.realpath(__file__))
 
 
 class Fault(Exception):
@@ -65,7 +66,7 @@ def explain(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((HERE, "<frozen")) and "-packages" not in frame.filename
+        if not os.path.realpath(frame.filename).startswith(HERE) and not re.search("<frozen|-packages", frame.filename)
     ]
     where = f" at {os.path.basename(frames[-1].filename)}:{frames[-1].lineno}" if frames else ""
     return f"{type(error).__name__}{where}: {error}"[:LONGEST_TEXT]
