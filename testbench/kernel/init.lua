@@ -112,7 +112,8 @@ function Kernel:sibling(name)
   if not name:find "^[%a_][%w_:]*$" then arguments.raise("value", "%q is not the name of a function", name) end
   local definition = tablex.update(tablex.copy(self.definition), { name = name })
   local own = "%f[%w_*]" .. (self.signature.pattern or self.name):gsub("%p", "%%%0") .. "%f[^%w_*]"
-  definition.call = definition.call and definition.call:find(own) and definition.call:gsub(own, name) or nil
+  local renamed, count = (self.definition.call or ""):gsub(own, name)
+  definition.call = count > 0 and renamed or nil
   return build(definition)
 end
 

@@ -118,7 +118,7 @@ end
 ---@return string? text the same for equal layouts with gaps; nil for a dense one
 local function strided_layout(call, array)
   local shape, strides = call.shapes[array.name], call.strides[array.name]
-  local parts, dense, is_dense = { array.element_size }, 1, true
+  local parts, dense, is_dense = { tostring(array.element_size) }, 1, true
   for axis = #shape, 1, -1 do
     if shape[axis] == 0 then return nil end
     if shape[axis] > 1 then

@@ -113,8 +113,8 @@ end
 
 ---The reverse. A struct may also be given as its fields in order. Values past the last are kept.
 ---@param list vernier.KernelArgument[]
----@param values any[] with `n` if it has holes
----@return any[] flat with `n`
+---@param values table a list, with `n` if it has holes
+---@return table flat a list with `n`
 function structs.flatten(list, values)
   local flat, taken, total = { n = 0 }, 0, values.n or #values
   local whole ---@type table?

@@ -20,13 +20,17 @@ local function is_opaque(declared)
   return declared.kind == "unknown" or declared.kind == "struct" or declared.kind == "array"
 end
 
+---@param declared vernier.CType
+---@return vernier.CType element past the sides of an array
+local function innermost(declared)
+  return declared.element and not declared.is_vector and innermost(declared.element) or declared
+end
+
 ---@param array vernier.KernelArgument
 ---@param element vernier.CType
 ---@return boolean
 local function fits_element(array, element)
-  while element.element and not element.is_vector do
-    element = element.element
-  end
+  element = innermost(element)
   if array.fields then return element.kind ~= "struct" or (element.size or array.element_size) == array.element_size end
   local info, kind = dtypes.by_name[array.dtype], kind_of(array.dtype)
   if element.kind == "pointer" then return kind == "integer" and info.size == 8 end
@@ -130,10 +134,7 @@ end
 ---@param declared vernier.CType
 ---@return boolean
 local function is_same_type(argument, declared)
-  local element = #argument.sides > 0 and declared.target or declared
-  while element.element and not element.is_vector do
-    element = element.element
-  end
+  local element = innermost(#argument.sides > 0 and declared.target or declared)
   if element.dtype == argument.dtype then return true end
   if #argument.sides == 0 then return element.kind == "integer" end
   return element.size == argument.element_size and (argument.fields ~= nil or marshal.goes_as_bits(argument))

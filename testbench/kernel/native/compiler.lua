@@ -34,8 +34,8 @@ local PROBE_FLAGS = { "-g", "-fno-lto", "-w" }
 local TRANSLATED = { c = "cpp-output", ["c++"] = "c++-cpp-output" }
 local LONGEST_MESSAGE = 40
 
----@param ... string[]
----@return string[]
+---@param ... any[]
+---@return any[]
 local function join(...)
   local all = {}
   for _, list in ipairs { ... } do
@@ -135,8 +135,9 @@ function Compiler:compile(language, words, is_probe)
   local instrument = not is_probe and self.instrument or {}
   local added, object = instrument.flags or {}, self:file "object.o"
   local flags = join(DEFAULT_FLAGS, self.flags, added, is_probe and PROBE_FLAGS or {})
-  local input, text, identity, entry = join({ "-x", language }, words), nil, nil, nil
+  local input, text, entry = join({ "-x", language }, words), nil, nil
   if language ~= "none" then
+    local identity
     text, identity = self:preprocess(language, join(added, words))
     if not text then return nil, identity end
     local own, theirs, translated = self.toolchain.translate, instrument.translate, text

@@ -33,7 +33,8 @@ end
 ---@return string? list
 ---@return string? language
 local function kind_of(file)
-  return table.unpack(KINDS[file:find "%.so%.[%d.]+$" and "so" or file:match "%.([^./]*)$"] or {})
+  local kind = KINDS[file:find "%.so%.[%d.]+$" and "so" or file:match "%.([^./]*)$"] or {}
+  return kind[1], kind[2]
 end
 
 ---@param file string
