@@ -31,6 +31,7 @@ local WORTH_KEEPING = 10
 ---@field flags? string[] follow the user's, when their code is compiled and linked
 ---@field objects? string[] objects and libraries to link as well
 ---@field translate? fun(text: string): string rewrites each file after the preprocessor
+---@field rewrite_assembly? fun(text: string): string rewrites what the compiler makes of each C or C++ file
 ---@field environment? string[] for the worker, each NAME=VALUE
 
 ---@param program vernier.KernelProgram

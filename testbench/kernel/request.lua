@@ -9,6 +9,7 @@ local request = {}
 ---@field place "end"|"start"|"shifted" against the upper guard, the lower one, or off every wide alignment
 ---@field poison "nan"|"large"|"zero" what outputs, gaps, the stack and new heap blocks hold at first
 ---@field variant? integer varies the shifts
+---@field turn? integer the same
 ---@field protect? boolean inputs are read-only
 ---@field align? integer every array starts at a multiple of so many bytes
 ---@field pad? integer every array is followed by so many bytes of poison

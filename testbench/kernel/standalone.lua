@@ -87,7 +87,7 @@ local function add_arguments(kernel, call, setting, language, lines)
 end
 
 ---@param signature vernier.Signature
----@param recipe vernier.Recipe
+---@param recipe vernier.BuildRecipe
 ---@return string statement that calls the function
 local function call_statement(signature, recipe)
   local list, mapped, values = signature.arguments, signature.mapped, {}
@@ -134,7 +134,7 @@ local function add_comparison(output, expected, bound, signed_zeros, lines)
 end
 
 ---@param kernel vernier.Kernel
----@param recipe vernier.Recipe
+---@param recipe vernier.BuildRecipe
 ---@param call vernier.KernelCall
 ---@param setting vernier.Setting
 ---@param failure vernier.Failure? nil for an earlier call
@@ -191,7 +191,7 @@ return function(kernel, call, setting, failure)
     calls[i] = ("    repro_call_%d();\n"):format(i)
   end
   local suffix = recipe.language == "c" and ".c" or ".cpp"
-  local command = utils.quote_arg(recipe.command(failure.file or "failure" .. suffix)) .. " && ./failure"
+  local command = utils.quote_arg(recipe.command(failure.file or ("failure" .. suffix))) .. " && ./failure"
   return table.concat({
     comment(("%s\n\nIt exits with status 0 only if all is well. From the folder in which the check ran:\n  %s")
       :format(failure.message or kernel.name .. " fails on this input.", command)),

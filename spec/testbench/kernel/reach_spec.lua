@@ -121,8 +121,9 @@ namespace ops { template <int K, class T> void times(const T *x, T *y, long n) {
     assert.all_equal({ 3, 6 }, kernel:sibling "g":elementwise { "x" }({ 1, 2 }, 3))
     local changed = kernel:rebuild {
       flags = { "-DCOUNT" }, translate = function(text) return (text:gsub("x %+ k", "x - k")) end,
+      rewrite_assembly = function(text) return (text:gsub("vernier_calls", "vernier_count")) end,
     }
-    assert.same({ -1, "\1" }, { changed(1, 2):item(), changed.worker:fetch "vernier_calls" })
+    assert.same({ -1, "\1" }, { changed(1, 2):item(), changed.worker:fetch "vernier_count" })
   end)
 end)
 

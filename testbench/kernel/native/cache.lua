@@ -13,8 +13,8 @@ local PLACES = { { "VERNIER_CACHE", "" }, { "XDG_CACHE_HOME", "/vernier" }, { "H
 
 ---Flags that neither read nor write other files than the preprocessor sees.
 local PLAIN_FLAGS = {
-  "^%-[OgmDIUw]", "^%-W[^ap]", "^%-std=", "^%-pthread$", "^%-pedantic", "^%-ansi$", "^%-[fx]", "^%-i", "^[^-@]",
-  "^%-Wa,%-%-noexecstack$", "^%-Wall$", "^%-Wpedantic$",
+  "^%-[OgmDIUw]", "^%-W[^ap]", "^%-std=", "^%-[cS]$", "^%-pthread$", "^%-pedantic", "^%-ansi$", "^%-[fx]", "^%-i",
+  "^[^-@]", "^%-Wa,%-%-noexecstack$", "^%-Wall$", "^%-Wpedantic$",
 }
 local FLAGS_WITH_FILES = {
   "profil", "plugin", "%-coverage$", "^%-f.*list=", "dump", "split%-dwarf", "module", "stack%-usage",

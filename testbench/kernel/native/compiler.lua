@@ -30,7 +30,7 @@ Compiler.__index = Compiler
 ---The user's flags follow these, and so win. With a section for each function, the linker drops those that are never
 ---called, and with them their need of other files.
 local DEFAULT_FLAGS = { "-O2", "-g", "-fPIC", "-ffunction-sections", "-fdata-sections" }
-local PROBE_FLAGS = { "-g", "-fno-lto", "-w" }
+local PROBE_FLAGS = { "-c", "-g", "-fno-lto", "-w" }
 local TRANSLATED = { c = "cpp-output", ["c++"] = "c++-cpp-output" }
 local LONGEST_MESSAGE = 40
 
@@ -126,15 +126,16 @@ function Compiler:preprocess(language, words)
   return text, (output:gsub(utils.escape(file), ""))
 end
 
----@param language string as for -x; "none" leaves it to the file's name, and is never cached
----@param words string[] the file, and flags that follow the user's
----@param is_probe? boolean it is only read, or has none of the user's code, so it is not instrumented
----@return string? object
----@return string? problem the compiler's words
-function Compiler:compile(language, words, is_probe)
-  local instrument = not is_probe and self.instrument or {}
+---@param self vernier.Compiler
+---@param language string
+---@param words string[]
+---@param instrument vernier.Instrument
+---@param last_flags string[] -c or -S among them
+---@return string? file
+---@return string? problem
+local function compile_or_fetch(self, language, words, instrument, last_flags)
   local added, object = instrument.flags or {}, self:file "object.o"
-  local flags = join(DEFAULT_FLAGS, self.flags, added, is_probe and PROBE_FLAGS or {})
+  local flags = join(DEFAULT_FLAGS, self.flags, added, last_flags)
   local input, text, entry = join({ "-x", language }, words), nil, nil
   if language ~= "none" then
     local identity
@@ -151,11 +152,27 @@ function Compiler:compile(language, words, is_probe)
     entry = cache.entry(flags, key:gsub(utils.escape(self.folder.path) .. "/%d*", ""), self.folder.path)
     if entry and cache.fetch(entry, object) then return object end
   end
-  local ok, output = Compiler.run(self:command("compile", language, join({ "-c", "-o", object }, flags, input)))
+  local ok, output = Compiler.run(self:command("compile", language, join({ "-o", object }, flags, input)))
   if not ok then return nil, output end
   -- A file that was saved in the meantime would put its new object under its old key.
   if entry and (not text or text == self:preprocess(language, join(added, words))) then cache.keep(entry, object) end
   return object
+end
+
+---@param language string as for -x; "none" leaves it to the file's name, and is never cached
+---@param words string[] the file, and flags that follow the user's
+---@param is_probe? boolean it is only read, or has none of the user's code, so it is not instrumented
+---@return string? object
+---@return string? problem the compiler's words
+function Compiler:compile(language, words, is_probe)
+  if is_probe then return compile_or_fetch(self, language, words, {}, PROBE_FLAGS) end
+  local rewrite = TRANSLATED[language] and self.instrument.rewrite_assembly
+  local file, problem = compile_or_fetch(self, language, words, self.instrument, { rewrite and "-S" or "-c" })
+  if not file or not rewrite then return file, problem end
+  local object, assembly = self:file "object.o", self:file("rewritten.s", rewrite(assert(utils.readfile(file, true))))
+  local command = self:command("compile", language, { "-c", "-x", "assembler", "-o", object, assembly })
+  local ok, output = Compiler.run(command)
+  return ok and object or nil, output
 end
 
 ---Only names that start with vernier_ are exported, so the user's own functions never lose to the C library's.

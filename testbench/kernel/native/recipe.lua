@@ -4,7 +4,7 @@ local entries = require "vernier.kernel.native.entries"
 local path = require "pl.path"
 local tablex = require "pl.tablex"
 
----@class vernier.Recipe
+---@class vernier.BuildRecipe
 ---@field language "c"|"c++"
 ---@field text? string nil if a file cannot be included by its name
 ---@field callee string takes scalars in the types of `entries.passed_type`, and arrays as void pointers
@@ -40,12 +40,12 @@ end
 
 ---@param build vernier.Build
 ---@param target vernier.Target
----@return vernier.Recipe
+---@return vernier.BuildRecipe
 return function(build, target)
   local project, setup = build.project, build.project.definition.setup
   local inputs, unit = project.inputs, target.unit or build.setup_unit
   local language, text = unit and unit.language or "c", include_lines(inputs, unit)
-  local is_wrapped = target.unit and (entries.needs_wrapper(target) or unit:is_inline(target.signature.name))
+  local is_wrapped = target.unit and (entries.needs_wrapper(target) or target.unit:is_inline(target.signature.name))
   local callee = not target.unit and "the_function"
     or entries.needs_wrapper(target) and "vernier_entry_" .. target.number or target.signature.name
   if text and not target.unit then text = text .. declaration_of(build, target, language) end

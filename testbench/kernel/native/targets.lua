@@ -46,7 +46,7 @@ local function unit_for(project, statements, units)
   for _, name in ipairs(entries.called_names(statements)) do
     local unit = project:unit_of(name)
     local is_own = unit and unit:defines(name) and not (chosen and chosen:mentions(name))
-    if is_own and chosen and unit.language == chosen.language then
+    if unit and is_own and chosen and unit.language == chosen.language then
       local joined = project:new_unit(unit.language, Compiler.join(chosen.sources, unit.sources))
       table.remove(units, tablex.find(units, unit))
       units[tablex.find(units, chosen)], chosen = joined, joined

@@ -28,7 +28,7 @@ local CPP_SIGNS = {
 ---@param name string
 ---@return fun(): integer?, integer? first and last byte
 local function occurrences(text, name)
-  local first, last = nil, 0
+  local first, last = nil, 0 ---@type integer?, integer?
   return function()
     repeat
       first, last = text:find(name, last + 1, true)

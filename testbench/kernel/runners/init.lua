@@ -30,7 +30,7 @@ local runners = {}
 ---@field left_out? string[] functions that fit the pattern, but not the prototype
 ---@field facts? vernier.RunnerFacts in place of the runner's
 ---@field extra_seconds? number that a call gets before it counts as hung
----@field recipe? fun(): vernier.Recipe how to build the same call without vernier
+---@field recipe? fun(): vernier.BuildRecipe how to build the same call without vernier
 ---@field folder? vernier.Temporary lasts as long as the program
 
 ---@class vernier.Runner
