@@ -119,6 +119,7 @@ namespace ops { template <int K, class T> void times(const T *x, T *y, long n) {
       const void *vernier_calls(unsigned long *size) { *size = 1; return &calls; }
       #endif]] }
     assert.all_equal({ 3, 6 }, kernel:sibling "g":elementwise { "x" }({ 1, 2 }, 3))
+    assert.equal(12, kernel:sibling "ldexpf"(3, 2):item())
     local changed = kernel:rebuild {
       flags = { "-DCOUNT" }, translate = function(text) return (text:gsub("x %+ k", "x - k")) end,
       rewrite_assembly = function(text) return (text:gsub("vernier_calls", "vernier_count")) end,

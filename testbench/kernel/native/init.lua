@@ -206,13 +206,14 @@ local function link(build)
   return next(stale) and link(build) or library --[[@as string]]
 end
 
----A user who gives their own code does not mean the C library's function of that name.
+---A user who gives their own code does not mean the C library's function of that name, unless as a sibling to compare.
 ---@param build vernier.Build
 ---@param target vernier.Target
 ---@param file string in which the function lies
 local function verify(build, target, file)
   local inputs, name = build.project.inputs, target.signature.name
-  if not path.basename(file):find "^lib[cm][.-]" or build.exported[name] then return end
+  local is_sibling = build.project.definition.name ~= nil
+  if not path.basename(file):find "^lib[cm][.-]" or build.exported[name] or is_sibling then return end
   local has_own_code = #inputs.sources + #build.built > 0
   local is_asked = tablex.find(inputs.links, "m") or tablex.find(inputs.links, "c")
     or #inputs.links + #inputs.headers == 0

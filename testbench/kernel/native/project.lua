@@ -42,12 +42,15 @@ function Project:new_unit(language, sources)
   return unit
 end
 
----The headers by themselves: C++ if any file is, or if they are not C.
+---The headers by themselves: C++ if any file or flag is, or if they are not C.
 ---@return vernier.Unit
 function Project:header_unit()
   local inputs, language = self.inputs, self.compiler.toolchain.language or "c"
   for _, file in ipairs(Compiler.join(inputs.sources, inputs.headers, inputs.includes)) do
     if file.language == "c++" then language = "c++" end
+  end
+  for _, flag in ipairs(inputs.flags) do
+    if flag:find "^%-std=%a+%+%+" then language = "c++" end
   end
   local unit = Unit.new(self.compiler, inputs, language, {})
   if language == "c" and unit:looks_like_cpp() then

@@ -24,6 +24,7 @@ local ENCODINGS = {
   [2] = { "integer", "bool" }, [3] = { "complex", "complex" }, [4] = { "real", "float" }, [5] = { "integer", "int" },
   [6] = { "integer", "int" }, [7] = { "integer", "uint" }, [8] = { "integer", "uint" }, [16] = { "integer", "uint" },
 }
+local SIGNED, COMPLEX_INTEGER = 5, 128
 local WIDEST = { integer = 8, real = 8, complex = 16 }
 
 ---Structs that stand for one number.
@@ -36,6 +37,10 @@ local describe
 ---@param entry vernier.DebugEntry
 ---@return vernier.CType
 local function describe_number(entry)
+  if entry.encoding == COMPLEX_INTEGER then
+    local part = describe_number { encoding = SIGNED, size = entry.size // 2, name = entry.name }
+    return { kind = "array", text = "complex integer", size = entry.size, element = part, count = 2 }
+  end
   local kind, prefix = table.unpack(ENCODINGS[entry.encoding] or { "unknown" })
   local text = entry.name or "?"
   if text == "complex" then text = entry.size == 8 and "complex float" or "complex double" end
