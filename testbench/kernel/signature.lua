@@ -63,7 +63,8 @@ local function resolve_type(tokens, declared, argument, names)
       "'%s' is not a known type; use one of C's, a dtype such as bfloat16, or --include its header", declared.spelling)
     ---@cast found vernier.CType
     argument.is_from_header, argument.enumerators, argument.alignment = true, found.enumerators, found.alignment
-    dtype = structs.dtype_of(found, #declared.sides == 0)
+    dtype = structs.dtype_of(found, #declared.sides == 0) or #declared.sides > 0 and structs.add_sides(argument, found)
+      or nil
     if not dtype then
       local problem = structs.add_fields(argument, found)
       if problem then tokens:fail(declared.type_at, "'%s' %s", declared.spelling, problem) end

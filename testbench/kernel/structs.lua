@@ -75,11 +75,27 @@ local function add_field(array, ctype, path, field_sides, starts)
   end
 end
 
+---An element that is itself an array of numbers, as __m256 is, only adds to the sides.
+---@param array vernier.KernelArgument
+---@param ctype vernier.CType of its elements
+---@return vernier.Dtype? dtype nil for any other type
+function structs.add_sides(array, ctype)
+  local element, count = ctype.element, ctype.count
+  if not element or not count or not element.dtype or #array.sides == MOST_SIDES then return nil end
+  for _, stride in ipairs(array.strides or {}) do
+    local whole = stride.value
+    stride.value = function(sizes) return whole(sizes) and whole(sizes) * count end
+  end
+  table.insert(array.sides, sides.fixed(count))
+  table.insert(array.strides or {}, sides.fixed(1))
+  return element.dtype
+end
+
 ---@param array vernier.KernelArgument gains `fields`
 ---@param ctype vernier.CType of its elements
 ---@return string? problem what is wrong with the type
 function structs.add_fields(array, ctype)
-  if not ctype.members and not ctype.element then
+  if not ctype.members and not (ctype.element and #array.sides == 0) then
     return ctype.kind == "pointer" and "is a pointer; make the handle in --call or --setup" or "has no dtype"
   elseif #array.sides == 0 then
     return ("cannot go by value; write const %s %s[1], and pass *%s in --call"):format(
@@ -122,7 +138,7 @@ function structs.flatten(list, values)
     local owner = argument.owner
     if not owner or owner.fields[1] == argument then
       local value = values[taken + 1]
-      whole = owner and argument.path[1] and type(value) == "table" and value[1] == nil and value or nil
+      whole = owner and type(value) == "table" and value[1] == nil and value or nil
       taken = taken + (whole and 1 or 0)
     end
     if whole then

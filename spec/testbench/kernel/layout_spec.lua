@@ -133,6 +133,12 @@ describe("a signature may have", function()
     support.raises("value", "'handle' cannot be drawn: h.p is int *", kernel, "int f(const handle h[1])", "", code)
   end)
 
+  it("vectors, which add a side and count as one element in a stride", function()
+    local pick = kernel("void f(const lanes x[n] strides(step), lanes y[1], int n, int step)", "*y = x[step];",
+      "typedef int lanes __attribute__((vector_size(16)));")
+    assert.all_equal({ { 5, 6, 7, 8 } }, pick({ { 1, 2, 3, 4 }, { 5, 6, 7, 8 } }, { sizes = { step = 3 } }))
+  end)
+
   it("a half by value, and an int where the code has a long on the stack", function()
     assert.equal(3, kernel("_Float16 f(_Float16 a)", nil, "_Float16 f(_Float16 a) { return 2 * a; }")(1.5):item())
     local last = kernel("long f(int a, int b, int c, int d, int e, int g, int h)", nil,
