@@ -118,6 +118,7 @@ static vn_status run_bitcast(vn_call *call, vn_tensor **out, vn_error *err) {
     vn_tensor *result = NULL;
     vn_status status = vn_tensor_dense(bits, call->dtype, &result, err);
     if (status == VN_OK) status = vn_tensor_move(result, home, out, err);
+    if (status == VN_OK && home == &vn_reference_device) vn_reference_carry_doubt(x, *out);
     vn_tensor_release(result);
     vn_tensor_release(bits);
     return status;
@@ -193,6 +194,11 @@ static vn_status check_assignment(vn_tensor *x, vn_tensor *value, vn_error *err)
                        vn_dtype_name(value->dtype), vn_dtype_name(x->dtype));
     }
     const vn_device *to = vn_tensor_home(x), *from = vn_tensor_home(value);
+    if (vn_reference_is_active() && from == &vn_reference_device && to != from) {
+        return VN_FAIL(err, VN_ERROR_VALUE,
+                       "a reference cannot write into a tensor that was made outside it, which "
+                       "would lose the bound; write to a copy of it");
+    }
     if (!value->weak && to != from && to != &vn_reference_device && from != &vn_reference_device) {
         return VN_FAIL(err, VN_ERROR_DEVICE, "operands are on two devices, %s and %s", to->name,
                        from->name);

@@ -165,6 +165,21 @@ static vn_tensor *peak(vn_scope *s, vn_tensor *x, const reduction *r) {
     return CALL(max, TENSOR(x), r->axes, BOOLEAN(true));
 }
 
+/* The logarithm of `total`, the sum of exp(gaps). Where one term is 1 and the rest are tiny, even a
+ * wide total has lost them, so the reference takes its value from log1p and keeps the bound. */
+static vn_tensor *log_of_total(vn_scope *s, const reduction *r, vn_tensor *gaps, vn_tensor *weights,
+                               vn_tensor *total) {
+    vn_tensor *usual = OP(log, total);
+    if (!vn_reference_is_active() || !usual) return usual;
+    vn_tensor *is_peak = OP(equal, gaps, K(0));
+    vn_tensor *less_one = vn_tensor_is_traced(gaps) ? OP(expm1, gaps) : gaps;
+    vn_tensor *peaks = CALL(sum, TENSOR(is_peak), r->axes, BOOLEAN(true));
+    vn_tensor *rest =
+        CALL(sum, TENSOR(OP(where, is_peak, less_one, weights)), r->axes, BOOLEAN(true));
+    peaks = vn_scope_convert(s, OP(subtract, peaks, vn_scope_integer(s, 1)), usual->dtype);
+    return OP(either, OP(within, OP(log1p, OP(add, rest, peaks)), K(0)), usual);
+}
+
 static vn_tensor *rewrite_softmax(vn_call *call, vn_scope *s) {
     reduction r;
     if (!read_logits(call, s, true, &r)) return NULL;
@@ -176,8 +191,9 @@ static vn_tensor *rewrite_softmax(vn_call *call, vn_scope *s) {
     vn_tensor *x = vn_scope_widen(s, r.x, call->dtype);
     vn_tensor *gaps = OP(subtract, x, peak(s, x, &r)), *weights = OP(exp, gaps);
     vn_tensor *total = CALL(sum, TENSOR(weights), r.axes, BOOLEAN(true));
-    vn_tensor *result = call->op == &vn_op_softmax ? OP(divide, weights, total)
-                                                   : OP(subtract, gaps, OP(log, total));
+    vn_tensor *result = call->op == &vn_op_softmax
+                            ? OP(divide, weights, total)
+                            : OP(subtract, gaps, log_of_total(s, &r, gaps, weights, total));
     return vn_scope_convert(s, result, call->dtype);
 }
 
@@ -188,12 +204,13 @@ static vn_tensor *rewrite_logsumexp(vn_call *call, vn_scope *s) {
     vn_tensor *x = fused ? r.x : vn_scope_widen(s, r.x, call->dtype);
     vn_tensor *top = vn_scope_widen(s, peak(s, x, &r), call->dtype);
     vn_tensor *shift = OP(where, OP(isfinite, top), top, K(0));
-    vn_tensor *total =
-        fused
-            ? run_fused(s, &r, VN_KERNEL_sum_around, (vn_task){.sum_around = {VN_MAP_exp, r.bits}},
-                        shift, vn_dtype_arithmetic(call->dtype), true)
-            : CALL(sum, TENSOR(OP(exp, OP(subtract, x, shift))), r.axes, BOOLEAN(true));
-    vn_tensor *kept = OP(add, OP(log, total), shift);
+    vn_tensor *gaps = fused ? NULL : OP(subtract, x, shift),
+              *weights = fused ? NULL : OP(exp, gaps);
+    vn_tensor *total = fused ? run_fused(s, &r, VN_KERNEL_sum_around,
+                                         (vn_task){.sum_around = {VN_MAP_exp, r.bits}}, shift,
+                                         vn_dtype_arithmetic(call->dtype), true)
+                             : CALL(sum, TENSOR(weights), r.axes, BOOLEAN(true));
+    vn_tensor *kept = OP(add, log_of_total(s, &r, gaps, weights, total), shift);
     if (r.terms > 0 && vn_tensor_is_traced(r.x)) { /* at an infinity its gradient is that of max */
         kept = OP(where, OP(isinf, top), CALL(max, TENSOR(x), r.axes, BOOLEAN(true)), kept);
     }

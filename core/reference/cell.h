@@ -1,4 +1,5 @@
-/* A reference element: the true value, and how far from it a sound implementation may be.
+/* A reference element, or cell: the true value, and how far from it a sound implementation may be.
+ * The rules declared here work in long double, on one cell at a time, and define every bound.
  *
  * The interval is that of the sound result *before its own last rounding*. Rounding is monotonic,
  * so a moved element needs no change, and one exact operation on exact operands allows nothing. The
@@ -6,8 +7,14 @@
 #ifndef VN_REFERENCE_CELL_H
 #define VN_REFERENCE_CELL_H
 
-#include "reference/reference.h"
+#include "reference/planes.h"
 
+enum {
+    VN_NOTES_OF_CELLS = VN_NOTE_MUST_BE_NONFINITE | VN_NOTE_IN_REAL_PART | VN_NOTE_JUMPED |
+                        VN_NOTE_WHOLE_STEPS | VN_NOTE_FINAL_ENDS | VN_NOTES_OF_SUMS,
+};
+
+/* Every field after the value may be left at zero. */
 typedef struct vn_cell {
     vn_wide value;
 
@@ -16,102 +23,94 @@ typedef struct vn_cell {
     long double below, above;
 
     bool computed;  /* by arithmetic, which an implementation may have rearranged */
-    bool open_zero; /* if it is zero, its sign is free */
+    bool open_zero; /* if it is zero, its sign is open */
+    uint32_t notes; /* among VN_NOTES_OF_CELLS */
+    double terms;   /* the size of the terms behind it, where that is more than its own */
+    double sum_size, sum_count; /* with VN_NOTE_SUM: the total size and the number of its terms */
 } vn_cell;
 
-/* As stored, after the value. The signs hold the two flags. */
-typedef struct vn_stored_interval {
-    double below, above;
-} vn_stored_interval;
+/* planes.c */
 
-static inline size_t vn_cell_size(vn_dtype dtype) {
-    return (vn_dtype_is_complex(dtype) ? sizeof(vn_wide) : sizeof(long double)) +
-           sizeof(vn_stored_interval);
-}
+vn_cell vn_planes_load(const vn_planes *planes, int64_t at);
+void vn_planes_store(const vn_planes *planes, int64_t at, vn_cell x, vn_dtype dtype);
 
-static inline char *vn_cell_address(const vn_tensor *x, int64_t offset) {
-    return x->data + offset * (int64_t)vn_cell_size(x->dtype);
-}
-
-/* `offset` counts elements from x->data. */
-static inline vn_cell vn_cell_load(const vn_tensor *x, int64_t offset) {
-    const long double *parts = (const long double *)vn_cell_address(x, offset);
-    const bool is_complex = vn_dtype_is_complex(x->dtype);
-    const vn_stored_interval *interval = (const vn_stored_interval *)(parts + 1 + is_complex);
-    return (vn_cell){vn_wide_of(parts[0], is_complex ? parts[1] : 0), fabs(interval->below),
-                     fabs(interval->above), signbit(interval->below), signbit(interval->above)};
-}
-
-static inline double vn_round_up(long double radius) {
-    return radius == 0 ? 0 : (double)(radius * (1 + 0x1p-52L) + 0x1p-1074L);
-}
-
-static inline void vn_cell_store(const vn_tensor *x, int64_t offset, vn_cell cell) {
-    long double *parts = (long double *)vn_cell_address(x, offset);
-    *parts++ = creall(cell.value);
-    if (vn_dtype_is_complex(x->dtype)) *parts++ = cimagl(cell.value);
-    const double below = vn_round_up(cell.below), above = vn_round_up(cell.above);
-    *(vn_stored_interval *)parts =
-        (vn_stored_interval){cell.computed ? -below : below, cell.open_zero ? -above : above};
-}
+/* The same for a tensor. `offset` counts elements from its first. */
+vn_cell vn_cell_load(const vn_tensor *x, int64_t offset);
+void vn_cell_store(const vn_tensor *x, int64_t offset, vn_cell cell);
 
 static inline vn_cell vn_cell_at(const vn_tensor *x, const int64_t *index, int rank) {
     return vn_cell_load(x, vn_offset_of(x, index, rank));
 }
 
+static inline double vn_round_up(long double radius) {
+    const double nearest = (double)radius;
+    return nearest < radius ? vn_double_of(vn_bits_of(nearest) + 1) : nearest;
+}
+
 static inline bool vn_cell_is_point(vn_cell x) { return x.below == 0 && x.above == 0; }
-static inline bool vn_cell_is_free(vn_cell x) { return isinf(x.below) && isinf(x.above); }
-static inline vn_cell vn_cell_free(vn_wide value) {
-    return (vn_cell){value, INFINITY, INFINITY, true, true};
-}
-
-/* A spoilt element has met a NaN in complex arithmetic. Libraries differ on which part holds it,
- * and C may turn it into an infinity, so the element is free but for this: it is not wholly finite.
- * The flags, which a free element has no other use for, say so, and whether the real part is to
- * blame. */
-static inline vn_cell vn_cell_spoilt(vn_wide value, bool in_real_part) {
-    if (!vn_wide_has_nan(value)) return vn_cell_free(value);
-    return (vn_cell){value, INFINITY, INFINITY, false, !in_real_part};
-}
-static inline bool vn_cell_is_spoilt(vn_cell x) {
-    return !x.computed && vn_cell_is_free(x) && vn_wide_has_nan(x.value);
-}
-
-/* Whether every sum and product with x in it is spoilt. */
-static inline bool vn_cell_spoils(vn_cell x, vn_dtype dtype) {
-    return vn_wide_has_nan(x.value) &&
-           (vn_cell_is_free(x) ? vn_cell_is_spoilt(x) : vn_dtype_is_complex(dtype));
-}
-
-/* The real part of a free element. */
-static inline vn_cell vn_cell_free_real_part(vn_cell x, vn_wide part) {
-    return vn_cell_is_spoilt(x) && !x.open_zero ? vn_cell_spoilt(part, true) : vn_cell_free(part);
-}
-
 static inline long double vn_cell_radius(vn_cell x) {
     return x.below > x.above ? x.below : x.above;
 }
 
-/* The sizes that errors in a floating dtype are measured by. */
-typedef struct vn_precision {
-    long double unit;    /* half the gap above 1 */
-    long double tiny;    /* the smallest positive value */
-    long double largest; /* the largest finite one */
-} vn_precision;
+static inline bool vn_cell_is_unconstrained(vn_cell x) {
+    return x.below == INFINITY && x.above == INFINITY;
+}
 
-vn_precision vn_precision_of(vn_dtype dtype);
+static inline vn_cell vn_cell_unconstrained(vn_wide value) {
+    return (vn_cell){value, INFINITY, INFINITY, true, true};
+}
 
-/* What `count` roundings in a row can add up to, as a share. */
-long double vn_roundings(long double count, vn_dtype dtype);
+/* Unconstrained, except that it is not wholly finite. See VN_NOTE_MUST_BE_NONFINITE. */
+static inline vn_cell vn_cell_nonfinite(vn_wide value, bool in_real_part) {
+    if (!vn_wide_has_nan(value)) return vn_cell_unconstrained(value);
+    return (vn_cell){
+        value, INFINITY, INFINITY,
+        false, true,     VN_NOTE_MUST_BE_NONFINITE | (in_real_part ? VN_NOTE_IN_REAL_PART : 0)};
+}
+
+static inline bool vn_cell_must_be_nonfinite(vn_cell x) {
+    return x.notes & VN_NOTE_MUST_BE_NONFINITE;
+}
+
+/* Whether every sum and product with x in it must not be finite. */
+static inline bool vn_cell_spreads_nan(vn_cell x, vn_dtype dtype) {
+    return vn_wide_has_nan(x.value) && (vn_cell_is_unconstrained(x) ? vn_cell_must_be_nonfinite(x)
+                                                                    : vn_dtype_is_complex(dtype));
+}
+
+/* The real part of an unconstrained element. */
+static inline vn_cell vn_cell_unconstrained_real_part(vn_cell x, vn_wide part) {
+    return x.notes & VN_NOTE_IN_REAL_PART ? vn_cell_nonfinite(part, true)
+                                          : vn_cell_unconstrained(part);
+}
+
+static inline long double vn_wide_size(vn_wide z) {
+    return cimagl(z) == 0 ? fabsl(creall(z)) : cabsl(z);
+}
+
+/* The size of the terms behind x. */
+static inline double vn_cell_terms(vn_cell x) {
+    const double size = (double)vn_wide_size(x.value);
+    return x.terms > size ? x.terms : size;
+}
 
 /* interval.c */
 
 /* A real value with the interval from `low` to `high`, which need not contain it. */
 vn_cell vn_cell_between(long double value, long double low, long double high);
 
+/* The same for a result that jumps between whole numbers. */
+vn_cell vn_cell_stepping(long double value, long double low, long double high);
+
 /* The ends of a real interval. An open zero runs from -0 to +0. */
 long double vn_cell_low(vn_cell x);
 long double vn_cell_high(vn_cell x);
+
+/* Widens both ends of a real interval, but not past zero. */
+void vn_cell_widen(vn_cell *x, long double below, long double above);
+
+/* x with room for a flush to zero, if the model has that. */
+vn_cell vn_cell_flushed(vn_cell x, vn_dtype dtype);
 
 /* x as arithmetic finds it: with its rounding to `dtype` added. */
 vn_cell vn_cell_rounded(vn_cell x, vn_dtype dtype);
@@ -122,27 +121,37 @@ vn_cell vn_cell_either(vn_cell chosen, vn_cell other, vn_dtype dtype);
 /* As vn_wide_convert. */
 vn_cell vn_cell_convert(vn_cell x, vn_dtype from, vn_dtype to, bool rounds);
 
-/* How far a sound result may be from x rounded to `dtype`; -0 when only a zero's sign is free. */
+/* How far a sound result may be from x rounded to `dtype`, as vn_reference_bound gives it. */
 double vn_cell_bound(vn_cell x, vn_dtype dtype);
 
 /* propagate.c */
 
-/* One elementwise op on cells of `dtype`. False when it has no reference. */
+/* One elementwise op on as many cells of `dtype` as it takes. False when it has no reference. */
+bool vn_cell_map(vn_map_id map, vn_dtype dtype, const vn_cell *operands, vn_cell *out);
+
+/* The same for an op of one or two operands. */
 bool vn_cell_apply(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_cell *out);
 
 /* terms.c */
 
-/* Floating terms that may be added in any order, in `dtype` or float32, whichever is wider. */
+/* Floating terms that may be added in any order, with the precision of vn_sum_precision. */
 typedef struct vn_terms {
     vn_dtype dtype;
-    vn_precision precision; /* of the additions */
+    vn_precision precision;
     vn_wide_sum re, im;
     long double rising, falling; /* the most that the positive and the negative terms can reach */
     long double below, above;    /* the terms' own intervals, and those too small to round */
+    double behind;               /* the size of the terms behind the terms */
     int64_t count, live;         /* all terms, and those that are not zero */
-    bool fractional;             /* some term is not an exact whole number */
-    bool products;               /* the terms are, and each is rounded too */
-    bool out_of_range, has_nan, is_free, is_spoilt;
+
+    /* A term that is itself a sum gives its own terms to the order. This is how many more they
+     * are, how much larger, and how much of their error its interval holds already. */
+    double inner_count, inner_size, inner_error;
+
+    bool averages;   /* they are for a mean */
+    bool fractional; /* some term is not an exact whole number */
+    bool products;   /* the terms are, and each is rounded too */
+    bool out_of_range, has_nan, is_unconstrained, must_be_nonfinite, jumped;
 } vn_terms;
 
 vn_terms vn_terms_new(vn_dtype dtype);
@@ -168,7 +177,7 @@ typedef struct vn_factors {
     int64_t count, live;         /* all factors, and those that are not exact powers of two */
     bool fractional;             /* some factor is not an exact whole number */
     bool near_zero;              /* some factor's interval reaches zero */
-    bool open_zero, has_nan, is_free, is_spoilt;
+    bool open_zero, has_nan, is_unconstrained, must_be_nonfinite;
 } vn_factors;
 
 vn_factors vn_factors_new(vn_dtype dtype);

@@ -115,27 +115,3 @@ void vn_wide_encode(long double x, vn_dtype dtype, char *element) {
         memcpy(element, &bits, vn_dtype_size(dtype));
     }
 }
-
-VN_FLAT vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err) {
-    (void)err;
-    const vn_dtype part = vn_dtypes[to->dtype].part;
-    const char *element = from;
-    for (int64_t i = 0; i < to->size; i++, element += vn_dtype_size(to->dtype)) {
-        const long double im =
-            part == to->dtype ? 0 : vn_wide_decode(element + vn_dtype_size(part), part);
-        vn_cell_store(to, i, (vn_cell){vn_wide_of(vn_wide_decode(element, part), im)});
-    }
-    return VN_OK;
-}
-
-VN_FLAT vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err) {
-    (void)err;
-    const vn_dtype part = vn_dtypes[from->dtype].part;
-    char *element = to;
-    for (int64_t i = 0; i < from->size; i++, element += vn_dtype_size(from->dtype)) {
-        const vn_wide value = vn_cell_load(from, i).value;
-        vn_wide_encode(creall(value), part, element);
-        if (part != from->dtype) vn_wide_encode(cimagl(value), part, element + vn_dtype_size(part));
-    }
-    return VN_OK;
-}

@@ -96,6 +96,14 @@ static long double real_floor_divide(long double x, long double y) {
     return floorl(vn_wide_divide(x, y));
 }
 
+/* The sign is settled here, since glibc's powl takes -2^63 for an odd number. */
+static long double real_power(long double x, long double y) {
+    if (!signbit(x) || isnan(x)) return powl(x, y);
+    if (isfinite(x) && x != 0 && y != truncl(y)) return NAN;
+    const bool is_odd = isfinite(y) && fabsl(fmodl(y, 2)) == 1;
+    return is_odd ? -powl(-x, y) : powl(-x, y);
+}
+
 static bool apply_elementary(vn_map_id map, long double x, long double y, vn_wide *out) {
     switch (map) {
     case VN_MAP_cbrt: GIVE(cbrtl(x));
@@ -120,9 +128,6 @@ static bool apply_elementary(vn_map_id map, long double x, long double y, vn_wid
     case VN_MAP_atanh: GIVE(atanhl(x));
     case VN_MAP_erf: GIVE(erfl(x));
     case VN_MAP_erfc: GIVE(erfcl(x));
-    case VN_MAP_lgamma: GIVE(vn_wide_log_gamma(x));
-    case VN_MAP_polygamma: GIVE(vn_wide_polygamma(x, y));
-    case VN_MAP_logaddexp: GIVE(vn_wide_log_add_exp(x, y));
     case VN_MAP_atan2: GIVE(atan2l(x, y));
     case VN_MAP_hypot: GIVE(hypotl(x, y));
     case VN_MAP_rsqrt: GIVE(1 / sqrtl(x));
@@ -139,7 +144,7 @@ static bool apply_real(vn_map_id map, vn_dtype dtype, long double x, long double
     case VN_MAP_divide: GIVE(vn_wide_divide(x, y));
     case VN_MAP_floor_divide: GIVE(real_floor_divide(x, y));
     case VN_MAP_remainder: GIVE(real_remainder(x, y));
-    case VN_MAP_pow: GIVE(powl(x, y));
+    case VN_MAP_pow: GIVE(real_power(x, y));
     case VN_MAP_negative: GIVE(-x);
     case VN_MAP_abs: GIVE(fabsl(x));
     case VN_MAP_square: GIVE(vn_wide_multiply(x, x));

@@ -29,8 +29,8 @@ void vn_factors_add(vn_factors *f, vn_cell factor) {
     const long double size = cabsl(factor.value), radius = vn_cell_radius(factor);
     multiply_by(f, factor.value);
     f->count++;
-    f->is_free |= isinf(radius);
-    f->is_spoilt |= vn_cell_spoils(factor, f->dtype);
+    f->is_unconstrained |= isinf(radius);
+    f->must_be_nonfinite |= vn_cell_spreads_nan(factor, f->dtype);
     f->has_nan |= isnan(size);
     f->open_zero |= factor.open_zero && size == 0;
     if (!isfinite(size) || size + radius == 0) {
@@ -53,8 +53,9 @@ vn_cell vn_factors_product(const vn_factors *f) {
     const vn_precision p = vn_precision_of(carrier);
     const bool is_complex = vn_dtype_is_complex(f->dtype);
     const vn_wide value = scaled(f->product, f->exponent);
-    if (f->is_spoilt && (f->is_free || f->count > 1)) return vn_cell_spoilt(value, false);
-    if (f->is_free) return vn_cell_free(value);
+    if (f->must_be_nonfinite && (f->is_unconstrained || f->count > 1))
+        return vn_cell_nonfinite(value, false);
+    if (f->is_unconstrained) return vn_cell_unconstrained(value);
     if (f->has_nan && !is_complex) return (vn_cell){value, 0, 0, true, true};
 
     /* A complex product is within sqrt(5) roundings of its modulus (Brent, Percival, Zimmermann).
@@ -64,10 +65,10 @@ vn_cell vn_factors_product(const vn_factors *f) {
     const long double own =
         exact ? 0 : vn_roundings((long double)f->live * (is_complex ? 3 : 1), carrier);
     const bool may_vanish = f->count > 1 && f->falling * (1 - own) * p.unit < p.tiny;
-    if (f->count > 1 && f->rising * (1 + own) > p.largest) return vn_cell_free(value);
+    if (f->count > 1 && f->rising * (1 + own) > p.largest) return vn_cell_unconstrained(value);
     if (!vn_wide_is_finite(value)) {
         const bool agreed = f->count == 1 || (!is_complex && !may_vanish);
-        return agreed ? (vn_cell){value, 0, 0, true, false} : vn_cell_free(value);
+        return agreed ? (vn_cell){value, 0, 0, true, false} : vn_cell_unconstrained(value);
     }
     const long double size = cabsl(value);
     long double radius =

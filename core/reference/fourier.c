@@ -1,183 +1,245 @@
-/* The discrete Fourier transform: by its definition for short lines, and for long ones as a
- * convolution with a chirp (Bluestein) through a plain radix-2 transform. */
-#include "reference/cell.h"
+/* The discrete Fourier transform and its bound, one axis at a time. */
+#include "reference/reductions.h"
+#include "reference/transforms.h"
 #include "tensor/pool.h"
 #include "tensor/transfer.h"
 
-enum { LONGEST_BY_DEFINITION = 256 };
+enum { MOST_WIDTH = 8, MOST_NANS = 8 }; /* lines transformed at once; NaNs of a line looked at */
 
-/* exp(sign 2 pi i k / n), exact at the quarter turns. */
-static vn_wide root_of_unity(int64_t k, int64_t n, int sign) {
-    const int64_t quarters = 4 * k / n;
-    const long double angle = M_PI_2l * (long double)(4 * k - quarters * n) / (long double)n;
-    vn_wide root = vn_wide_of(cosl(angle), sinl(angle));
-    for (int64_t i = 0; i < quarters; i++) root = vn_wide_of(-cimagl(root), creall(root));
-    return sign > 0 ? root : conjl(root);
+/* The transform of every line of `x` along one axis. Both tensors are dense. */
+typedef struct pass {
+    const vn_tensor *x, *out;
+    vn_planes input, output;
+    int64_t n, step;
+    double divisor;
+    bool is_first;
+    vn_lane_transform in_lanes; /* one of these two is planned */
+    vn_wide_transform wide;
+    atomic_bool *lacks_memory;
+} pass;
+
+/* What the bound of a line's transform depends on. */
+typedef struct line {
+    int64_t start;
+    long double sizes, radii, live;
+    double terms;
+    int nan_count; /* the first points that hold a NaN. Each spreads to every point. */
+    int64_t nan_indices[MOST_NANS];
+    vn_cell nans[MOST_NANS];
+} line;
+
+static void start_line(const pass *p, int64_t number, line *l) {
+    l->start = number / p->step * p->step * p->n + number % p->step;
+    l->sizes = l->radii = l->live = l->terms = l->nan_count = 0;
 }
 
-static vn_wide times(vn_wide x, vn_wide y) {
-    const long double a = creall(x), b = cimagl(x), c = creall(y), d = cimagl(y);
-    return vn_wide_of(a * c - b * d, a * d + b * c);
+static vn_wide take_point(const pass *p, line *l, int64_t j) {
+    const vn_dtype dtype = p->x->dtype;
+    vn_cell point = vn_planes_load(&p->input, l->start + j * p->step);
+    /* What must not be finite may come from another transform, as in a convolution. A kernel that
+     * does without the two need not spread a NaN as far as they do. */
+    if (p->is_first && vn_cell_must_be_nonfinite(point)) point = vn_cell_unconstrained(point.value);
+    if (l->nan_count < MOST_NANS && vn_cell_spreads_nan(point, dtype)) {
+        l->nan_indices[l->nan_count] = j;
+        l->nans[l->nan_count++] = point;
+    }
+    point = vn_cell_rounded(point, dtype);
+    l->sizes += fabsl(creall(point.value)) + fabsl(cimagl(point.value));
+    l->radii += point.above;
+    l->live += point.value != 0;
+    l->terms += vn_cell_terms(point);
+    return point.value;
 }
 
-/* Transforms lines of n points in `line`. Each array has m points; m is n, or a power of two that
- * is at least 2n - 1. */
-typedef struct transform {
-    int64_t n, m;
-    vn_wide *line, *work, *roots, *chirp, *filter;
-} transform;
-
-enum { ARRAYS = 5 };
-
-static void by_definition(const transform *t) {
-    for (int64_t k = 0; k < t->n; k++) {
-        t->work[k] = t->line[0];
-        for (int64_t j = 1; j < t->n; j++) t->work[k] += times(t->line[j], t->roots[j * k % t->n]);
+/* take_point for a whole line in double. False if any point needs the wide rules. */
+VN_VECTORISED static bool take_line(const pass *p, line *l, const vn_precision *precision) {
+    const vn_planes x = vn_planes_from(p->input, l->start);
+    const int64_t step = p->step;
+    const double share = 2 * precision->unit, tiny = 2 * precision->tiny;
+    double sizes = 0, radii = 0, live = 0, terms = 0;
+    uint64_t any = 0;
+#pragma omp simd reduction(+ : sizes, live)
+    for (int64_t j = 0; j < p->n; j++) {
+        const double size = fabs(x.value[j * step]) + fabs(x.imag[j * step]);
+        sizes += size;
+        live += size != 0 ? 1 : 0;
     }
-    for (int64_t k = 0; k < t->n; k++) t->line[k] = t->work[k];
+    for (int64_t at = 0; !x.only_values && at < p->n * step; at += step) {
+        const double re = x.value[at], im = x.imag[at], radius = x.above[at];
+        const double size = sqrt(re * re + im * im);
+        const bool is_inexact = radius > 0 || (float)re != re || (float)im != im;
+        radii +=
+            radius +
+            (x.notes[at] & VN_NOTE_COMPUTED && is_inexact ? share * (size + radius) + tiny : 0);
+        terms += vn_lane_terms(x.notes[at], size);
+        any |= x.notes[at];
+    }
+    if (any & VN_NOTE_WIDE_ONLY || !(sizes + radii < precision->largest) || precision->flushed > 0)
+        return false;
+    l->sizes = sizes;
+    l->radii = radii;
+    l->live = live;
+    l->terms = x.only_values ? sizes : terms;
+    return true;
 }
 
-/* The forward transform of m / step points that lie `step` apart. */
-static void radix_2(const transform *t, const vn_wide *in, int64_t step, vn_wide *out) {
-    const int64_t half = t->m / step / 2;
-    if (half == 0) {
-        *out = *in;
-        return;
-    }
-    radix_2(t, in, 2 * step, out);
-    radix_2(t, in + step, 2 * step, out + half);
-    for (int64_t k = 0; k < half; k++) {
-        const vn_wide even = out[k], odd = times(out[half + k], t->roots[k * step]);
-        out[k] = even + odd;
-        out[half + k] = even - odd;
-    }
-}
-
-static void by_convolution(const transform *t) {
-    for (int64_t j = 0; j < t->m; j++) t->line[j] = j < t->n ? times(t->line[j], t->chirp[j]) : 0;
-    radix_2(t, t->line, 1, t->work);
-    for (int64_t j = 0; j < t->m; j++) t->line[j] = conjl(times(t->work[j], t->filter[j]));
-    radix_2(t, t->line, 1, t->work);
-    for (int64_t k = 0; k < t->n; k++) {
-        t->line[k] = times(conjl(t->work[k]), t->chirp[k]) / (long double)t->m;
-    }
-}
-
-static void prepare(const transform *t, int sign) {
-    for (int64_t k = 0; k < t->m; k++)
-        t->roots[k] = root_of_unity(k, t->m, t->m == t->n ? sign : -1);
-    if (t->m == t->n) return;
-    for (int64_t j = 0; j < t->m; j++) t->work[j] = 0;
-    for (int64_t j = 0; j < t->n; j++) {
-        const int64_t turn = 2 * t->n;
-        t->chirp[j] = root_of_unity((int64_t)((__int128_t)j * j % turn), turn, sign);
-        t->work[j] = t->work[(t->m - j) % t->m] = conjl(t->chirp[j]);
-    }
-    radix_2(t, t->work, 1, t->filter);
-}
-
-/* Puts one line of x into t->line, and gives the radius that every point of its transform has. That
- * covers a sum by definition in any order, and the stages of a fast transform: three of them, of
- * twice the length, where the length is a prime. */
-static long double load_line(const transform *t, const vn_tensor *x, int64_t start, int64_t step) {
-    long double sizes = 0, radii = 0, live = 0;
-    for (int64_t j = 0; j < t->n; j++) {
-        const vn_cell point = vn_cell_rounded(vn_cell_load(x, start + j * step), x->dtype);
-        t->line[j] = point.value;
-        sizes += fabsl(creall(point.value)) + fabsl(cimagl(point.value));
-        radii += point.above;
-        live += point.value != 0;
-    }
-    if ((t->n == 1 && isfinite(sizes)) || sizes + radii == 0) return radii;
-    const vn_precision p = vn_precision_of(x->dtype);
-    const long double n = (long double)t->n, roundings = live + 8 * log2l(2 * n);
-    if (!(4 * n * (sizes + radii) <= p.largest)) return INFINITY;
-    return radii + vn_roundings(roundings, x->dtype) * (sizes + radii) + 8 * n * p.tiny;
-}
-
-/* The first points of a line that hold a NaN. Each one spoils every point of the transform. */
-enum { MOST_SPOILERS = 8 };
-
-typedef struct spoilers {
-    int count;
-    int64_t places[MOST_SPOILERS];
-    vn_cell points[MOST_SPOILERS];
-} spoilers;
-
-static spoilers find_spoilers(const vn_tensor *x, int64_t start, int64_t step, int64_t n) {
-    spoilers found = {0};
-    for (int64_t j = 0; j < n && found.count < MOST_SPOILERS; j++) {
-        const vn_cell point = vn_cell_load(x, start + j * step);
-        if (!vn_cell_spoils(point, x->dtype)) continue;
-        found.places[found.count] = j;
-        found.points[found.count++] = point;
-    }
-    return found;
+/* The radius that every point of the transform has. It covers a sum by definition in any order,
+ * and the stages of a fast transform: three of them, of twice the length, for a prime length. */
+static long double radius_of(const pass *p, const line *l) {
+    const long double n = (long double)p->n, reach = l->sizes + l->radii;
+    if ((p->n == 1 && isfinite(l->sizes)) || reach == 0) return l->radii / p->divisor;
+    const vn_precision precision = vn_precision_of(p->x->dtype);
+    if (!(4 * n * reach <= precision.largest)) return INFINITY;
+    const long double roundings = l->live + 8 * log2(2 * (double)p->n);
+    const long double own_error = p->in_lanes.n ? VN_LANE_ERROR * n : 0;
+    const long double share = vn_roundings(roundings, p->x->dtype) + own_error;
+    return (l->radii + share * reach + 8 * n * precision.tiny) / p->divisor;
 }
 
 /* Whether the real part of point k depends on a NaN. At a quarter turn it depends on one part of an
  * input alone, and a sound transform need not touch the other. */
-static bool spoils_real_part(const spoilers *found, int64_t k, int64_t n) {
-    for (int i = 0; i < found->count; i++) {
-        const vn_cell point = found->points[i];
-        const int64_t turn = (int64_t)((__int128_t)found->places[i] * k % n);
+static bool has_nan_in_real_part(const line *l, int64_t k, int64_t n) {
+    for (int i = 0; i < l->nan_count; i++) {
+        const vn_cell point = l->nans[i];
+        const int64_t turn = (int64_t)((__int128_t)l->nan_indices[i] * k % n);
         const bool has_sine = 2 * turn % n != 0, has_cosine = !has_sine || 4 * turn % n != 0;
-        if (vn_cell_is_spoilt(point) ? !point.open_zero && !has_sine
-                                     : (has_cosine && isnan(creall(point.value))) ||
-                                           (has_sine && isnan(cimagl(point.value))))
+        if (vn_cell_must_be_nonfinite(point) ? point.notes & VN_NOTE_IN_REAL_PART && !has_sine
+                                             : (has_cosine && isnan(creall(point.value))) ||
+                                                   (has_sine && isnan(cimagl(point.value))))
             return true;
     }
     return false;
 }
 
-static vn_status transform_axis(const vn_tensor *x, int axis, int sign, vn_error *err) {
-    const int64_t n = x->shape.sides[axis], step = x->strides[axis];
-    int64_t m = n;
-    if (n > LONGEST_BY_DEFINITION) {
-        for (m = 1; m < 2 * n - 1;) m *= 2;
+static void store_point(const pass *p, const line *l, int64_t k, vn_wide value,
+                        long double radius) {
+    value = vn_wide_of(creall(value) / p->divisor, cimagl(value) / p->divisor);
+    vn_cell point = {value, radius, radius, true, true, .terms = l->terms / p->divisor};
+    if (l->nan_count > 0) point = vn_cell_nonfinite(value, has_nan_in_real_part(l, k, p->n));
+    vn_planes_store(&p->output, l->start + k * p->step, point, p->out->dtype);
+}
+
+/* store_point for a whole line, whose values lie `width` apart. A part that is too small for the
+ * loops is noise, far inside the radius. */
+VN_VECTORISED static void store_line(const pass *p, const line *l, vn_parts values, int64_t width,
+                                     double radius) {
+    const vn_planes out = vn_planes_from(p->output, l->start);
+    const uint64_t notes =
+        VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO | vn_terms_note(l->terms / p->divisor);
+    const double scale = 1 / p->divisor;
+    const int64_t step = p->step, n = p->n;
+    for (int64_t k = 0; k < n; k++) {
+        const double re = values.re[k * width] * scale, im = values.im[k * width] * scale;
+        out.value[k * step] = fabs(re) < VN_LANE_LEAST ? 0 * re : re;
+        out.imag[k * step] = fabs(im) < VN_LANE_LEAST ? 0 * im : im;
     }
-    const size_t bytes = (size_t)m * ARRAYS * sizeof(vn_wide);
-    void *block = NULL;
-    VN_TRY(vn_pool_allocate(bytes, &block, err));
-    vn_wide *room = block;
-    const transform t = {n, m, room, room + m, room + 2 * m, room + 3 * m, room + 4 * m};
-    prepare(&t, sign);
-    vn_shape lines = x->shape;
-    lines.sides[axis] = 1;
-    int64_t index[VN_MAX_RANK] = {0};
-    do {
-        const int64_t start = vn_offset_of(x, index, x->shape.rank);
-        const long double radius = load_line(&t, x, start, step);
-        const spoilers found = find_spoilers(x, start, step, isinf(radius) ? n : 0);
-        (m == n ? by_definition : by_convolution)(&t);
-        for (int64_t j = 0; j < n; j++) {
-            vn_cell point = {t.line[j], radius, radius, true, true};
-            if (found.count > 0) point = vn_cell_spoilt(t.line[j], spoils_real_part(&found, j, n));
-            vn_cell_store(x, start + j * step, point);
+    VN_EACH_LANE(k, n) {
+        out.below[k * step] = out.above[k * step] = radius;
+        out.notes[k * step] = notes;
+    }
+}
+
+static int64_t transform_in_lanes(const pass *p, int64_t first, int64_t width, double *room) {
+    const int64_t size = p->in_lanes.m * width + MOST_WIDTH; /* the gap spares the cache's sets */
+    const vn_parts values = {room, room + size}, spare = {room + 2 * size, room + 3 * size};
+    const vn_precision precision = vn_precision_of(p->x->dtype);
+    line lines[MOST_WIDTH];
+    int64_t wide = 0;
+    for (int64_t i = 0; i < width; i++) {
+        start_line(p, first + i, &lines[i]);
+        const bool is_ordinary = take_line(p, &lines[i], &precision);
+        const vn_planes x = vn_planes_from(p->input, lines[i].start);
+        for (int64_t j = 0; is_ordinary && j < p->n; j++) {
+            values.re[j * width + i] = x.value[j * p->step];
+            values.im[j * width + i] = x.imag[j * p->step];
         }
-    } while (vn_next_index(index, &lines));
-    vn_pool_release(block, bytes);
-    return VN_OK;
+        for (int64_t j = 0; !is_ordinary && j < p->n; j++, wide++) {
+            const vn_wide value = take_point(p, &lines[i], j);
+            values.re[j * width + i] = (double)creall(value);
+            values.im[j * width + i] = (double)cimagl(value);
+        }
+    }
+    const vn_parts result = vn_lane_transform_run(&p->in_lanes, values, spare, width);
+    for (int64_t i = 0; i < width; i++) {
+        const long double radius = radius_of(p, &lines[i]);
+        const vn_parts own = {result.re + i, result.im + i};
+        if (radius > 0 && radius < INFINITY && lines[i].sizes < precision.excused) {
+            store_line(p, &lines[i], own, width, vn_round_up(radius));
+            continue;
+        }
+        for (int64_t k = 0; k < p->n; k++)
+            store_point(p, &lines[i], k, vn_wide_of(own.re[k * width], own.im[k * width]), radius);
+    }
+    return wide;
+}
+
+static void transform_wide(const pass *p, int64_t number, vn_wide *values) {
+    line l;
+    start_line(p, number, &l);
+    for (int64_t j = 0; j < p->n; j++) values[j] = take_point(p, &l, j);
+    vn_wide_transform_run(&p->wide, values);
+    const long double radius = radius_of(p, &l);
+    for (int64_t k = 0; k < p->n; k++) store_point(p, &l, k, values[k], radius);
+}
+
+static int64_t transform_lines(const void *context, int64_t begin, int64_t end) {
+    const pass *p = context;
+    const size_t bytes =
+        p->in_lanes.n ? 4 * (size_t)(p->in_lanes.m * (end - begin) + MOST_WIDTH) * sizeof(double)
+                      : 2 * (size_t)p->wide.m * sizeof(vn_wide);
+    void *room = NULL;
+    vn_error ignored;
+    int64_t wide = 0;
+    if (vn_pool_allocate(bytes, &room, &ignored) != VN_OK) {
+        atomic_store(p->lacks_memory, true);
+    } else if (p->in_lanes.n) {
+        wide = transform_in_lanes(p, begin, end - begin, room);
+    } else {
+        for (int64_t number = begin; number < end; number++) transform_wide(p, number, room);
+    }
+    vn_pool_release(room, bytes);
+    return wide;
+}
+
+static vn_status run_pass(pass p, int sign, vn_error *err) {
+    const bool has_lanes = vn_has_lanes(vn_dtypes[p.x->dtype].part);
+    const int64_t m = has_lanes ? vn_lane_transform_length(p.n) : vn_wide_transform_length(p.n);
+    const size_t bytes = (size_t)m * (has_lanes ? 8 * sizeof(double) : 4 * sizeof(vn_wide));
+    void *room = NULL;
+    VN_TRY(vn_pool_allocate(bytes, &room, err));
+    atomic_bool lacks_memory = false;
+    p.lacks_memory = &lacks_memory;
+    p.input = vn_planes_of(p.x, 0);
+    p.output = vn_planes_of(p.out, 0);
+    if (has_lanes) p.in_lanes = vn_lane_transform_plan(p.n, sign, room);
+    if (!has_lanes) p.wide = vn_wide_transform_plan(p.n, sign, room);
+    const int64_t work = m * (has_lanes ? 4 * VN_LANE_WORK : 2 * VN_WIDE_WORK);
+    vn_reference_parallel(p.x->size / p.n, MOST_WIDTH, work, transform_lines, &p);
+    vn_pool_release(room, bytes);
+    return lacks_memory ? VN_FAIL(err, VN_ERROR_MEMORY, "no memory for the lines of a transform")
+                        : VN_OK;
 }
 
 vn_status vn_reference_fft(const vn_task *task, vn_error *err) {
-    vn_tensor *out = task->output;
-    VN_TRY(vn_tensor_write(out, task->inputs[0], err));
-    /* What is spoilt already may come from another transform, as in a convolution. A kernel that
-     * does without the two need not spread a NaN as far as they do. */
-    for (int64_t i = 0; i < out->size; i++) {
-        const vn_cell point = vn_cell_load(out, i);
-        if (vn_cell_is_spoilt(point)) vn_cell_store(out, i, vn_cell_free(point.value));
+    vn_tensor *out = task->output, *x = NULL;
+    VN_TRY(vn_tensor_dense(task->inputs[0], out->dtype, &x, err));
+    vn_status status = task->fft.axes ? VN_OK : vn_tensor_write(out, x, err);
+    for (uint32_t axes = task->fft.axes; axes && status == VN_OK; axes &= axes - 1) {
+        const int axis = __builtin_ctz(axes);
+        const bool is_last = axes >> axis == 1;
+        vn_tensor *next = is_last ? vn_tensor_retain(out) : NULL;
+        if (!is_last)
+            status = vn_tensor_new(&vn_reference_device, out->dtype, &out->shape, &next, err);
+        const pass p = {x,
+                        next,
+                        .n = out->shape.sides[axis],
+                        .step = out->strides[axis],
+                        .divisor = is_last ? task->fft.divisor : 1,
+                        .is_first = axes == task->fft.axes};
+        if (status == VN_OK) status = run_pass(p, task->fft.inverse ? 1 : -1, err);
+        vn_tensor_release(x);
+        x = next;
     }
-    for (int axis = 0; axis < out->shape.rank; axis++) {
-        if (task->fft.axes >> axis & 1)
-            VN_TRY(transform_axis(out, axis, task->fft.inverse ? 1 : -1, err));
-    }
-    for (int64_t i = 0; i < out->size; i++) {
-        vn_cell point = vn_cell_load(out, i);
-        point.value /= (long double)task->fft.divisor;
-        point.below = point.above = point.above / (long double)task->fft.divisor;
-        vn_cell_store(out, i, point);
-    }
-    return VN_OK;
+    vn_tensor_release(x);
+    return status;
 }

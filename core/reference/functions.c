@@ -146,7 +146,7 @@ static vn_cell over_corners(const call *c) {
             at[i] = corner >> i & 1 ? vn_cell_high(c->operands[i]) : vn_cell_low(c->operands[i]);
         }
         const long double there = evaluate(c->map, c->dtype, at);
-        if (isnan(there) != isnan(c->result)) return vn_cell_free(c->result);
+        if (isnan(there) != isnan(c->result)) return vn_cell_unconstrained(c->result);
         low = fminl(low, there);
         high = fmaxl(high, there);
     }
@@ -189,21 +189,22 @@ static long double error_scale(const call *c) {
 
 static vn_cell apply(call *c) {
     const function *f = &functions[c->map];
-    bool is_free = false, computed = false, open_zero = false;
+    bool is_unconstrained = false, computed = false, open_zero = false;
     for (int i = 0; i < c->arity; i++) {
         const vn_cell x = c->operands[i];
         c->values[i] = creall(x.value);
-        is_free |= vn_cell_is_free(x) || (!vn_dtype_is_floating(c->dtype) && !vn_cell_is_point(x));
+        is_unconstrained |= vn_cell_is_unconstrained(x) ||
+                            (!vn_dtype_is_floating(c->dtype) && !vn_cell_is_point(x));
         computed |= x.computed;
         open_zero |= x.open_zero;
         if (vn_dtype_is_floating(c->dtype)) c->operands[i] = vn_cell_rounded(x, c->dtype);
     }
     c->result = evaluate(c->map, c->dtype, c->values);
-    if (!vn_dtype_is_floating(c->dtype) && !is_free) return (vn_cell){c->result};
-    if (is_free || hides_a_break(c)) return vn_cell_free(c->result);
+    if (!vn_dtype_is_floating(c->dtype) && !is_unconstrained) return (vn_cell){c->result};
+    if (is_unconstrained || hides_a_break(c)) return vn_cell_unconstrained(c->result);
     vn_cell out = over_corners(c);
-    if (vn_cell_is_free(out) || (f->jumps && !vn_cell_is_point(out)))
-        return vn_cell_free(c->result);
+    if (vn_cell_is_unconstrained(out) || (f->jumps && !vn_cell_is_point(out)))
+        return vn_cell_unconstrained(c->result);
     if (!f->is_exact && isfinite(c->result)) {
         const vn_dtype arithmetic = vn_dtype_arithmetic(c->dtype);
         const long double scale = fminl(error_scale(c), LDBL_MAX), reach = vn_cell_radius(out);
@@ -224,23 +225,8 @@ static vn_cell apply(call *c) {
     return out;
 }
 
-vn_status vn_reference_function(const vn_task *task, vn_error *err) {
-    (void)err;
-    const vn_tensor *out = task->output;
-    const call model = {task->map.id, task->map.operand_dtype, (int)task->input_count,
-                        vn_reference_ulps()};
-#pragma omp parallel for schedule(dynamic, 64) num_threads(vn_reference_workers(out->size))
-    for (int64_t at = 0; at < out->size; at++) {
-        int64_t index[VN_MAX_RANK] = {0};
-        vn_index_of(at, &out->shape, index);
-        call c = model;
-        for (int i = 0; i < c.arity; i++) {
-            const vn_tensor *x = task->inputs[i];
-            c.operands[i] = vn_cell_at(x, index, out->shape.rank);
-            if (x->dtype != c.dtype)
-                c.operands[i] = vn_cell_convert(c.operands[i], x->dtype, c.dtype, false);
-        }
-        vn_cell_store(out, at, apply(&c));
-    }
-    return VN_OK;
+vn_cell vn_function_cell(vn_map_id map, vn_dtype dtype, const vn_cell *operands) {
+    call c = {map, dtype, vn_maps[map].arity, vn_model.ulps};
+    for (int i = 0; i < c.arity; i++) c.operands[i] = operands[i];
+    return apply(&c);
 }

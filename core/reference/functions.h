@@ -2,13 +2,13 @@
 #ifndef VN_REFERENCE_FUNCTIONS_H
 #define VN_REFERENCE_FUNCTIONS_H
 
-#include "reference/reference.h"
+#include "reference/cell.h"
 
 /* functions.c */
 
-/* Whether vn_reference_function is the map kernel for this op. */
+/* Whether vn_function_cell is the rule for this op. */
 bool vn_reference_has_function(vn_map_id map);
-vn_kernel vn_reference_function;
+vn_cell vn_function_cell(vn_map_id map, vn_dtype dtype, const vn_cell *operands);
 
 /* functions_special.c */
 

@@ -1,161 +1,215 @@
-/* The reference kernels that combine many elements into one. */
-#include <string.h>
+/* The kernels that combine many elements into one: reductions, running totals and scatters. */
+#include "reference/reductions.h"
 
-#include "reference/cell.h"
+#include <stdlib.h>
+
 #include "tensor/pool.h"
 
-/* Combines cells in order, except that a floating sum or product is bounded for any order. */
-typedef struct accumulator {
-    vn_map_id map;
-    vn_dtype dtype;
-    bool started;
-    vn_cell value;
-    vn_terms terms;
-    vn_factors factors;
-} accumulator;
+enum { PIECE = 16 * VN_LANES };
 
-static bool is_floating_sum(const accumulator *a) {
+static bool is_floating_sum(const vn_accumulator *a) {
     return a->map == VN_MAP_add && vn_dtype_is_floating(a->dtype);
 }
 
-static bool is_floating_product(const accumulator *a) {
+static bool is_floating_product(const vn_accumulator *a) {
     return a->map == VN_MAP_multiply && vn_dtype_is_floating(a->dtype);
 }
 
-/* The task's `operand_dtype` is what the fast backends add in. A bound is for the output's dtype.
- */
-static accumulator accumulator_for(const vn_task *task, vn_map_id map) {
-    const vn_dtype dtype = task->output->dtype;
-    return (accumulator){
-        .map = map, .dtype = dtype, .terms = vn_terms_new(dtype), .factors = vn_factors_new(dtype)};
+void vn_accumulator_start(vn_accumulator *a, vn_map_id map, vn_dtype dtype, bool averages) {
+    a->map = map;
+    a->dtype = dtype;
+    a->started = false;
+    if (is_floating_product(a)) a->factors = vn_factors_new(dtype);
+    if (!is_floating_sum(a)) return;
+    a->terms = vn_terms_new(dtype);
+    a->terms.averages = averages;
 }
 
-static vn_cell term_at(const vn_tensor *x, const int64_t *index, int rank, vn_dtype dtype,
-                       bool rounded) {
-    vn_cell cell = vn_cell_at(x, index, rank);
-    if (x->dtype != dtype) cell = vn_cell_convert(cell, x->dtype, dtype, false);
-    return rounded ? vn_cell_rounded(cell, dtype) : cell;
-}
-
-static vn_status accumulate(accumulator *a, vn_cell term, vn_error *err) {
+void vn_accumulate(vn_accumulator *a, vn_cell term) {
     if (is_floating_sum(a)) {
         vn_terms_add(&a->terms, vn_cell_rounded(term, a->dtype));
     } else if (is_floating_product(a)) {
         vn_factors_add(&a->factors, vn_cell_rounded(term, a->dtype));
-    } else if (!a->started) {
+    } else if (a->started) {
+        vn_cell_apply(a->map, a->dtype, a->value, term, &a->value);
+    } else {
         a->value = term;
-    } else if (!vn_cell_apply(a->map, a->dtype, a->value, term, &a->value)) {
-        return vn_reference_missing(a->map, a->dtype, err);
     }
     a->started = true;
-    return VN_OK;
 }
 
-static vn_cell accumulated(const accumulator *a, bool average) {
+vn_cell vn_accumulated(const vn_accumulator *a) {
     if (is_floating_product(a)) return vn_factors_product(&a->factors);
     if (!is_floating_sum(a)) return a->value;
-    return average ? vn_terms_mean(&a->terms) : vn_terms_sum(&a->terms);
+    return a->terms.averages ? vn_terms_mean(&a->terms) : vn_terms_sum(&a->terms);
 }
 
-/* With `running`, stores the result so far at every term; otherwise once for each output. */
-VN_FLAT static vn_status combine_along(const vn_task *task, vn_reduce_task how, bool running,
-                                       vn_error *err) {
-    const vn_tensor *x = task->inputs[0], *out = task->output;
-    const int rank = x->shape.rank;
-    vn_shape kept = x->shape, reduced = x->shape;
-    for (int axis = 0; axis < rank; axis++)
-        (how.axes >> axis & 1 ? &kept : &reduced)->sides[axis] = 1;
-    int64_t outer[VN_MAX_RANK] = {0}, inner[VN_MAX_RANK] = {0}, index[VN_MAX_RANK] = {0}, at = 0;
-    do {
-        accumulator total = accumulator_for(task, how.map);
-        do {
-            for (int axis = 0; axis < rank; axis++) index[axis] = outer[axis] + inner[axis];
-            VN_TRY(accumulate(&total, term_at(x, index, rank, total.dtype, false), err));
-            if (running)
-                vn_cell_store(out, vn_offset_of(out, index, rank), accumulated(&total, false));
-        } while (vn_next_index(inner, &reduced));
-        if (!running) vn_cell_store(out, at++, accumulated(&total, how.average));
-    } while (vn_next_index(outer, &kept));
-    return VN_OK;
+vn_walk vn_walk_lines(const vn_tensor *x, uint32_t axes, int64_t *length) {
+    vn_shape shape = {0};
+    int64_t strides[VN_MAX_RANK];
+    *length = 1;
+    for (unsigned last = 0; last < 2; last++) {
+        for (int axis = 0; axis < x->shape.rank; axis++) {
+            if ((axes >> axis & 1) != last) continue;
+            strides[shape.rank] = x->strides[axis];
+            shape.sides[shape.rank++] = x->shape.sides[axis];
+            if (last) *length *= x->shape.sides[axis];
+        }
+    }
+    return vn_walk_new(&shape, strides);
+}
+
+/* The task's `operand_dtype` is what the fast backends add in. A bound is for the output's dtype.
+ */
+typedef struct reduction {
+    const vn_tensor *x, *out;
+    vn_map_id map;
+    bool averages, has_lanes;
+    int64_t length;
+    vn_walk walk;
+    vn_walk running; /* over the output, when it gets the total so far at every term */
+    vn_planes input, output;
+} reduction;
+
+static vn_cell term_at(const reduction *r, int64_t position) {
+    int64_t run = 0;
+    const vn_cell x = vn_planes_load(&r->input, vn_walk_offset(&r->walk, position, &run));
+    return r->x->dtype == r->out->dtype ? x : vn_cell_convert(x, r->x->dtype, r->out->dtype, false);
+}
+
+/* A block may hold a part of one line, or several lines. */
+VN_FLAT static int64_t reduce_lines(const void *context, int64_t first_line, int64_t end_line) {
+    const reduction *r = context;
+    const vn_dtype dtype = r->out->dtype;
+    vn_lane_reader reader;
+    if (r->has_lanes)
+        vn_lane_reader_open(&reader, r->x, &r->walk, dtype,
+                            r->map == VN_MAP_add ? VN_ROUNDED : VN_AS_STORED);
+    vn_accumulator total;
+    vn_accumulator_start(&total, r->map, dtype, r->averages);
+    const int64_t block = r->length < VN_LANES ? VN_LANES / r->length * r->length : VN_LANES;
+    int64_t wide = 0, line = first_line, at = line * r->length, block_start = at, block_end = at;
+    vn_span span = {0};
+    while (line < end_line) {
+        const int64_t line_end = (line + 1) * r->length;
+        if (at == block_end) {
+            block_start = at;
+            block_end = vn_min(at + block, r->length < VN_LANES ? end_line * r->length : line_end);
+            if (r->has_lanes) span = vn_lane_reader_read(&reader, at, block_end - at);
+        }
+        const int64_t count = vn_min(block_end, line_end) - at;
+        if (!r->has_lanes || !vn_accumulate_span(&total, &span, at - block_start, count)) {
+            for (int64_t i = 0; i < count; i++) vn_accumulate(&total, term_at(r, at + i));
+            wide += count;
+        }
+        at += count;
+        if (at < line_end) continue;
+        vn_planes_store(&r->output, line++, vn_accumulated(&total), dtype);
+        vn_accumulator_start(&total, r->map, dtype, r->averages);
+    }
+    return wide;
+}
+
+VN_FLAT static int64_t scan_lines(const void *context, int64_t first_line, int64_t end_line) {
+    const reduction *r = context;
+    for (int64_t line = first_line; line < end_line; line++) {
+        vn_accumulator total;
+        vn_accumulator_start(&total, r->map, r->out->dtype, false);
+        for (int64_t at = line * r->length, run = 0; at < (line + 1) * r->length; at++) {
+            vn_accumulate(&total, term_at(r, at));
+            vn_planes_store(&r->output, vn_walk_offset(&r->running, at, &run),
+                            vn_accumulated(&total), r->out->dtype);
+        }
+    }
+    return 0;
+}
+
+static reduction reduction_of(const vn_task *task, vn_map_id map, uint32_t axes) {
+    reduction r = {task->inputs[0], task->output, map};
+    r.walk = vn_walk_lines(r.x, axes, &r.length);
+    r.input = vn_planes_of(r.x, 0);
+    r.output = vn_planes_of(r.out, 0);
+    return r;
 }
 
 vn_status vn_reference_reduce(const vn_task *task, vn_error *err) {
-    return combine_along(task, task->reduce, false, err);
+    (void)err;
+    reduction r = reduction_of(task, task->reduce.map, task->reduce.axes);
+    r.averages = task->reduce.average;
+    r.has_lanes = vn_has_lanes(r.out->dtype) && !vn_dtype_is_complex(r.x->dtype);
+    vn_reference_parallel(r.out->size, vn_max(PIECE / r.length, 1),
+                          VN_WIDE_WORK + r.length * VN_LANE_WORK, reduce_lines, &r);
+    return VN_OK;
 }
+
 vn_status vn_reference_scan(const vn_task *task, vn_error *err) {
-    const vn_reduce_task how = {task->scan.map, .axes = UINT32_C(1) << task->scan.axis};
-    return combine_along(task, how, true, err);
+    (void)err;
+    const uint32_t axes = UINT32_C(1) << task->scan.axis;
+    reduction r = reduction_of(task, task->scan.map, axes);
+    /* An output whose side is 1 gets every total in turn, and keeps the last. */
+    vn_tensor stretched = {.shape = r.x->shape};
+    for (int axis = 0; axis < r.x->shape.rank; axis++)
+        stretched.strides[axis] = r.out->shape.sides[axis] > 1 ? r.out->strides[axis] : 0;
+    r.running = vn_walk_lines(&stretched, axes, &r.length);
+    vn_reference_parallel(r.x->size / r.length, vn_max(PIECE / r.length, 1),
+                          r.length * VN_WIDE_WORK, scan_lines, &r);
+    return VN_OK;
+}
+
+/* One line of a scatter: each element of the output is a sum in any order, as atomics make it. An
+ * index that is not certain leaves unconstrained every element that it may name. */
+static void scatter_line(const vn_task *task, int64_t *index, int64_t *next, int64_t *first) {
+    const vn_tensor *x = task->inputs[0], *out = task->output;
+    const int rank = out->shape.rank, axis = task->scatter.axis;
+    const int64_t side = out->shape.sides[axis];
+    index[axis] = 0;
+    const int64_t start = vn_offset_of(out, index, rank), step = out->strides[axis];
+    for (int64_t target = 0; target < side; target++) first[target] = -1;
+    for (index[axis] = x->shape.sides[axis] - 1; index[axis] >= 0; index[axis]--) {
+        const int64_t target = (int64_t)creall(vn_cell_at(task->inputs[1], index, rank).value);
+        next[index[axis]] = first[target];
+        first[target] = index[axis];
+    }
+    for (int64_t target = 0; target < side; target++) {
+        if (first[target] < 0) continue;
+        vn_accumulator total;
+        vn_accumulator_start(&total, VN_MAP_add, out->dtype, false);
+        for (index[axis] = first[target]; index[axis] >= 0; index[axis] = next[index[axis]])
+            vn_accumulate(&total, vn_cell_at(x, index, rank));
+        vn_cell_store(out, start + target * step, vn_accumulated(&total));
+    }
+    /* From here on, `first` holds the last element that a doubt which starts at each one reaches.
+     */
+    for (int64_t target = 0; target < side; target++) first[target] = -1;
+    for (index[axis] = 0; index[axis] < x->shape.sides[axis]; index[axis]++) {
+        const vn_cell target = vn_cell_at(task->inputs[1], index, rank);
+        if (vn_cell_is_point(target)) continue;
+        const int64_t low = (int64_t)fmaxl(vn_cell_low(target), 0);
+        first[low] = vn_max(first[low], (int64_t)fminl(vn_cell_high(target), (long double)side));
+    }
+    for (int64_t target = 0, reach = -1; target < side; target++) {
+        const int64_t at = start + target * step;
+        reach = vn_max(reach, first[target]);
+        if (target <= reach)
+            vn_cell_store(out, at, vn_cell_unconstrained(vn_cell_load(out, at).value));
+    }
+    index[axis] = 0;
 }
 
 vn_status vn_reference_scatter(const vn_task *task, vn_error *err) {
-    const vn_tensor *x = task->inputs[0], *out = task->output;
-    const int rank = out->shape.rank, axis = task->scatter.axis;
-    int64_t index[VN_MAX_RANK] = {0}, target[VN_MAX_RANK];
-    for (int64_t i = 0; i < x->size; i++, vn_next_index(index, &x->shape)) {
-        memcpy(target, index, sizeof target);
-        target[axis] = (int64_t)creall(vn_cell_at(task->inputs[1], index, rank).value);
-        const int64_t at = vn_offset_of(out, target, rank);
-        vn_cell sum;
-        if (!vn_cell_apply(VN_MAP_add, out->dtype, vn_cell_load(out, at),
-                           vn_cell_at(x, index, rank), &sum)) {
-            return vn_reference_missing(VN_MAP_add, out->dtype, err);
-        }
-        vn_cell_store(out, at, sum);
-    }
-    return VN_OK;
-}
-
-/* The rows of one matrix of x, or its columns, each with its elements side by side. */
-static void load_lines(const vn_tensor *x, const int64_t *batch, const vn_tensor *out, bool columns,
-                       vn_cell *lines) {
-    const int rank = out->shape.rank, across = rank - 2 + columns, along = rank - 1 - columns;
-    const int missing = rank - x->shape.rank;
-    int64_t index[VN_MAX_RANK];
-    memcpy(index, batch, sizeof index);
-    for (index[across] = 0; index[across] < x->shape.sides[across - missing]; index[across]++) {
-        for (index[along] = 0; index[along] < x->shape.sides[along - missing]; index[along]++) {
-            *lines++ = term_at(x, index, rank, out->dtype, true);
-        }
-    }
-}
-
-static vn_status dot(const vn_task *task, const vn_cell *row, const vn_cell *column, int64_t count,
-                     vn_cell *out, vn_error *err) {
-    accumulator total = accumulator_for(task, VN_MAP_add);
-    if (is_floating_sum(&total)) vn_terms_add_products(&total.terms, row, column, count);
-    for (int64_t k = 0; k < count && !is_floating_sum(&total); k++) {
-        vn_cell term;
-        if (!vn_cell_apply(VN_MAP_multiply, total.dtype, row[k], column[k], &term)) {
-            return vn_reference_missing(VN_MAP_multiply, total.dtype, err);
-        }
-        VN_TRY(accumulate(&total, term, err));
-    }
-    *out = accumulated(&total, false);
-    return VN_OK;
-}
-
-vn_status vn_reference_matmul(const vn_task *task, vn_error *err) {
-    const vn_tensor *a = task->inputs[0], *b = task->inputs[1], *out = task->output;
-    vn_shape batches = out->shape;
-    batches.rank -= 2;
-    const int64_t m = out->shape.sides[batches.rank], n = out->shape.sides[batches.rank + 1];
-    const int64_t k = a->shape.sides[a->shape.rank - 1];
-    size_t bytes = 0;
-    if (__builtin_mul_overflow(m * k + n * k, sizeof(vn_cell), &bytes)) bytes = SIZE_MAX;
-    void *block = NULL;
-    VN_TRY(vn_pool_allocate(bytes, &block, err));
-    vn_cell *rows = block, *columns = rows + m * k;
-    vn_status status = VN_OK;
-    int64_t batch[VN_MAX_RANK] = {0}, at = 0;
+    const vn_tensor *x = task->inputs[0];
+    const int axis = task->scatter.axis;
+    const int64_t length = x->shape.sides[axis];
+    const size_t bytes = (size_t)(length + task->output->shape.sides[axis]) * sizeof(int64_t);
+    void *links = NULL;
+    VN_TRY(vn_pool_allocate(bytes, &links, err));
+    vn_shape lines = x->shape;
+    lines.sides[axis] = 1;
+    int64_t index[VN_MAX_RANK] = {0};
     do {
-        load_lines(a, batch, out, false, rows);
-        load_lines(b, batch, out, true, columns);
-        for (int64_t i = 0; i < m * n && status == VN_OK; i++) {
-            vn_cell product = {0};
-            status = dot(task, rows + i / n * k, columns + i % n * k, k, &product, err);
-            vn_cell_store(out, at++, product);
-        }
-    } while (status == VN_OK && vn_next_index(batch, &batches));
-    vn_pool_release(block, bytes);
-    return status;
+        scatter_line(task, index, links, (int64_t *)links + length);
+    } while (vn_next_index(index, &lines));
+    vn_pool_release(links, bytes);
+    vn_reference_count_work(x->size * VN_WIDE_WORK);
+    return VN_OK;
 }

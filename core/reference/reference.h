@@ -1,5 +1,6 @@
-/* The reference backend: wide, naive and slow. It shares no arithmetic, conversion or indexing with
- * the fast backends, so that a fault in one of them cannot agree with itself. */
+/* The reference backend: its arithmetic in long double, and its kernels. It shares no arithmetic,
+ * conversion or indexing with the fast backends, so that a fault in one of them cannot agree with
+ * itself. */
 #ifndef VN_REFERENCE_REFERENCE_H
 #define VN_REFERENCE_REFERENCE_H
 
@@ -43,16 +44,18 @@ static inline void vn_index_of(int64_t position, const vn_shape *shape, int64_t 
     }
 }
 
-/* Elements are independent, so threads may take them in pieces of this many. */
-enum { VN_REFERENCE_PIECE = 1024 };
-
-static inline int vn_reference_workers(int64_t count) {
-    return (int)vn_min(vn_max(count / VN_REFERENCE_PIECE / 2, 1), vn_host_threads());
-}
-
 /* A loop over elements with all that it calls inlined. Passing long doubles through memory from one
  * function to the next stalls x86 processors for longer than the arithmetic takes. */
 #define VN_FLAT __attribute__((flatten))
+
+/* A function whose loops vectorise, compiled for each width of vector and chosen at start-up. */
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) &&                             \
+    !defined(__SANITIZE_ADDRESS__)
+#define VN_VECTORISED                                                                              \
+    __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define VN_VECTORISED
+#endif
 
 /* Where x has the element for an index of `rank` entries, under broadcasting. */
 static inline int64_t vn_offset_of(const vn_tensor *x, const int64_t *index, int rank) {
@@ -120,6 +123,13 @@ vn_status vn_reference_missing(vn_map_id map, vn_dtype dtype, vn_error *err);
 
 vn_status vn_reference_upload(const vn_tensor *to, const void *from, vn_error *err);
 vn_status vn_reference_download(const vn_tensor *from, void *to, vn_error *err);
+
+/* A cast that changes values. */
+vn_kernel vn_reference_convert;
+vn_kernel vn_reference_pick;
+
+/* sampling.c: turns the outputs of a kernel that has run into those of the model's `sample`. */
+vn_status vn_reference_sample(vn_kernel_id kernel, const vn_task *task, vn_error *err);
 
 #define VN_FUSED_KERNEL(name, ...)
 #define VN_REQUIRED_KERNEL(name, ...) vn_kernel vn_reference_##name;

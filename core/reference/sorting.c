@@ -1,6 +1,6 @@
 /* Sorting cells. The k-th smallest of a line rises with each of its elements, so it lies between
  * the k-th smallest of their lower ends and the k-th smallest of their upper ends. An element's
- * place is known unless its interval meets another's. */
+ * index is known unless its interval meets another's. */
 #include <stdlib.h>
 
 #include "reference/cell.h"
@@ -9,7 +9,7 @@
 /* Values as ranks, which rise in the order of the sort. */
 typedef struct entry {
     long double rank, low, high;
-    int64_t place;
+    int64_t index;
 } entry;
 
 typedef struct line {
@@ -30,23 +30,23 @@ static long double value_of(const line *l, long double rank) {
     return l->task->sort.descending ? -rank : rank;
 }
 
-/* Places come from comparing, which finds its operands rounded. Values only move. */
-static entry entry_at(const line *l, int64_t place) {
+/* Indices come from comparing, which finds its operands rounded. Values only move. */
+static entry entry_at(const line *l, int64_t index) {
     const vn_tensor *x = l->task->inputs[0];
     const bool rounds = l->task->sort.gives_indices && vn_dtype_is_floating(x->dtype);
-    vn_cell cell = vn_cell_load(x, l->start + place);
+    vn_cell cell = vn_cell_load(x, l->start + index);
     if (rounds) cell = vn_cell_rounded(cell, x->dtype);
     long double ranks[] = {creall(cell.value), vn_cell_low(cell), vn_cell_high(cell)};
     for (int i = 0; i < 3; i++)
         ranks[i] = rank_of(l, rounds ? creall(vn_wide_round(ranks[i], x->dtype)) : ranks[i]);
-    if (vn_cell_is_free(cell)) return (entry){ranks[0], -LDBL_MAX, INFINITY, place};
-    return (entry){ranks[0], fminl(ranks[1], ranks[2]), fmaxl(ranks[1], ranks[2]), place};
+    if (vn_cell_is_unconstrained(cell)) return (entry){ranks[0], -LDBL_MAX, INFINITY, index};
+    return (entry){ranks[0], fminl(ranks[1], ranks[2]), fmaxl(ranks[1], ranks[2]), index};
 }
 
 static int by_rank(const void *left, const void *right) {
     const entry *a = left, *b = right;
     if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
+    return (a->index > b->index) - (a->index < b->index);
 }
 
 /* Leaves the k-th smallest of the lower or the upper ends in that field of entry k. */
@@ -72,13 +72,15 @@ static void store_values(const line *l) {
     for (int upper = 0; uncertain && upper < 2; upper++) sort_ends(l, upper);
     for (int64_t k = 0; k < l->length; k++) {
         const entry *e = &l->entries[k];
-        vn_cell cell = vn_cell_load(x, l->start + e->place);
+        vn_cell cell = vn_cell_load(x, l->start + e->index);
         if (uncertain) {
             const long double first = value_of(l, e->low), last = value_of(l, e->high);
+            const double terms = cell.terms;
             const bool falls = l->task->sort.descending;
             cell = vn_cell_between(creall(cell.value), falls ? last : first, falls ? first : last);
-            if (!vn_dtype_is_floating(x->dtype) && !vn_cell_is_point(cell))
-                cell = vn_cell_free(cell.value);
+            if (!vn_dtype_is_floating(x->dtype) && isinf(vn_cell_radius(cell)))
+                cell = vn_cell_unconstrained(cell.value);
+            cell.terms = terms;
         }
         cell.computed |= uncertain && computed;
         /* A sound sort need not be stable, which shows only in the signs of its zeros. */
@@ -87,33 +89,35 @@ static void store_values(const line *l) {
     }
 }
 
-/* Walks the line from one end, and frees each place that an entry before it can reach. Two points
- * that meet are a tie, which their places settle. */
-static void free_contested_places(const line *l, bool backwards) {
-    long double any_reach = -INFINITY, interval_reach = -INFINITY;
-    bool any_seen = false, interval_seen = false;
-    for (int64_t i = 0; i < l->length; i++) {
-        const int64_t k = backwards ? l->length - 1 - i : i;
-        const entry *e = &l->entries[k];
-        const long double near = backwards ? -e->high : e->low, far = backwards ? -e->low : e->high;
-        const bool is_point = near == far;
-        if (is_point ? interval_seen && interval_reach >= near : any_seen && any_reach >= near)
-            vn_cell_store(l->task->output, l->start + k,
-                          vn_cell_free(e->place + l->task->sort.origin));
-        any_reach = fmaxl(any_reach, far);
-        any_seen = true;
-        if (!is_point) interval_reach = fmaxl(interval_reach, far);
-        interval_seen |= !is_point;
+/* Entries whose intervals are chained together may come in any order, so each of their positions
+ * may hold any index from their least to their greatest. Points that only meet each other are a
+ * tie, which their indices settle unless the model excuses ties. */
+static void store_indices(const line *l) {
+    const int origin = l->task->sort.origin;
+    for (int64_t k = l->length - 1; k >= 0; k--) {
+        const long double later = k + 1 < l->length ? l->ends[k + 1].rank : INFINITY;
+        l->ends[k].rank = fminl(l->entries[k].low, later); /* the lowest end from here on */
     }
-}
-
-static void store_places(const line *l) {
-    for (int64_t k = 0; k < l->length; k++) {
-        vn_cell_store(l->task->output, l->start + k,
-                      (vn_cell){l->entries[k].place + l->task->sort.origin});
+    for (int64_t first = 0, end = 0; first < l->length; first = end) {
+        long double reach = -INFINITY;
+        int64_t least = l->length, greatest = 0;
+        bool is_open = vn_model.excuses & VN_EXCUSE_TIES, is_unconstrained = false;
+        do {
+            const entry *e = &l->entries[end++];
+            reach = fmaxl(reach, e->high);
+            least = vn_min(least, e->index);
+            greatest = vn_max(greatest, e->index);
+            is_open |= e->low < e->high;
+            is_unconstrained |= e->low == -LDBL_MAX && e->high == INFINITY;
+        } while (end < l->length && l->ends[end].rank <= reach);
+        for (int64_t k = first; k < end; k++) {
+            vn_cell cell = {l->entries[k].index + origin};
+            if (is_open)
+                cell = vn_cell_stepping(creall(cell.value), least + origin, greatest + origin);
+            if (is_unconstrained) cell = vn_cell_unconstrained(cell.value);
+            vn_cell_store(l->task->output, l->start + k, cell);
+        }
     }
-    free_contested_places(l, false);
-    free_contested_places(l, true);
 }
 
 vn_status vn_reference_sort(const vn_task *task, vn_error *err) {
@@ -125,10 +129,11 @@ vn_status vn_reference_sort(const vn_task *task, vn_error *err) {
     l.entries = block;
     l.ends = l.entries + l.length;
     for (; l.start < x->size; l.start += l.length) {
-        for (int64_t place = 0; place < l.length; place++) l.entries[place] = entry_at(&l, place);
+        for (int64_t index = 0; index < l.length; index++) l.entries[index] = entry_at(&l, index);
         qsort(l.entries, (size_t)l.length, sizeof(entry), by_rank);
-        (task->sort.gives_indices ? store_places : store_values)(&l);
+        (task->sort.gives_indices ? store_indices : store_values)(&l);
     }
     vn_pool_release(block, bytes);
+    vn_reference_count_work(x->size * 2 * VN_WIDE_WORK);
     return VN_OK;
 }

@@ -9,7 +9,7 @@ long double vn_wide_next(long double x, long double y, vn_dtype dtype) {
     const vn_precision p = vn_precision_of(dtype);
     if (isunordered(x, y)) return NAN;
     if (x == y) return y;
-    if (x == 0) return copysignl(p.tiny, y);
+    if (x == 0) return copysignl(vn_wide_ulp(0, dtype), y);
     if (isinf(x)) return copysignl(p.largest, x);
     const long double size = fabsl(x), under = nextafterl(size, 0);
     const long double next =

@@ -4,7 +4,7 @@
 #include "reference/cell.h"
 
 vn_terms vn_terms_new(vn_dtype dtype) {
-    return (vn_terms){.dtype = dtype, .precision = vn_precision_of(vn_dtype_arithmetic(dtype))};
+    return (vn_terms){.dtype = dtype, .precision = vn_sum_precision(dtype)};
 }
 
 /* Adding 2^(digits - 1) leaves no room for a fraction. */
@@ -25,16 +25,29 @@ static inline void add_part(vn_terms *terms, vn_wide_sum *sum, long double part,
     terms->fractional |= !is_whole(size);
 }
 
+/* A mean takes in only the terms of other means. One that normalises a layer has a matrix product
+ * in each term, and no kernel adds up all their products in one chain. */
+static void add_inner_terms(vn_terms *terms, vn_cell term, long double size, bool is_live) {
+    if (!(term.notes & (terms->averages ? VN_NOTE_AVERAGE : VN_NOTE_SUM))) return;
+    terms->inner_count += fmax(term.sum_count - is_live, 0);
+    terms->inner_size += fmax(term.sum_size - (double)size, 0);
+    terms->fractional |= !(term.notes & VN_NOTE_WHOLE_TERMS);
+    if ((term.notes & (VN_NOTE_REDUCED | VN_NOTE_EXACT_SUM)) == VN_NOTE_REDUCED)
+        terms->inner_error += fmax(term.sum_count - 1, 0) * terms->precision.unit * term.sum_size;
+}
+
 void vn_terms_add(vn_terms *terms, vn_cell term) {
     const vn_precision *p = &terms->precision;
     const long double radius = vn_cell_radius(term);
     const long double size = fabsl(creall(term.value)) + fabsl(cimagl(term.value));
     terms->count++;
-    terms->is_free |= isinf(radius);
-    terms->is_spoilt |= vn_cell_spoils(term, terms->dtype);
-    terms->fractional |= radius > 0;
-    terms->out_of_range |=
-        !terms->products && isfinite(size) && fabsl(creall(term.value)) > p->largest;
+    terms->is_unconstrained |= radius == INFINITY;
+    terms->must_be_nonfinite |= vn_cell_spreads_nan(term, terms->dtype);
+    terms->jumped |= (term.notes & VN_NOTE_JUMPED) != 0;
+    terms->fractional |= radius > 0 && !(term.notes & VN_NOTE_WHOLE_STEPS);
+    terms->out_of_range |= !terms->products && isfinite(size) &&
+                           fabsl(creall(term.value)) > p->largest && term.computed;
+    terms->behind += term.terms > size ? term.terms : (double)size;
     add_part(terms, &terms->re, creall(term.value), radius);
     if (vn_dtype_is_complex(terms->dtype)) add_part(terms, &terms->im, cimagl(term.value), 0);
 
@@ -45,94 +58,87 @@ void vn_terms_add(vn_terms *terms, vn_cell term) {
     terms->live += is_live;
     terms->below += term.below + lost;
     terms->above += term.above + lost;
+    if (term.notes & VN_NOTE_SUM) add_inner_terms(terms, term, size, is_live);
 }
 
-/* Exact real factors whose products fit a double, which is nearly all of a large product. */
-static int64_t add_plain_products(vn_terms *terms, const vn_cell *x, const vn_cell *y,
-                                  int64_t count) {
-    if (vn_dtype_is_complex(terms->dtype) || terms->dtype == VN_FLOAT64) return 0;
-    double total = 0, lost = 0, sizes = 0;
-    int64_t live = 0, done = 0;
-    bool fractional = false;
-    for (; done < count && !x[done].computed && !y[done].computed; done++) {
-        const double term = (double)creall(x[done].value) * (double)creall(y[done].value),
-                     size = fabs(term);
-        if (!(size < INFINITY)) break;
-        const double sum = total + term, added = sum - total;
-        lost += (total - (sum - added)) + (term - added);
-        total = sum;
-        sizes += size;
-        live += size != 0;
-        fractional |= size + 0x1p52 - 0x1p52 != size;
+static vn_cell product_of(const vn_terms *terms, const vn_cell *x, const vn_cell *y) {
+    const bool is_complex = vn_dtype_is_complex(terms->dtype);
+    vn_cell term = {.notes = (x->notes | y->notes) & VN_NOTE_JUMPED};
+    if (is_complex) {
+        vn_wide_apply_complex(VN_MAP_multiply, x->value, y->value, &term.value);
+    } else {
+        term.value = vn_wide_multiply(creall(x->value), creall(y->value));
     }
-    if (done == 0) return 0;
-    vn_wide_sum_add(&terms->re, total);
-    vn_wide_sum_add(&terms->re, lost);
-    terms->rising += ((long double)sizes + total) / 2;
-    terms->falling += ((long double)sizes - total) / 2;
-    terms->count += done;
-    terms->live += live;
-    terms->fractional |= fractional;
-    return done;
+    const long double rx = vn_cell_radius(*x), ry = vn_cell_radius(*y);
+    if (vn_wide_is_finite(term.value)) {
+        term.below = term.above = (ry > 0 ? vn_wide_size(x->value) * ry : 0) +
+                                  (rx > 0 ? (vn_wide_size(y->value) + ry) * rx : 0);
+        return terms->precision.flushed > 0 ? vn_cell_flushed(term, terms->dtype) : term;
+    }
+    /* An infinity times what may be zero, or times an infinity's other part, may be NaN. */
+    const bool is_open = is_complex || (rx > 0 && rx >= vn_wide_size(x->value)) ||
+                         (ry > 0 && ry >= vn_wide_size(y->value));
+    const bool has_nan = !is_complex && isunordered(creall(x->value), creall(y->value));
+    return is_open && !has_nan ? vn_cell_unconstrained(term.value) : term;
 }
 
-void vn_terms_add_products(vn_terms *terms, const vn_cell *x, const vn_cell *y, int64_t count) {
+VN_FLAT void vn_terms_add_products(vn_terms *terms, const vn_cell *x, const vn_cell *y,
+                                   int64_t count) {
     terms->products = true;
-    for (int64_t i = add_plain_products(terms, x, y, count); i < count; i++) {
-        vn_cell term = {0};
-        vn_wide_apply(VN_MAP_multiply, terms->dtype, x[i].value, y[i].value, &term.value);
-        const long double rx = vn_cell_radius(x[i]), ry = vn_cell_radius(y[i]);
-        const long double radius =
-            (ry > 0 ? cabsl(x[i].value) * ry : 0) + (rx > 0 ? (cabsl(y[i].value) + ry) * rx : 0);
-        /* An infinity times what may be zero, or times an infinity's other part, may be NaN. */
-        const bool finite = isfinite(creall(term.value)) && isfinite(cimagl(term.value));
-        if (finite) {
-            term.below = term.above = radius;
-        } else if (vn_dtype_is_complex(terms->dtype) || (rx > 0 && rx >= cabsl(x[i].value)) ||
-                   (ry > 0 && ry >= cabsl(y[i].value))) {
-            term = vn_cell_free(term.value);
-        }
-        terms->is_free |= isinf(rx) || isinf(ry);
-        terms->is_spoilt |=
-            vn_cell_spoils(x[i], terms->dtype) || vn_cell_spoils(y[i], terms->dtype);
-        vn_terms_add(terms, term);
+    for (int64_t i = 0; i < count; i++) {
+        terms->is_unconstrained |= vn_cell_radius(x[i]) + vn_cell_radius(y[i]) == INFINITY;
+        terms->must_be_nonfinite |=
+            vn_cell_spreads_nan(x[i], terms->dtype) || vn_cell_spreads_nan(y[i], terms->dtype);
+        vn_terms_add(terms, product_of(terms, &x[i], &y[i]));
     }
 }
 
-static vn_cell total(const vn_terms *terms, int64_t roundings, bool may_be_exact) {
+static vn_cell total(const vn_terms *terms, long double roundings, bool may_be_exact) {
     const vn_precision *p = &terms->precision;
     const bool is_complex = vn_dtype_is_complex(terms->dtype);
     const vn_wide value = vn_wide_of(vn_wide_sum_value(&terms->re), vn_wide_sum_value(&terms->im));
-    if (terms->is_spoilt) return vn_cell_spoilt(value, false);
-    if (terms->has_nan && !terms->is_free && !is_complex) return (vn_cell){value, 0, 0, true, true};
-    const long double sizes = terms->rising + terms->falling;
+    if (terms->must_be_nonfinite) return vn_cell_nonfinite(value, false);
+    if (terms->is_unconstrained) return vn_cell_unconstrained(value);
+    if (terms->has_nan && !is_complex) return (vn_cell){value, 0, 0, true, true};
+    const long double sizes = terms->rising + terms->falling + terms->inner_size;
     /* A complex product is two products and a sum, and its parts may cancel. */
     if (is_complex && terms->products) roundings = 2 * roundings + 2;
-    const long double share =
-        vn_roundings((long double)roundings, vn_dtype_arithmetic(terms->dtype));
-    const bool exact = (may_be_exact && !terms->fractional && sizes * p->unit <= 1 &&
-                        !(is_complex && terms->products)) ||
-                       (roundings <= 1 && !terms->products);
+
+    /* An accumulator that is narrower than usual rounds even a single term, and so does a product.
+     */
+    const bool rounds_terms = terms->products || vn_model.accumulator != VN_BOOL;
+    const bool is_whole_sum = may_be_exact && !terms->fractional && sizes * p->unit <= 1 &&
+                              !(is_complex && terms->products);
+    const bool exact = is_whole_sum || (roundings <= 1 && !rounds_terms);
     const long double underflow =
-        terms->products ? (long double)terms->live * p->tiny * (1 + is_complex) : 0;
-    const long double own = exact ? 0 : share * sizes + underflow;
-    const long double peak = (is_complex ? sizes : fmaxl(terms->rising, terms->falling)) + own;
-    if (terms->is_free || (peak > p->largest && !terms->out_of_range)) return vn_cell_free(value);
-    if (!isfinite(creall(value)) || !isfinite(cimagl(value))) {
-        return is_complex ? vn_cell_free(value) : (vn_cell){value, 0, 0, true, true};
-    }
-    return (vn_cell){value, terms->below + own, terms->above + own, true, true};
+        rounds_terms || p->flushed > 0 ? (long double)terms->live * p->tiny * (1 + is_complex) : 0;
+    const long double own =
+        exact ? 0 : fmaxl(vn_gamma(roundings, p->unit) * sizes - terms->inner_error, 0) + underflow;
+    const long double peak =
+        is_complex ? sizes : fmaxl(terms->rising, terms->falling) + terms->inner_size;
+    if (peak + own > p->largest && !terms->out_of_range) return vn_cell_unconstrained(value);
+    if (!vn_wide_is_finite(value))
+        return is_complex ? vn_cell_unconstrained(value) : (vn_cell){value, 0, 0, true, true};
+    const uint32_t notes = VN_NOTE_SUM | VN_NOTE_REDUCED | (terms->jumped ? VN_NOTE_JUMPED : 0) |
+                           (is_whole_sum ? VN_NOTE_WHOLE_TERMS | VN_NOTE_EXACT_SUM : 0);
+    return (vn_cell){value,         terms->below + own, terms->above + own, true, true, notes,
+                     terms->behind, vn_round_up(sizes), (double)roundings};
 }
 
-vn_cell vn_terms_sum(const vn_terms *terms) { return total(terms, terms->live, true); }
+vn_cell vn_terms_sum(const vn_terms *terms) {
+    return total(terms, (long double)terms->live + terms->inner_count, true);
+}
 
 /* A mean may be kept as it runs (Welford), and then rounds at every term, zero or not. */
 vn_cell vn_terms_mean(const vn_terms *terms) {
-    vn_cell mean = total(terms, terms->count == 1 ? 1 : terms->count + 2, false);
     const long double count = (long double)terms->count;
+    vn_cell mean = total(terms, count == 1 ? 1 : count + terms->inner_count + 2, false);
     mean.value = vn_wide_of(vn_wide_divide(creall(mean.value), count),
                             vn_wide_divide(cimagl(mean.value), count));
-    if (vn_cell_is_point(mean) || vn_cell_is_free(mean)) return mean;
+    mean.terms /= (double)count;
+    mean.sum_size /= (double)count;
+    if (mean.notes & VN_NOTE_SUM) mean.notes |= VN_NOTE_AVERAGE;
+    if (vn_cell_is_point(mean) || vn_cell_is_unconstrained(mean)) return mean;
     mean.below = mean.below / count + count * terms->precision.tiny;
     mean.above = mean.above / count + count * terms->precision.tiny;
     return mean;

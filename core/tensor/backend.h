@@ -2,6 +2,7 @@
 #ifndef VN_TENSOR_BACKEND_H
 #define VN_TENSOR_BACKEND_H
 
+#include "vernier/reference.h"
 #include "vernier/runtime.h"
 #include "vernier/tensor.h"
 
@@ -53,10 +54,9 @@ extern const vn_device vn_reference_device;
  * Inside a reference scope every valid name gives the reference device. */
 VN_CHECKED vn_status vn_device_find(const char *name, const vn_device **out, vn_error *err);
 
-bool vn_reference_is_active(void);
-
-/* What the bounds on this thread allow an elementary function. */
-double vn_reference_ulps(void);
+/* `bits` is a bitcast of x, and both are wide. Leaves unconstrained each of its elements that has a
+ * bit on which sound implementations may differ. */
+void vn_reference_carry_doubt(const vn_tensor *x, const vn_tensor *bits);
 
 /* How many threads work in main memory may use. By default OpenMP decides. */
 int vn_host_threads(void);

@@ -71,19 +71,6 @@ vn_status vn_tensor_deliver(vn_tensor *x, const vn_device *device, vn_tensor **o
     return status;
 }
 
-vn_status vn_reference_adapt(vn_tensor *x, vn_tensor **out, vn_error *err) {
-    *out = NULL;
-    VN_TRY(vn_tensor_check_given(x, err));
-    const bool active = vn_reference_is_active();
-    if (!x->storage || active == (vn_tensor_home(x) == &vn_reference_device)) {
-        *out = vn_tensor_retain(x);
-        return VN_OK;
-    }
-    VN_TRY(vn_tensor_move(x, active ? &vn_reference_device : &vn_cpu_device, out, err));
-    (*out)->trace = x->trace; /* to a tape it is the same value */
-    return VN_OK;
-}
-
 static vn_status fill_new(const vn_device *device, vn_dtype dtype, const vn_shape *shape,
                           vn_filler fill, void *context, vn_tensor **out, vn_error *err) {
     vn_tensor *x = NULL;

@@ -208,7 +208,7 @@ describe("the CPU backend stays within the bound of", function()
         local expected, bound = vn.reference(ok and f or vn.add, x, y)
         if ok and not huge then
           local report = vn.compare(expected, actual, { atol = bound })
-          if not report.ok then error(("%s\n%s"):format(text, report)) end
+          if report.verdict == "fail" then error(("%s\n%s"):format(text, report)) end
           judged, total = judged + report.size - report.unconstrained, total + report.size
         end
       end

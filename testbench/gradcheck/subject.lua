@@ -38,8 +38,8 @@ end
 ---@param ... any
 ---@return any ...
 function Subject:within(action, ...)
-  if self.arithmetic == "reference" then return core.on_reference(action, ...) end
-  return action(...)
+  if self.arithmetic ~= "reference" then return action(...) end
+  return core.with_model({ long_double = true }, core.on_reference, action, ...)
 end
 
 ---Rounds parts to a tensor with the shape, dtype and device of `like`.

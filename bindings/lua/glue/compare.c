@@ -1,4 +1,4 @@
-/* The comparison and the reference scope, for vernier/compare.lua and vernier/reference.lua. */
+/* The comparison, for vernier/compare.lua. */
 #include "glue.h"
 
 static double number_field(lua_State *L, int table, const char *key) {
@@ -108,45 +108,6 @@ static int compare(lua_State *L) {
     return 3;
 }
 
-/* on_reference(f, ...). The scope is left whatever happens: were it left open, every later check
- * would compare the reference with itself. */
-static int on_reference(lua_State *L) {
-    luaL_checkany(L, 1);
-    luaL_checkstack(L, 1, NULL);
-    vn_reference_enter();
-    const int status = vnl_call_user(L, lua_gettop(L) - 1);
-    vn_reference_leave();
-    return status == LUA_OK ? lua_gettop(L) : lua_error(L);
-}
-
-static int allow_ulps(lua_State *L) {
-    lua_pushnumber(L, vn_reference_allow_ulps(luaL_checknumber(L, 1)));
-    return 1;
-}
-
-/* adapt(x) is wide inside a reference scope, and rounded outside. */
-static int adapt(lua_State *L) {
-    vn_tensor *x = vnl_check_tensor(L, 1);
-    vn_tensor **result = vnl_push_handle(L);
-    VNL_RUN(L, vn_reference_adapt(x, result, &err));
-    vnl_collect_if_heavy(L);
-    return 1;
-}
-
-static int bound(lua_State *L) {
-    vn_tensor *x = vnl_check_tensor(L, 1);
-    vn_tensor **result = vnl_push_handle(L);
-    VNL_RUN(L, vn_reference_bound(x, result, &err));
-    vnl_collect_if_heavy(L);
-    return 1;
-}
-
 void vnl_open_compare(lua_State *L) {
-    vnl_register(L, VNL_INTERNAL,
-                 (luaL_Reg[]){{"compare", compare},
-                              {"on_reference", on_reference},
-                              {"adapt", adapt},
-                              {"bound", bound},
-                              {"allow_ulps", allow_ulps},
-                              {0}});
+    vnl_register(L, VNL_INTERNAL, (luaL_Reg[]){{"compare", compare}, {0}});
 }

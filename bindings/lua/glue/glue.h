@@ -136,6 +136,7 @@ void vnl_open_tensors(lua_State *L);
 void vnl_open_random(lua_State *L);
 void vnl_open_autograd(lua_State *L);
 void vnl_open_compare(lua_State *L);
+void vnl_open_reference(lua_State *L);
 void vnl_open_facts(lua_State *L);
 void vnl_open_patterns(lua_State *L);
 void vnl_open_files(lua_State *L);

@@ -26,6 +26,7 @@ VN_API int luaopen_vernier_core(lua_State *L) {
     vnl_open_random(L);
     vnl_open_autograd(L);
     vnl_open_compare(L);
+    vnl_open_reference(L);
     vnl_open_facts(L);
     vnl_open_patterns(L);
     vnl_open_files(L);

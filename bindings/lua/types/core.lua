@@ -38,6 +38,13 @@
 ---@field on_reference fun(f: function, ...): ...
 ---@field adapt fun(x: vernier.Tensor): vernier.Tensor
 ---@field bound fun(x: vernier.Tensor): vernier.Tensor
+---@field terms fun(x: vernier.Tensor): vernier.Tensor
+---@field strays fun(wide: vernier.Tensor, actual: vernier.Tensor): vernier.Tensor?
+---@field is_on_reference fun(): boolean
+---@field with_model fun(changes: vernier.ErrorModel, f: function, ...): ...
+---@field arithmetic_bits table<string, integer>
+---@field excuse_bits table<string, integer>
+---@field reference_work fun(): integer
 ---@field allow_ulps fun(ulps: number): number
 ---@field runtime fun(): {isa: string, isas: string[], blas: string, fftw: string, lua: string, threads: integer}
 local core = {}

@@ -24,6 +24,7 @@ vn.isclose = entry("isclose", compare.isclose, 3)
 vn.allclose = entry("allclose", compare.allclose, 3)
 vn.array_equal = entry("array_equal", compare.array_equal, 2)
 vn.reference = entry("reference", require("vernier.reference").reference)
+vn.estimate = entry("estimate", require("vernier.reference").estimate)
 
 vn.grad = entry("grad", autograd.grad, 1)
 vn.vjp = entry("vjp", autograd.vjp)

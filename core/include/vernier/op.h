@@ -2,6 +2,7 @@
 #ifndef VERNIER_OP_H
 #define VERNIER_OP_H
 
+#include "vernier/reference.h"
 #include "vernier/tensor.h"
 
 typedef struct vn_op vn_op;
@@ -78,23 +79,5 @@ VN_API VN_CHECKED vn_status vn_op_call(const vn_op *op, const vn_argument *argum
 VN_API VN_CHECKED vn_status vn_op_call_list(const vn_op *op, const vn_argument *arguments,
                                             int count, int origin, vn_tensor_list *out,
                                             vn_error *err);
-
-/* Between these two, every op on this thread runs on the reference backend and its results stay
- * wide. They nest. A wide tensor is rounded to its dtype when it is read, or used outside. */
-VN_API void vn_reference_enter(void);
-VN_API void vn_reference_leave(void);
-
-/* Sets the error in ULP that bounds on this thread allow an elementary function, and returns the
- * one that it replaces. It starts at 2. A negative value or NaN changes nothing. */
-VN_API double vn_reference_allow_ulps(double ulps);
-
-/* For each element of a wide tensor, how far from its rounded value a sound implementation in its
- * dtype may be, as float64 on the CPU. Infinity allows anything. Where the value is zero, +0 also
- * fixes its sign, and -0 leaves that open. A tensor that is not wide has zeros. */
-VN_API VN_CHECKED vn_status vn_reference_bound(vn_tensor *x, vn_tensor **out, vn_error *err);
-
-/* Inside a reference scope, a wide form of x. Outside, x rounded once to its dtype, on the CPU.
- * Gives x itself when it already has that form. */
-VN_API VN_CHECKED vn_status vn_reference_adapt(vn_tensor *x, vn_tensor **out, vn_error *err);
 
 #endif

@@ -17,6 +17,7 @@
 #include "vernier/io.h"
 #include "vernier/op.h"
 #include "vernier/random.h"
+#include "vernier/reference.h"
 #include "vernier/runtime.h"
 #include "vernier/status.h"
 #include "vernier/tensor.h"

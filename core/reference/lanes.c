@@ -1,0 +1,163 @@
+/* The first and the last step of every loop in double: reading operands, and storing results. */
+#include "reference/lanes.h"
+
+static const _Alignas(64) double no_distances[VN_LANES];
+static const _Alignas(64) uint64_t no_notes[VN_LANES];
+
+bool vn_has_lanes(vn_dtype dtype) {
+    if (vn_model.long_double || vn_dtype_is_complex(dtype)) return false;
+    const vn_dtype_info *info = &vn_dtypes[dtype];
+    return !vn_dtype_is_floating(dtype) || (info->has_infinity && info->precision <= FLT_MANT_DIG);
+}
+
+vn_format vn_format_of(vn_dtype dtype) {
+    if (!vn_dtype_is_floating(dtype)) {
+        return (vn_format){
+            {.largest = INFINITY},
+            .lowest = vn_larger((double)vn_dtype_lowest(dtype), -VN_LANE_MOST_INTEGER),
+            .highest = vn_smaller((double)vn_dtype_highest(dtype), VN_LANE_MOST_INTEGER)};
+    }
+    const vn_precision p = vn_precision_of(dtype);
+    const double highest = vn_smaller(vn_smaller(p.largest, p.excused), VN_LANE_MOST);
+    return (vn_format){p, p.unit > 0x1p-53 ? 0x1p53 * p.unit : 0, -highest, highest};
+}
+
+void vn_lane_reader_open(vn_lane_reader *r, const vn_tensor *x, const vn_walk *walk, vn_dtype dtype,
+                         vn_preparation preparation) {
+    r->planes = vn_planes_of(x, 0);
+    r->walk = walk;
+    r->format = vn_format_of(dtype);
+    r->preparation = vn_dtype_is_floating(dtype) ? preparation : VN_AS_STORED;
+    r->converts =
+        x->dtype != dtype && (vn_dtype_is_floating(x->dtype) || vn_dtype_is_floating(dtype));
+    r->closes_means = false;
+    r->repeated_count = 0;
+}
+
+vn_planes vn_lane_reader_fetch(vn_lane_reader *r, int64_t position, int64_t count) {
+    const int64_t step = vn_walk_step(r->walk);
+    int64_t run = 0, offset = vn_walk_offset(r->walk, position, &run);
+    vn_planes got = vn_planes_from(r->planes, offset);
+    if (run < count || (step != 1 && count > 1)) {
+        got = vn_block_planes(&r->room);
+        got.only_values = r->planes.only_values;
+        for (int64_t done = 0; done < count; done += run) {
+            if (done > 0) offset = vn_walk_offset(r->walk, position + done, &run);
+            vn_planes_copy(&got, done, 1, &r->planes, offset, step, vn_min(run, count - done));
+        }
+    }
+    if (got.only_values) {
+        got.below = got.above = (double *)no_distances;
+        got.notes = got.sums = (uint64_t *)no_notes;
+    }
+    return got;
+}
+
+VN_VECTORISED static void find_ends(const vn_planes *from, int64_t count, vn_lane_reader *r) {
+    const vn_planes x = *from;
+    double *low = r->low, *high = r->high;
+    VN_EACH_LANE(i, count) {
+        low[i] = x.value[i] - x.below[i];
+        high[i] = x.value[i] + x.above[i];
+    }
+}
+
+VN_VECTORISED static void flush(int64_t count, vn_lane_reader *r) {
+    const double least = r->format.p.flushed;
+    double *low = r->low, *high = r->high;
+    VN_EACH_LANE(i, count) {
+        const double l = low[i], h = high[i];
+        const bool positive = (h > 0) & (l < least), negative = (l < 0) & (h > -least);
+        low[i] = negative ? vn_smaller(l, -least) : positive ? vn_smaller(l, 0) : l;
+        high[i] = positive ? vn_larger(h, least) : negative ? vn_larger(h, 0) : h;
+    }
+}
+
+VN_VECTORISED static void add_rounding(const vn_planes *from, int64_t count, vn_lane_reader *r) {
+    const vn_planes x = *from;
+    const vn_format f = r->format;
+    const double share = 2 * f.p.unit, scaling = r->preparation == VN_AS_ARGUMENT ? share : 0;
+    double *low = r->low, *high = r->high;
+    VN_EACH_LANE(i, count) {
+        const double v = x.value[i], l = low[i], h = high[i];
+        const uint64_t kind = x.notes[i] & (VN_NOTE_COMPUTED | VN_NOTE_WHOLE_STEPS);
+        const bool is_finite = fabs(v) < INFINITY;
+        const bool is_inexact = (l != h) | (vn_lane_round(v, &f) != v);
+        const bool rounds = (kind == VN_NOTE_COMPUTED) & is_inexact;
+        const double scaled = kind & VN_NOTE_COMPUTED ? scaling * fabs(v) : 0;
+        const double down = (rounds ? share * fabs(l) + f.p.tiny : 0) + scaled;
+        const double up = (rounds ? share * fabs(h) + f.p.tiny : 0) + scaled;
+        low[i] = is_finite ? vn_lower_by(l, down) : l;
+        high[i] = is_finite ? -vn_lower_by(-h, up) : h;
+    }
+}
+
+/* Only a value that both dtypes hold exactly changes its dtype here. */
+VN_VECTORISED static void amend_notes(const vn_planes *from, int64_t count, vn_lane_reader *r) {
+    const vn_planes x = *from;
+    const vn_format f = r->format;
+    const uint64_t refusal = r->converts ? VN_NOTE_WIDE_ONLY : 0;
+    const uint64_t closed = r->closes_means ? VN_NOTES_OF_SUMS : 0;
+    uint64_t *notes = r->room.notes;
+    VN_EACH_LANE(i, count) {
+        const double v = x.value[i];
+        const uint64_t own = x.notes[i];
+        const bool changes = (fabs(vn_lane_round(v, &f) - v) > 0) | (x.below[i] + x.above[i] > 0) |
+                             ((own & VN_NOTE_COMPUTED) != 0);
+        notes[i] =
+            (own & ~vn_note_if(own & VN_NOTE_AVERAGE, closed)) | vn_note_if(changes, refusal);
+    }
+}
+
+vn_span vn_lane_reader_read(vn_lane_reader *r, int64_t position, int64_t count) {
+    int64_t run = 0, offset = 0;
+    if (vn_walk_step(r->walk) == 0) offset = vn_walk_offset(r->walk, position, &run);
+    if (run >= count && r->repeated_count >= count && offset == r->repeated_offset) return r->last;
+    r->repeated_offset = offset;
+    r->repeated_count = run >= count ? count : 0;
+
+    const vn_planes x = vn_lane_reader_fetch(r, position, count);
+    const bool flushes = r->format.p.flushed > 0 && r->preparation != VN_AS_STORED;
+    const bool rounds = r->preparation == VN_ROUNDED || r->preparation == VN_AS_ARGUMENT;
+    r->last = (vn_span){x.value, x.value, x.value, x.notes, x.sums};
+    if (!x.only_values || flushes) {
+        find_ends(&x, count, r);
+        if (flushes) flush(count, r);
+        if (rounds && !x.only_values) add_rounding(&x, count, r);
+        r->last.low = r->low;
+        r->last.high = r->high;
+    }
+    if (r->converts || (r->closes_means && !x.only_values)) {
+        amend_notes(&x, count, r);
+        r->last.notes = r->room.notes;
+    }
+    return r->last;
+}
+
+VN_VECTORISED uint64_t vn_lanes_finish(const vn_lane_call *call, const vn_format *format,
+                                       double *below, double *above) {
+    const vn_lane_call c = *call;
+    const double lowest = format->lowest, highest = format->highest;
+    const uint64_t heritage = VN_NOTE_JUMPED | VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED;
+    const uint64_t anything = VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO;
+    uint64_t any = 0;
+    VN_EACH_LANE(i, c.count) {
+        const double v = c.value[i], l = c.low[i], h = c.high[i], size = fabs(v);
+        const uint64_t inherited = (c.x.notes[i] | c.y.notes[i]) & heritage;
+        const bool is_finite = size < INFINITY, is_open = inherited & VN_NOTE_UNCONSTRAINED;
+        const double error = VN_LANE_ERROR * (size + (h - l));
+        const double down = v - vn_lower_by(l, error), up = -vn_lower_by(-h, error) - v;
+        below[i] = is_open ? INFINITY : is_finite & (l < v) ? down : 0;
+        above[i] = is_open ? INFINITY : is_finite & (h > v) ? up : 0;
+        const bool fits = (l >= lowest) & (h <= highest);
+        const uint64_t own = is_finite ? c.notes[i] | vn_note_if(!fits, VN_NOTE_WIDE_ONLY)
+                                       : c.notes[i] & ~(uint64_t)VN_NOTES_OF_SUMS;
+        const bool is_remote =
+            ((size < VN_LANE_LEAST) & (size > 0)) | ((size > VN_LANE_MOST) & is_finite);
+        const uint64_t notes =
+            inherited | (is_open ? anything : own) | vn_note_if(is_remote, VN_NOTE_WIDE_ONLY);
+        c.notes[i] = notes;
+        any |= notes;
+    }
+    return any;
+}

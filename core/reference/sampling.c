@@ -1,0 +1,214 @@
+/* Sample evaluations, from which vn.estimate measures the error of sound code. After each kernel,
+ * its exact results become what one sound implementation in the nominal dtype might have given, and
+ * lose their intervals.
+ *
+ * Sums and matrix products are really added up, one term after another, since that is the order
+ * that errs the most. Other results move by a random share of their intervals. The share is drawn
+ * from the value, so that equal values err alike, as they do in real code. */
+#include "reference/reductions.h"
+#include "tensor/pool.h"
+
+enum { PIECE = 4 * VN_LANES, WIDTH = 64 }; /* of a panel of columns */
+
+/* SplitMix64's finaliser. */
+static uint64_t mixed(uint64_t x) {
+    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    return x ^ x >> 31;
+}
+
+/* Uniform between -1 and 1. */
+static double noise(uint64_t *state) {
+    *state = mixed(*state + UINT64_C(0x9e3779b97f4a7c15));
+    return (double)(int64_t)*state * 0x1p-63;
+}
+
+/* How one sample adds up lines of some length. */
+typedef struct summing {
+    int64_t length, first, step; /* the terms are taken in a circle; the step is 1 or length - 1 */
+    vn_format format;
+    uint64_t kept, kept_of_factors; /* masks, which drop the bits that tensor cores truncate */
+} summing;
+
+static summing summing_for(vn_dtype dtype, int64_t length) {
+    const uint64_t sample = vn_model.sample;
+    const bool is_backwards = sample % 2, is_turned = sample / 2 % 2;
+    const int64_t turn = is_turned ? (int64_t)(mixed(sample) % (uint64_t)length) : 0;
+    vn_dtype carrier = vn_dtype_arithmetic(dtype);
+    const vn_dtype asked = vn_model.accumulator;
+    if (asked != VN_BOOL && vn_dtypes[asked].precision < vn_dtypes[carrier].precision)
+        carrier = asked;
+    summing s = {length,
+                 is_backwards ? length - 1 - turn : turn,
+                 is_backwards ? length - 1 : 1,
+                 vn_format_of(carrier),
+                 ~UINT64_C(0),
+                 ~UINT64_C(0)};
+    const double unit = vn_sum_precision(dtype).unit, truncation = vn_factor_truncation(dtype);
+    if (unit > 2 * s.format.p.unit) {
+        s.kept <<= DBL_MANT_DIG - 1 + ilogb(unit);
+        s.format.lift = 0;
+    }
+    if (truncation > 0) s.kept_of_factors <<= DBL_MANT_DIG - 1 + ilogb(truncation);
+    return s;
+}
+
+static inline double masked(double x, uint64_t mask) { return vn_double_of(vn_bits_of(x) & mask); }
+
+static inline double added(const summing *s, double total, double term) {
+    return masked(vn_lane_round(total + vn_lane_round(term, &s->format), &s->format), s->kept);
+}
+
+static int64_t after(const summing *s, int64_t k) {
+    return k + s->step < s->length ? k + s->step : k + s->step - s->length;
+}
+
+/* A total stands for the exact one only if both are ordinary. */
+static void replace_value(const vn_planes *out, int64_t at, double total) {
+    if (!isfinite(total) || out->notes[at] & (VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED)) return;
+    out->value[at] = total;
+    out->below[at] = out->above[at] = 0;
+    out->notes[at] &= ~(uint64_t)VN_NOTE_HAS_REST;
+}
+
+static void resum_lines(const vn_task *task) {
+    const vn_planes x = vn_planes_of(task->inputs[0], 0), out = vn_planes_of(task->output, 0);
+    int64_t length = 0, run = 0;
+    const vn_walk walk = vn_walk_lines(task->inputs[0], task->reduce.axes, &length);
+    const summing s = summing_for(task->output->dtype, length);
+    for (int64_t line = 0; line < task->output->size; line++) {
+        double total = 0;
+        for (int64_t i = 0, k = s.first; i < length; i++, k = after(&s, k))
+            total = added(&s, total, x.value[vn_walk_offset(&walk, line * length + k, &run)]);
+        replace_value(&out, line, task->reduce.average ? total / (double)length : total);
+    }
+}
+
+VN_VECTORISED static void add_multiple(const summing *summation, double factor, const double *row,
+                                       double *totals, int64_t count) {
+    const summing s = *summation;
+    VN_EACH_LANE(j, count) totals[j] = added(&s, totals[j], factor * row[j]);
+}
+
+/* Each piece is a panel of columns of one batch. */
+static int64_t remultiply_panel(const void *context, int64_t number, int64_t end) {
+    (void)end;
+    const vn_product *p = context;
+    const int64_t m = p->lines[0], n = p->lines[1], panels = (n + WIDTH - 1) / WIDTH;
+    const int64_t batch = number / panels, first = number % panels * WIDTH,
+                  count = vn_min(WIDTH, n - first);
+    const summing s = summing_for(p->task->output->dtype, p->length);
+    const size_t bytes = (size_t)(s.length * count) * sizeof(double);
+    void *block = NULL;
+    vn_error ignored;
+    if (vn_pool_allocate(bytes, &block, &ignored) != VN_OK)
+        return atomic_store(p->lacks_memory, true), 0;
+    double *panel = block;
+    int64_t run = 0;
+    for (int64_t at = 0; at < s.length * count; at++) {
+        const int64_t position = (batch * n + first + at % count) * s.length + at / count;
+        panel[at] = masked(p->inputs[1].value[vn_walk_offset(&p->walks[1], position, &run)],
+                           s.kept_of_factors);
+    }
+    for (int64_t row = batch * m; row < (batch + 1) * m; row++) {
+        double totals[WIDTH] = {0};
+        for (int64_t i = 0, k = s.first; i < s.length; i++, k = after(&s, k)) {
+            const double factor =
+                p->inputs[0].value[vn_walk_offset(&p->walks[0], row * s.length + k, &run)];
+            add_multiple(&s, masked(factor, s.kept_of_factors), panel + k * count, totals, count);
+        }
+        for (int64_t j = 0; j < count; j++)
+            replace_value(&p->output, row * n + first + j, totals[j]);
+    }
+    vn_pool_release(block, bytes);
+    return 0;
+}
+
+static vn_status remultiply(const vn_task *task, vn_error *err) {
+    atomic_bool lacks_memory = false;
+    vn_product p = vn_product_of(task);
+    p.lacks_memory = &lacks_memory;
+    vn_reference_parallel(p.batches * ((p.lines[1] + WIDTH - 1) / WIDTH), 1,
+                          p.lines[0] * p.length * vn_min(WIDTH, p.lines[1]), remultiply_panel, &p);
+    return lacks_memory
+               ? VN_FAIL(err, VN_ERROR_MEMORY, "no memory for a sample of a matrix product")
+               : VN_OK;
+}
+
+typedef struct settling {
+    const vn_task *task;
+    vn_kernel_id kernel;
+    const vn_tensor *out;
+} settling;
+
+/* The terms of the longest reduction among an op's operands. */
+static double longest_sum(const vn_task *task, int64_t position) {
+    int64_t index[VN_MAX_RANK];
+    vn_index_of(position, &task->output->shape, index);
+    double longest = 1;
+    for (int i = 0; i < task->input_count; i++) {
+        const vn_tensor *x = task->inputs[i];
+        const vn_planes p = vn_planes_of(x, vn_offset_of(x, index, task->output->shape.rank));
+        if (!p.only_values && p.notes[0] & VN_NOTE_REDUCED)
+            longest = fmax(longest, vn_sum_count(p.sums[0]));
+    }
+    return longest;
+}
+
+/* How far a sound result may typically be. An interval holds errors that all fall on one side, but
+ * those of t roundings add up to about the root of t. */
+static long double typical_error(const settling *s, vn_cell x) {
+    const long double radius = vn_cell_radius(x);
+    if (isinf(radius)) return 0;
+    if (s->kernel == VN_KERNEL_fft)
+        return fminl(radius, vn_precision_of(s->out->dtype).unit * x.terms);
+    return x.notes & VN_NOTE_REDUCED ? radius / sqrt(fmax(x.sum_count, 1)) : radius / 2;
+}
+
+/* A value that is not exact rounds up or down at random. */
+static long double disturbed(long double part, long double error, vn_dtype dtype, uint64_t *state) {
+    const long double nearest = creall(vn_wide_round(part, dtype));
+    if (!isfinite(nearest) || (nearest == part && error == 0)) return nearest;
+    const long double moved =
+        part + error * noise(state) + vn_wide_ulp(part, dtype) / 2 * noise(state);
+    return creall(vn_wide_round(moved * part < 0 && error < fabsl(part) ? part : moved, dtype));
+}
+
+VN_FLAT static int64_t settle_range(const void *context, int64_t begin, int64_t end) {
+    const settling *s = context;
+    const vn_dtype dtype = s->out->dtype, part = vn_dtypes[dtype].part;
+    const vn_planes out = vn_planes_of(s->out, 0);
+    for (int64_t at = begin; at < end; at++) {
+        const vn_cell x = vn_planes_load(&out, at);
+        vn_cell settled = {x.value};
+        if (vn_dtype_is_floating(dtype) && x.computed) {
+            uint64_t state = mixed(vn_model.sample) ^ vn_bits_of(out.value[at]);
+            const long double error = typical_error(s, x);
+            settled.value = disturbed(creall(x.value), error, part, &state);
+            if (out.imag)
+                settled.value = vn_wide_of(creall(settled.value),
+                                           disturbed(cimagl(x.value), error, part, &state));
+        }
+        /* A reduction stays open, for the error of starting it from what is added to it later. */
+        if (x.notes & VN_NOTE_REDUCED) {
+            settled.notes = x.notes & VN_NOTES_OF_SUMS;
+            settled.sum_size = (double)vn_wide_size(x.value);
+            settled.sum_count = s->kernel == VN_KERNEL_map ? longest_sum(s->task, at) : x.sum_count;
+        }
+        vn_planes_store(&out, at, settled, dtype);
+    }
+    return 0;
+}
+
+vn_status vn_reference_sample(vn_kernel_id kernel, const vn_task *task, vn_error *err) {
+    if (kernel == VN_KERNEL_cast && task->inputs[0]->dtype == task->output->dtype) return VN_OK;
+    const bool is_real = vn_dtype_kind(task->output->dtype) == VN_KIND_REAL;
+    if (is_real && kernel == VN_KERNEL_matmul) VN_TRY(remultiply(task, err));
+    if (is_real && kernel == VN_KERNEL_reduce && task->reduce.map == VN_MAP_add) resum_lines(task);
+    for (int i = 0; i < vn_task_output_count(task); i++) {
+        const settling s = {task, kernel, task->outputs[i]};
+        if (!vn_holds_only_values(s.out))
+            vn_reference_parallel(s.out->size, PIECE, VN_WIDE_WORK, settle_range, &s);
+    }
+    return VN_OK;
+}
