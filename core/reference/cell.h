@@ -134,6 +134,9 @@ bool vn_cell_apply(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_cell 
 
 /* terms.c */
 
+/* A term no larger than this many underflows is charged its own size, and not a rounding. */
+enum { VN_NEGLIGIBLE_UNDERFLOWS = 16 };
+
 /* Floating terms that may be added in any order, with the precision of vn_sum_precision. */
 typedef struct vn_terms {
     vn_dtype dtype;

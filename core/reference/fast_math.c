@@ -42,10 +42,11 @@ static long double of_power(long double x, long double y, long double value) {
 long double vn_fast_math_error(vn_map_id map, const vn_cell *operands, long double value) {
     const long double x = creall(operands[0].value);
     if (!isfinite(x)) return 0;
+    const long double growth = VN_FAST_EXP_GROWTH * fminl(fabsl(x), VN_FAST_EXP_RANGE);
     switch (map) {
-    case VN_MAP_exp: return (0.5L + VN_FAST_EXP_GROWTH * fabsl(x)) * ulp(value);
+    case VN_MAP_exp: return (0.5L + growth) * ulp(value);
     case VN_MAP_sigmoid: /* an __expf, a sum and a fast quotient */
-        return (4 + VN_FAST_EXP_GROWTH * fabsl(x) * (1 - value)) * EPSILON * value;
+        return (4 + growth * (1 - value)) * EPSILON * value;
     case VN_MAP_log: return of_logarithm(x, value, LOG_ERROR);
     case VN_MAP_log2: return of_logarithm(x, value, LOG2_ERROR);
     case VN_MAP_log10: return of_logarithm(x, value, LOG10_ERROR);

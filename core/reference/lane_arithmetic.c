@@ -42,10 +42,9 @@ static inline addend addend_at(const vn_span *x, int64_t i) {
     const bool is_sum = notes & VN_NOTE_SUM;
     const uint64_t alone =
         vn_note_if(is_whole_point(x->value[i], x->low[i], x->high[i]), VN_NOTE_WHOLE_TERMS);
+    /* Any other value is one term, or none if it is zero. */
     return (addend){is_sum ? vn_sum_size(sums) : size,
-                    is_sum     ? vn_sum_count(sums)
-                    : size > 0 ? 1.0
-                               : 0.0,
+                    is_sum ? vn_sum_count(sums) : vn_smaller(size * DBL_MAX, 1),
                     is_sum ? notes & VN_NOTES_OF_SUMS : alone};
 }
 

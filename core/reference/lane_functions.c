@@ -144,7 +144,7 @@ VN_VECTORISED static void allow_ulps(const vn_lane_call *call, const double *fir
         const bool is_exact = at_landmark & (v == 0);
         const double gap = 2 * f.p.unit;
         const double fast =
-            (half + growth * vn_smaller(fabs(x), MOST_EXPONENT)) * gap * vn_lane_binade(v, &f);
+            (half + growth * vn_smaller(fabs(x), VN_FAST_EXP_RANGE)) * gap * vn_lane_binade(v, &f);
         const double down = c.ulps * gap * vn_lane_binade(low, &f) + flush;
         const double up = c.ulps * gap * vn_lane_binade(high, &f) + flush;
         c.low[i] = is_exact ? v : vn_lower_by(low, down) - fast;

@@ -27,7 +27,7 @@ typedef struct side {
     int64_t first, count;      /* its lines in this tile */
     double *packed[SUM_COUNT]; /* a piece of some of them */
     double live[TILE];         /* the elements of each line's piece that are not zero */
-    double least[TILE];        /* the least size in each line, but for zero */
+    double least[TILE];        /* under a flush, the least size in each line but for zero */
     uint64_t notes[TILE];
 } side;
 
@@ -51,7 +51,8 @@ VN_VECTORISED static void pack_line(const tile *t, side *s, int64_t line, const 
     const vn_precision p = t->format.p;
     const double truncation = t->truncation;
     const vn_format tf32 = {p, .lift = 0x1p52 * truncation};
-    uint64_t any = 0, least = vn_bits_of(INFINITY), live = 0;
+    uint64_t any = 0;
+
     VN_EACH_LANE(i, length) {
         const double v = values[i];
         const bool is_finite = fabs(v) < INFINITY;
@@ -62,23 +63,26 @@ VN_VECTORISED static void pack_line(const tile *t, side *s, int64_t line, const 
         const double reach = size + radius;
         const bool may_be_zero = (radius > 0) & (radius >= size);
         /* Adding a term costs no more than its own size, so such a one need not count. */
-        const bool is_negligible = may_be_zero & (reach <= 16 * p.tiny);
+        const bool is_negligible = may_be_zero & (reach <= VN_NEGLIGIBLE_UNDERFLOWS * p.tiny);
         const bool is_live = (reach > 0) & !is_negligible;
         packed[i] = v;
         sizes[i] = size;
         reaches[i] = is_negligible ? 2 * reach : reach;
         ones[i] = is_live ? 1 : 0;
-        live += vn_note_if(is_live, 1);
-        const uint64_t small = vn_bits_of(is_live ? vn_larger(size - radius, 0) : INFINITY);
-        least = small < least ? small : least;
+
         any |= notes[i] | vn_note_if(v != v, HAS_NAN) |
                vn_note_if(fabs(v) == INFINITY, HAS_INFINITY) |
                vn_note_if((radius > 0) | (size != nearbyint(size)), HAS_FRACTION) |
                vn_note_if(may_be_zero, HAS_OPEN_ZERO) | vn_note_if(is_negligible, HAS_NEGLIGIBLE);
     }
+    uint64_t live = 0;
+    VN_EACH_LANE(i, length) live += vn_bits_of(ones[i]) >> 61; /* the bit that 1 has and 0 lacks */
     s->live[line] = (double)live;
-    s->least[line] = vn_smaller(s->least[line], vn_double_of(least));
     s->notes[line] |= any;
+    for (int64_t i = 0; p.flushed > 0 && i < length; i++) {
+        if (ones[i] > 0)
+            s->least[line] = vn_smaller(s->least[line], vn_larger(2 * sizes[i] - reaches[i], 0));
+    }
 }
 
 /* Packs `length` elements from `start` on, of `count` lines. Returns whether all are live. */

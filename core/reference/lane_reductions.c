@@ -7,6 +7,7 @@ enum { UNUSUAL = VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED };
 VN_VECTORISED static void add_inner_terms(vn_terms *terms, const vn_span *span, int64_t count) {
     const vn_span x = *span;
     const uint64_t wanted = terms->averages ? VN_NOTE_AVERAGE : VN_NOTE_SUM;
+    const double negligible = VN_NEGLIGIBLE_UNDERFLOWS * terms->precision.tiny;
     double more_count = 0, more_size = 0, spent = 0;
     uint64_t fractional = 0;
 #pragma omp simd reduction(+ : more_count, more_size, spent) reduction(| : fractional)
@@ -14,7 +15,9 @@ VN_VECTORISED static void add_inner_terms(vn_terms *terms, const vn_span *span, 
         const uint64_t notes = x.notes[i], sums = notes & wanted ? x.sums[i] : 0;
         const double own_count = vn_sum_count(sums), own_size = vn_sum_size(sums);
         const bool has_room = (notes & (VN_NOTE_REDUCED | VN_NOTE_EXACT_SUM)) == VN_NOTE_REDUCED;
-        more_count += vn_larger(own_count - (vn_larger(-x.low[i], x.high[i]) > 0 ? 1 : 0), 0);
+        const double size = vn_larger(-x.low[i], x.high[i]),
+                     least = x.low[i] < x.high[i] ? negligible : 0;
+        more_count += vn_larger(size > least ? own_count - 1 : own_count, 0);
         more_size += vn_larger(own_size - fabs(x.value[i]), 0);
         spent += has_room ? vn_larger(own_count - 1, 0) * own_size : 0;
         fractional |= notes & wanted ? ~notes & VN_NOTE_WHOLE_TERMS : 0;
@@ -49,7 +52,7 @@ VN_VECTORISED static bool add_terms(vn_terms *terms, const vn_span *span, int64_
     for (int64_t i = 0; i < count; i++) {
         const double v = x.value[i], down = v - x.low[i], up = x.high[i] - v;
         const double radius = vn_larger(down, up), reach = fabs(v) + radius;
-        const bool is_live = (reach > 16 * tiny) | ((v != 0) & (radius == 0));
+        const bool is_live = (reach > VN_NEGLIGIBLE_UNDERFLOWS * tiny) | ((v != 0) & (radius == 0));
         const double lost = is_live | (reach == 0) ? 0 : reach + tiny;
         const bool is_between = (radius > 0) & ((x.notes[i] & VN_NOTE_WHOLE_STEPS) == 0);
         rising += v < 0 ? 0 : reach;
@@ -135,6 +138,7 @@ bool vn_accumulate_span(vn_accumulator *a, const vn_span *span, int64_t first, i
     const vn_span x = {span->value + first, span->low + first, span->high + first,
                        span->notes + first, span->sums + first};
     vn_cell part;
+    if (count == 1) return false; /* a single term only moves, and keeps all its notes */
     if (a->map == VN_MAP_minimum || a->map == VN_MAP_maximum) {
         if (!find_extreme(&x, count, a->map == VN_MAP_maximum ? 1 : -1, &part)) return false;
     } else if (vn_dtype_is_floating(a->dtype)) {

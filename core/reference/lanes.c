@@ -103,7 +103,7 @@ VN_VECTORISED static void amend_notes(const vn_planes *from, int64_t count, vn_l
         const double v = x.value[i];
         const uint64_t own = x.notes[i];
         const bool changes = (fabs(vn_lane_round(v, &f) - v) > 0) | (x.below[i] + x.above[i] > 0) |
-                             ((own & VN_NOTE_COMPUTED) != 0);
+                             ((own & (VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO)) != 0);
         notes[i] =
             (own & ~vn_note_if(own & VN_NOTE_AVERAGE, closed)) | vn_note_if(changes, refusal);
     }

@@ -122,6 +122,8 @@ vn_cell vn_planes_load(const vn_planes *p, int64_t at) {
     if (notes & VN_NOTE_HAS_REST) {
         x.value = vn_wide_of(joined(p->value[at], p->rest[at]),
                              p->imag ? joined(imag, p->imag_rest[at]) : 0);
+        if (!p->imag && x.below == p->value[at]) x.below = creall(x.value);
+        if (!p->imag && x.above == -p->value[at]) x.above = -creall(x.value);
     }
     const int scale = (int8_t)(uint8_t)(notes >> VN_SCALE_SHIFT); /* NOLINT: the sign is meant */
     return scale == 0 ? x : rescaled(x, scale * SCALE_BITS, scale > 0);
@@ -135,6 +137,14 @@ static inline double split(long double x, double *rest) {
     if (bits % 2 == 0) head = vn_double_of(fabsl(x) > fabs(head) ? bits + 1 : bits - 1);
     *rest = (double)(x - head);
     return head;
+}
+
+/* Rounding a distance up must not carry an end across zero, so one that reaches zero is stored as
+ * the value's `head` is. */
+static inline double stored_distance(long double distance, long double value, double head) {
+    const double rounded = vn_round_up(distance);
+    if (!(head > 0) || head == value || rounded < head) return rounded;
+    return distance <= value ? head : rounded > head ? rounded : nextafter(head, INFINITY);
 }
 
 static inline long double finite_size(long double x) { return isfinite(x) ? fabsl(x) : 0; }
@@ -170,8 +180,8 @@ void vn_planes_store(const vn_planes *p, int64_t at, vn_cell x, vn_dtype dtype) 
         p->rest[at] = rest;
         if (p->imag) p->imag_rest[at] = imag_rest;
     }
-    p->below[at] = vn_round_up(x.below);
-    p->above[at] = vn_round_up(x.above);
+    p->below[at] = stored_distance(x.below, creall(x.value), p->imag ? 0 : p->value[at]);
+    p->above[at] = stored_distance(x.above, -creall(x.value), p->imag ? 0 : -p->value[at]);
     p->notes[at] = notes;
     if (notes & VN_NOTE_SUM) p->sums[at] = vn_pack_sum(x.sum_size, x.sum_count);
 }

@@ -48,13 +48,19 @@ static inline void vn_index_of(int64_t position, const vn_shape *shape, int64_t 
  * function to the next stalls x86 processors for longer than the arithmetic takes. */
 #define VN_FLAT __attribute__((flatten))
 
-/* A function whose loops vectorise, compiled for each width of vector and chosen at start-up. */
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) &&                             \
-    !defined(__SANITIZE_ADDRESS__)
-#define VN_VECTORISED                                                                              \
+/* A function that is compiled for each width of vector. One is chosen at start-up. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define VN_FOR_EACH_WIDTH                                                                          \
     __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
-#define VN_VECTORISED
+#define VN_FOR_EACH_WIDTH VN_FLAT
+#endif
+
+/* The same without the passes that would turn a loop's selections into branches. */
+#ifdef __clang__
+#define VN_VECTORISED VN_FOR_EACH_WIDTH
+#else
+#define VN_VECTORISED VN_FOR_EACH_WIDTH __attribute__((optimize("no-thread-jumps", "no-tree-pre")))
 #endif
 
 /* Where x has the element for an index of `rank` entries, under broadcasting. */

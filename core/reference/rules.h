@@ -68,8 +68,10 @@ vn_cell vn_rule_after_nan(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, v
 /* fast_math.c: the error of CUDA's intrinsic for an elementary op, beyond the model's ULP. */
 long double vn_fast_math_error(vn_map_id map, const vn_cell *operands, long double value);
 
-/* The error of __expf grows by this many ULP for each unit of its argument. */
+/* The error of __expf grows by this many ULP for each unit of its argument. Past its range it is
+ * 0 or infinite. */
 #define VN_FAST_EXP_GROWTH 1.173
+#define VN_FAST_EXP_RANGE 104
 
 /* regroup.c: widens the result of an op that adds to a sum or scales one, so that it admits any
  * order of all the terms. The operands are not yet rounded. */

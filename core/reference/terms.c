@@ -52,8 +52,8 @@ void vn_terms_add(vn_terms *terms, vn_cell term) {
     if (vn_dtype_is_complex(terms->dtype)) add_part(terms, &terms->im, cimagl(term.value), 0);
 
     /* Adding a term costs no more than its own size, which matters for those that underflow. */
-    const bool is_live =
-        size + radius > 16 * p->tiny || (size > 0 && radius == 0 && !terms->products);
+    const bool is_live = size + radius > VN_NEGLIGIBLE_UNDERFLOWS * p->tiny ||
+                         (size > 0 && radius == 0 && !terms->products);
     const long double lost = is_live || size + radius == 0 ? 0 : size + radius + p->tiny;
     terms->live += is_live;
     terms->below += term.below + lost;

@@ -54,7 +54,7 @@ describe("a bound", function()
   it("is 2 ULP for an elementary function, and zero at its exact points", function()
     assert.all_equal({ 2 * 2 ^ -22, 2 * 2 ^ -149, 0, 0 }, bound_of(vn.exp, f32 { 1, -103, 200, -1 / 0 }))
     assert.all_equal({ 0, 0 }, bound_of(vn.tanh, f32 { 0, 0 / 0 }))
-    assert.all_equal({ 5 * 2 ^ -22 }, select(2, require("vernier.reference").run({ ulps = 5 }, vn.exp, f32 { 1 })))
+    assert.all_equal({ 5 * 2 ^ -22 }, (select(2, require("vernier.reference").run({ ulps = 5 }, vn.exp, f32 { 1 }))))
     assert.all_equal({ 2 * 2 ^ -22 }, bound_of(vn.exp, f32 { 1 }))
   end)
 
@@ -78,10 +78,9 @@ describe("a bound", function()
     assert.is_false(open(vn.multiply, f32 { -0.0 }, f32 { 3 }))
   end)
 
-  it("is infinite where a partial sum may overflow or an interval straddles a jump", function()
+  it("is infinite where a partial sum may overflow, and for a truth value that may be either", function()
     assert.equal(1 / 0, bound_of(vn.sum, f32 { 3e38, 3e38, -3e38 }):item())
     assert.equal(1 / 0, bound_of(function(x) return x * x / x end, f32 { 1e30 }):item())
-    assert.all_equal({ 1 / 0, 0 }, bound_of(function(x) return (x * 10):floor() end, f32 { 0.7, 0.75 + 1e-3 }))
     assert.all_equal({ 1 / 0, 0 }, bound_of(function(x) return (x * 10):lt(7) end, f32 { 0.7, 0.8 }))
     assert.equal(0, bound_of(vn.sum, f32 { 1 / 0, 1, 2 }):item())
   end)
@@ -139,80 +138,4 @@ describe("bounds separate sound from faulty", function()
     assert.passes(judge(function(v) return v:sum(2) end, plain_sum, x))
     assert.is_false(judge(vn.sum, function(v) return v:slice(1, 2, -1):sum() end, vn.ones({ 70000 }, "float32")).ok)
   end)
-end)
-
-describe("the CPU backend stays within the bound of", function()
-  local UNARY = { "negative", "abs", "square", "sqrt", "exp", "log", "tanh", "sin", "cos", "tan", "sigmoid", "erf",
-    "reciprocal", "rsqrt", "floor", "sign", "log1p", "expm1", "cosh", "atan", "softmax", "log_softmax",
-    "conj", "real", "angle" }
-  local BINARY = { "add", "subtract", "multiply", "divide", "maximum", "hypot", "pow", "atan2", "remainder", "matmul" }
-  local ALONG = { "sum", "mean", "max", "var", "logsumexp" }
-  local OTHER = {
-    function(x) return x:cumulative_sum(2) end,
-    function(x, y) return vn.where(x:real():gt(y:real()), x, y * 2) end,
-    function(x) return x:astype "bfloat16":astype(x.dtype) end,
-    function(x) return x * 0.1 + 3 end,
-    function(x) return x:fft2d() end,
-    function(x) return x:ifft():real() end,
-  }
-
-  local MAY_OVERFLOW = { add = true, subtract = true, multiply = true, divide = true, square = true, sum = true,
-    matmul = true, mean = true, maximum = true, max = true, negative = true, abs = true }
-
-  ---Some elements scaled to either end of the dtype's range, and some special.
-  local function extreme(rng, x)
-    local info = vn.finfo(x.dtype)
-    local factors = vn.tensor { 1, 1, 1, 1, 1, 1, 1, 1, 0, info.tiny, info.tiny * info.eps, info.max / 2,
-      info.max ^ 0.5, info.tiny ^ 0.5, 100, 1e6, 1 / 0 }
-    return (x * factors:take(rng:integers(x.shape, { low = 1, high = #factors }))):astype(x.dtype)
-  end
-
-  ---A random function of two square matrices, and its text.
-  local function program(rng)
-    local steps, text, names = {}, {}, {}
-    local function pick(count) return rng:integers({}, { low = 1, high = count }):item() end
-    for i = 1, pick(5) do
-      local list = ({ UNARY, BINARY, BINARY, ALONG, OTHER })[pick(5)]
-      local at, left, right = pick(#list), i + 1, pick(i + 1)
-      local f = vn[list[at]] or list[at]
-      names[i] = list[at]
-      text[i] = ("v%d = %s(v%d, v%d)"):format(i + 2, list == OTHER and "other" .. at or list[at], left, right)
-      steps[i] = function(values)
-        if list == ALONG then return f(values[left], 2, { keepdims = true }):broadcast_to { 6, 6 } end
-        return f(values[left], list ~= UNARY and values[right] or nil)
-      end
-    end
-    return function(x, y, watch)
-      local values = { x, y }
-      for i, step in ipairs(steps) do
-        values[i + 2] = step(values)
-        if watch then watch(values[i + 2], names[i]) end
-      end
-      return values[#values]
-    end, table.concat(text, "; ")
-  end
-
-  for _, dtype in ipairs { "bfloat16", "float32", "float64", "complex64", "complex128" } do
-    it("random compositions in " .. dtype, function()
-      local rng, judged, total = vn.random(3), 0, 0
-      for case = 1, 2000 do
-        local f, text = program(rng)
-        local x, y = rng:normal({ 6, 6 }, { dtype = dtype }), rng:normal({ 6, 6 }, { dtype = dtype })
-        if case % 4 == 0 then x, y = (x * 2):rint(), (y * 2):rint() end
-        if case % 4 == 1 then x, y = extreme(rng, x), extreme(rng, y) end
-        local huge = false -- a function that overflows on the way is a fault, not a rounding
-        local ok, actual = pcall(f, x, y, function(step, name)
-          huge = huge or (not MAY_OVERFLOW[name] and vn.any(step:isinf()))
-        end)
-        if not ok then assert.matches("type error: not defined for complex", actual) end
-        local expected, bound = vn.reference(ok and f or vn.add, x, y)
-        if ok and not huge then
-          local report = vn.compare(expected, actual, { atol = bound })
-          if report.verdict == "fail" then error(("%s\n%s"):format(text, report)) end
-          judged, total = judged + report.size - report.unconstrained, total + report.size
-        end
-      end
-      assert.is_true(judged > 0.8 * total)
-    end)
-  end
 end)

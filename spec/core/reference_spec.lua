@@ -91,8 +91,77 @@ describe("vn.reference", function()
     local results = vn.reference(function(x) return { x + 2 ^ -30, x } end, one)
     holds("float32", 0, results[1] - results[2])
     assert.equal("cpu", results[1].device)
-    raises("type", "one value", vn.reference, function(x) return x, x end, one)
     raises("type", "nothing", vn.reference, function() end)
+  end)
+
+  it("gives several results as a list, with their gaps, and bounds at any depth", function()
+    local results, bounds = vn.reference(function(x) return x, nil, { inner = { x:exp() }, name = "e" } end, one)
+    holds("float32", 1, results[1])
+    assert.is_nil(results[2])
+    assert.equal("e", results[3].name)
+    holds("float64", 2 ^ -21, bounds[3].inner[1])
+    local cycle = {}
+    cycle[1] = cycle
+    raises("value", "holds itself", vn.reference, function() return cycle end)
+  end)
+
+  it("shares no memory with a tensor that f captures or is given", function()
+    local x = vn.tensor { 1.0, 2.0 }
+    local results = vn.reference(function(given, list) return { x, x:flip(), given, list[1], { x[1] } } end, x, { x })
+    x:assign(0)
+    for i, wanted in ipairs { { 1, 2 }, { 2, 1 }, { 1, 2 }, { 1, 2 } } do
+      holds("float64", wanted, results[i])
+    end
+    holds("float64", 1, results[5][1])
+  end)
+
+  it("refuses to write a result into a captured tensor, which would lose its bound", function()
+    local out = vn.zeros({}, "float32")
+    raises("value", "made outside", vn.reference, function(x) return out:assign(x:exp()) end, one)
+  end)
+
+  it("keeps values past the range of double, and integers past its digits", function()
+    holds("float32", 1000, vn.reference(function(x) return (x * 1000):exp():log() end, one))
+    holds("float32", -1000, vn.reference(function(x) return (x * -1000):exp():log() end, one))
+    holds("float64", 1e-300, vn.reference(function(x) return (x * x * x):flip():copy():cbrt() end, vn.tensor(1e-300)))
+    local large = vn.tensor { math.maxinteger, -math.maxinteger, (1 << 53) + 1, 3 }
+    holds("int64", { math.maxinteger - 1, math.mininteger, 1 << 53, 2 }, vn.reference(vn.subtract, large, 1))
+    holds("int64", (1 << 53) + 4, vn.reference(vn.sum, large))
+    holds("int64", (1 << 62) + (1 << 32) + 1, vn.reference(vn.matmul, { (1 << 31) + 1 }, { (1 << 31) + 1 }))
+    holds("int8", { -112 }, vn.reference(vn.matmul, vn.tensor({ { 100, 100 } }, "int8"), vn.tensor({ 2, 2 }, "int8")))
+  end)
+
+  it("finds a small float32 sum or product among terms that cancel", function()
+    local x = vn.tensor({ 1e30, 1, -1e30 }, "float32")
+    holds("float32", 1, vn.reference(vn.sum, x))
+    holds("float32", 1, vn.reference(vn.matmul, x, vn.ones_like(x)))
+  end)
+
+  it("keeps the small terms of a logarithm of a sum of exponentials", function()
+    for _, dtype in ipairs { "float32", "float64" } do
+      local function near(wanted, f, ...)
+        assert.all_close(vn.tensor(wanted, dtype), (vn.reference(f, vn.tensor(..., dtype))), { ulps = 1 })
+      end
+      near(1e-30 + math.exp(-100), vn.logsumexp, { 1e-30, -100 })
+      near(math.exp(-60), vn.logsumexp, { 0, -60 })
+      near(math.log(2), vn.logsumexp, { 0, 0, -1 / 0 })
+      near({ -math.exp(-60), -60 }, vn.log_softmax, { 7, -53 })
+      near(-1 / 0, vn.logsumexp, { -1 / 0, -1 / 0 })
+      near(1 / 0, vn.logsumexp, { 1 / 0, 1 })
+      near(math.exp(-60), function(x) return vn.logaddexp(x[1], x[2]) end, { 0, -60 })
+    end
+    holds("float64", { 0.5, 0.5 }, vn.reference(vn.grad(vn.logsumexp), vn.tensor { 3.0, 3.0 }))
+  end)
+
+  it("raises to a power as C does, in every corner", function()
+    local corners = { 0.0, 0.5, 1, 2, 3, 2.5, 2 ^ 53, 2 ^ 53 - 1, 2 ^ 63, 2 ^ 64, 1e300, 1 / 0, 0 / 0 }
+    local xs, ys, wanted = {}, {}, {}
+    for i = 1, (2 * #corners) ^ 2 do
+      local function corner(at) return corners[at // 2 + 1] * (at % 2 == 0 and 1.0 or -1.0) end
+      xs[i], ys[i] = corner((i - 1) % (2 * #corners)), corner((i - 1) // (2 * #corners))
+      wanted[i] = xs[i] ^ ys[i]
+    end
+    assert.all_close(wanted, (vn.reference(vn.pow, xs, ys)), { ulps = 1, signed_zero = true })
   end)
 
   it("nests, and carries gradients", function()
