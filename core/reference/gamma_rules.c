@@ -50,6 +50,7 @@ static void allow_for_log_add_exp(vn_cell *out, const vn_cell *operands, vn_dtyp
     const long double roundings = nearest + 4 * vn_model.ulps;
     long double more = vn_precision_of(dtype).unit * roundings * log1pl(expl(-nearest));
     if (vn_has_fast_math(dtype)) more += vn_fast_math_error(VN_MAP_log, &(vn_cell){1}, 0);
+    out->terms = (double)(fabsl(fmaxl(creall(x.value), creall(y.value))) + log1pl(expl(-gap)));
     out->below += more;
     out->above += more;
 }

@@ -1,6 +1,8 @@
 /* Sums, products, quotients and roots on blocks: real_rules.c and regroup.c in double. */
 #include "reference/lanes.h"
 
+enum { SIGN_AND_EXPONENT_BITS = 12 }; /* without them a power of two is 0 */
+
 /* Past this share, gamma's slope is left to the wide rules. */
 #define MOST_ROUNDING 0.25
 
@@ -55,8 +57,9 @@ VN_VECTORISED static void add(const vn_lane_call *call) {
     VN_EACH_LANE(i, c.count) {
         const double x = c.x.value[i], y = c.y.value[i], v = add_to_odd(x, sign * y);
         const bool is_point = (c.x.low[i] == c.x.high[i]) & (y_low[i] == y_high[i]);
-        const double low = is_point ? v : c.x.low[i] + sign * y_low[i];
-        const double high = is_point ? v : c.x.high[i] + sign * y_high[i];
+        const double hair = DBL_EPSILON * fabs(v); /* so that no interval is absorbed whole */
+        const double low = is_point ? v : c.x.low[i] + sign * y_low[i] - hair;
+        const double high = is_point ? v : c.x.high[i] + sign * y_high[i] + hair;
 
         const addend a = addend_at(&c.x, i), b = addend_at(&c.y, i);
         const double size = a.size + b.size, count = a.count + b.count;
@@ -90,16 +93,19 @@ VN_VECTORISED static void scale_sums(const vn_lane_call *call, const vn_span *su
     const vn_lane_call c = *call;
     const vn_span x = *sum_span, y = *factor_span;
     const vn_precision p = c.sums_precision;
-    const uint64_t rival = divides ? 0 : VN_NOTE_REDUCED;
+    const uint64_t if_divides =
+        divides ? ~UINT64_C(0) : 0; /* a mask: a branch would not vectorise */
     VN_EACH_LANE(i, c.count) {
         const double factor = y.value[i], low = y.low[i], high = y.high[i];
-        const bool applies = ((x.notes[i] & ~(y.notes[i] & rival) & VN_NOTE_REDUCED) != 0) &
+        const bool applies = ((x.notes[i] & ~(y.notes[i] & ~if_divides) & VN_NOTE_REDUCED) != 0) &
                              (fabs(factor) < INFINITY);
         const double inverse = 1 / vn_smaller(fabs(low), fabs(high));
-        const double gain = rival ? greatest_size(low, high) : inverse;
+        const double gain = vn_double_of((vn_bits_of(inverse) & if_divides) |
+                                         (vn_bits_of(greatest_size(low, high)) & ~if_divides));
         const double size = vn_sum_size(x.sums[i]) * gain, count = vn_sum_count(x.sums[i]);
-        const bool shifts = (low == high) & (vn_bits_of(factor) << 12 == 0);
-        const bool is_whole = is_whole_point(gain, low, high) & (shifts | (rival != 0));
+        const bool shifts = (low == high) & (vn_bits_of(factor) << SIGN_AND_EXPONENT_BITS == 0);
+        const bool is_whole = is_whole_point(gain, low, high) &
+                              ((vn_bits_of(factor) & if_divides) << SIGN_AND_EXPONENT_BITS == 0);
         const bool stays_whole =
             ((x.notes[i] & VN_NOTE_WHOLE_TERMS) != 0) & is_whole & (size * p.unit <= 1);
         const bool rounds = !shifts & !stays_whole;

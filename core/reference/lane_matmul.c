@@ -7,7 +7,7 @@
 enum { TILE = 128, PANEL = 16 }; /* the side of one job's output; columns that are packed at once */
 enum { VALUES, SIZES, REACHES, LIVE, SUM_COUNT };
 
-/* What a line holds. These join the notes of its elements. */
+/* What a line holds. These take the place of the scales in the notes of its elements. */
 enum {
     HAS_NAN = 1 << 16,
     HAS_INFINITY = 1 << 17,

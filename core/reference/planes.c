@@ -1,11 +1,10 @@
 /* Moving elements between planes, and between planes and cells. */
 #include "reference/cell.h"
 
-enum { SCALE_BITS = 256 };
+enum { SCALE_BITS = 256, SCALE_SIGN = 0x80 };
 
 /* Below this, the digits that follow a double's own would underflow. */
 #define LEAST_UNSCALED 0x1p-960L
-#define MOST_UNSCALED 0x1p1023L
 
 void vn_planes_expand(const vn_tensor *x) {
     if (!vn_holds_only_values(x)) return;
@@ -94,14 +93,21 @@ static inline long double joined(double head, double rest) {
     return rest == 0 ? head : (long double)head + rest;
 }
 
-/* Values past the range of double share a scale with their intervals. The interval of a value below
- * that range is not scaled, since it is at least an underflow. */
-__attribute__((noinline)) static vn_cell rescaled(vn_cell x, int exponent, bool with_interval) {
-    x.value = vn_wide_of(ldexpl(creall(x.value), exponent), ldexpl(cimagl(x.value), exponent));
-    if (!with_interval) return x;
-    x.below = ldexpl(x.below, exponent);
-    x.above = ldexpl(x.above, exponent);
+/* A part outside the range of double has a scale. The interval shares the larger one, unless that
+ * is negative, since an interval is at least as wide as an underflow. `sign` is 1 or -1. */
+__attribute__((noinline)) static vn_cell rescaled(vn_cell x, uint64_t notes, int sign) {
+    const int re = (int)((notes >> VN_SCALE_SHIFT & UINT8_MAX) ^ SCALE_SIGN) - SCALE_SIGN;
+    const int im = (int)((notes >> VN_IMAG_SCALE_SHIFT & UINT8_MAX) ^ SCALE_SIGN) - SCALE_SIGN;
+    const int step = sign * SCALE_BITS, of_interval = (int)vn_max(vn_max(re, im), 0);
+    x.value = vn_wide_of(ldexpl(creall(x.value), re * step), ldexpl(cimagl(x.value), im * step));
+    x.below = ldexpl(x.below, of_interval * step);
+    x.above = ldexpl(x.above, of_interval * step);
     return x;
+}
+
+static inline uint64_t scale_of(long double size) {
+    const bool is_outside = size > DBL_MAX || (size < LEAST_UNSCALED && size > 0);
+    return is_outside ? (uint8_t)(ilogbl(size) / SCALE_BITS) : 0;
 }
 
 vn_cell vn_planes_load(const vn_planes *p, int64_t at) {
@@ -125,8 +131,7 @@ vn_cell vn_planes_load(const vn_planes *p, int64_t at) {
         if (!p->imag && x.below == p->value[at]) x.below = creall(x.value);
         if (!p->imag && x.above == -p->value[at]) x.above = -creall(x.value);
     }
-    const int scale = (int8_t)(uint8_t)(notes >> VN_SCALE_SHIFT); /* NOLINT: the sign is meant */
-    return scale == 0 ? x : rescaled(x, scale * SCALE_BITS, scale > 0);
+    return (uint32_t)notes >> VN_IMAG_SCALE_SHIFT ? rescaled(x, notes, 1) : x;
 }
 
 static inline double split(long double x, double *rest) {
@@ -167,10 +172,10 @@ void vn_planes_store(const vn_planes *p, int64_t at, vn_cell x, vn_dtype dtype) 
                      (x.computed ? VN_NOTE_COMPUTED : 0) | (x.open_zero ? VN_NOTE_OPEN_ZERO : 0);
     if (vn_cell_is_unconstrained(x)) notes |= VN_NOTE_UNCONSTRAINED;
     if (!suits_lanes(x, size, dtype)) notes |= VN_NOTE_WIDE_ONLY;
-    if (size > MOST_UNSCALED || (size < LEAST_UNSCALED && size > 0)) {
-        const int scale = ilogbl(size) / SCALE_BITS;
-        x = rescaled(x, -scale * SCALE_BITS, scale > 0);
-        notes |= (uint64_t)(uint8_t)scale << VN_SCALE_SHIFT;
+    const uint64_t scales = scale_of(re) << VN_SCALE_SHIFT | scale_of(im) << VN_IMAG_SCALE_SHIFT;
+    if (scales) {
+        x = rescaled(x, scales, -1);
+        notes |= scales | VN_NOTE_WIDE_ONLY;
     }
     double rest = 0, imag_rest = 0;
     p->value[at] = split(creall(x.value), &rest);

@@ -40,7 +40,9 @@ enum {
     /* It is large because a constant of the formula is, such as a mask, so that excuses nothing. */
     VN_NOTE_FROM_LARGE_CONSTANT = 1 << 15,
 
-    VN_SCALE_SHIFT = 24, /* the top 8 bits: a signed power of 2^256, beyond the range of double */
+    /* A byte for each part: a signed power of 2^256, for values outside the range of double. */
+    VN_IMAG_SCALE_SHIFT = 16,
+    VN_SCALE_SHIFT = 24,
 };
 
 #define VN_HIGH_HALF UINT64_C(0xffffffff00000000)

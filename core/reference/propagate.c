@@ -196,7 +196,7 @@ bool vn_cell_map(vn_map_id map, vn_dtype dtype, const vn_cell *given, vn_cell *o
     if (vn_cell_is_unconstrained(*out) && (vn_wide_has_nan(x.value) || vn_wide_has_nan(y.value)))
         *out = vn_rule_after_nan(map, dtype, x, y, value);
     out->notes |= notes & VN_NOTE_JUMPED;
-    if (is_floating) out->terms = terms_of(map, x, y, value);
+    if (is_floating) out->terms = fmax(out->terms, terms_of(map, x, y, value));
     if (vn_model.excuses & VN_EXCUSE_EXTREME && (is_large(x, dtype) || is_large(y, dtype)))
         out->notes |= VN_NOTE_FROM_LARGE_CONSTANT;
     return true;

@@ -30,7 +30,7 @@ typedef struct vn_function_rule {
     bool (*hides_a_break)(const vn_cell *operands);
 
     /* Widens a result for what else a sound implementation may lose, or for a turn inside the
-     * intervals. */
+     * intervals. It may set the result's `terms`. */
     void (*allow)(vn_cell *result, const vn_cell *operands, vn_dtype dtype);
 
     /* Replaces all of the above, for operands of any dtype. They are not yet rounded. */
