@@ -122,11 +122,11 @@ describe("the reference's sort", function()
     holds("float64", { -0.0, -0.0, 0.0 }, (select(2, vn.reference(vn.sort, vn.tensor { 1, 0.0, -0.0 }))))
   end)
 
-  it("frees only the indices that rounding may swap", function()
+  it("gives room only to the indices that rounding may swap", function()
     local x = vn.tensor({ 2, 1 + 2 ^ -23, 1, -1 }, "float32")
     for _, descending in ipairs { false, true } do
       local _, bound = vn.reference(function(t) return t:exp():argsort { descending = descending } end, x)
-      holds("float64", { 0.0, INF, INF, 0.0 }, bound)
+      holds("float64", { 0.0, 1.0, 1.0, 0.0 }, bound)
     end
   end)
 

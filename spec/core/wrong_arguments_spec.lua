@@ -92,6 +92,7 @@ describe("a wrong argument is an error for", function()
     allclose = { 2, x, x, { rtol = 0 } },
     array_equal = { 2, x, x },
     reference = { 2, vn.sum, x },
+    estimate = { 2, vn.sum, x },
     grad = { 1, total },
     vjp = { 2, vn.sum, x },
     custom_vjp = { 2, total, total },
