@@ -130,7 +130,7 @@ end
 
 ---@param kernel vernier.Kernel
 local function check_callable(kernel)
-  if core.is_on_reference and core.is_on_reference() then
+  if core.is_on_reference() then
     arguments.raise("type", "a kernel cannot be a reference, since it would agree with itself; write the reference in "
       .. "vernier's ops, or compare two kernels with vn.check's `against`")
   elseif kernel.functions then

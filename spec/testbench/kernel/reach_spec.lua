@@ -187,7 +187,6 @@ it("what a kernel prints goes to the standard error", function()
 end)
 
 it("a kernel cannot be a reference", function()
-  if not require("vernier.core").is_on_reference then return pending "the core cannot tell" end
   local kernel, x = vn.kernel { signature = SIGNATURE, code = TWICE }, vn.tensor({ 1 }, "float32")
   support.raises("type", "cannot be a reference", vn.reference, function() return kernel(x) end)
 end)
