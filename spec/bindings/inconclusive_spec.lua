@@ -80,6 +80,27 @@ describe("a comparison under a bound that exceeds the values", function()
     assert.all_close(wanted, net(input), { atol = wide })
   end)
 
+  it("tells a residual from a useless bound at any scale", function()
+    local small = x * 1e-9
+    local tiny, wide = vn.reference(vn.mean, small, 2)
+    assert_inconclusive(tiny, vn.zeros_like(tiny), { atol = wide })
+    local rng = vn.random(3)
+    local a, v = rng:normal({ 8, 50 }, { dtype = "float32" }) * 1e6, rng:normal({ 50, 1 }, { dtype = "float32" })
+    local b = a:matmul(v)
+    for _, residual in ipairs {
+      function() return a:matmul(v) - b end, function() return (a:matmul(v) - b):abs():max() end,
+    } do
+      local noise, sharp = vn.reference(residual)
+      assert.all_close(noise, residual(), { atol = sharp })
+    end
+  end)
+
+  it("is inconclusive when overflow leaves most of a derived bound infinite", function()
+    local rows = vn.tensor({ { 3e38, 3e38, -3e38 }, { 3e38, 3e38, -3e38 }, { 1, 2, 4 } }, "float32")
+    local sums, open = vn.reference(vn.sum, rows, 2)
+    assert_inconclusive(sums, vn.full({ 3 }, 7, "float32"), { atol = open })
+  end)
+
   it("passes a residual, a sum that cancels in a few elements, and a tolerance that was typed in", function()
     local rows = vn.random(2):normal({ 8, 100 }, { dtype = "float32" })
     local function residual(v) return (v - v:mean(2, { keepdims = true })):sum(2) end
@@ -101,6 +122,12 @@ describe("the largest float64 in a tensor of bounds", function()
       assert.all_close(expected, vn.tensor(actual), any)
     end
     assert.not_all_close(expected, vn.tensor(vn.complex(0, 1)), any)
+  end)
+
+  it("is what the reference gives where a complex result depends on a NaN", function()
+    local expected, bound = vn.reference(vn.fft.rfft, vn.tensor { nan, 1, 2, 3 })
+    assert.not_all_close(expected, vn.zeros_like(expected), { atol = bound })
+    assert.all_close(expected, vn.fft.rfft(vn.tensor { nan, 1, 2, 3 }), { atol = bound })
   end)
 
   it("takes no NaN for a number", function()
