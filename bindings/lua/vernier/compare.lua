@@ -94,7 +94,7 @@ end
 local function decide(expected, actual, limits, each)
   local figures, details, passed = core.compare(expected, actual, limits, each, true)
   if details.verdict == "inconclusive" then
-    arguments.raise("inconclusive", "%s", message.inconclusive(figures, details))
+    arguments.raise("inconclusive", "%s", message.inconclusive(figures, details, limits))
   end
   return figures, details, passed
 end

@@ -27,6 +27,12 @@ local function figure(value)
 end
 
 ---@param limits vernier.Tolerance
+---@return boolean
+local function is_estimated(limits)
+  return type(limits.atol) == "userdata" and require("vernier.estimate").is_estimate(limits.atol)
+end
+
+---@param limits vernier.Tolerance
 ---@param atol number
 ---@param policy vernier.Policy?
 ---@return string
@@ -35,6 +41,7 @@ local function describe_tolerance(limits, atol, policy)
     "rtol " .. figure(limits.rtol),
     "atol " .. (type(limits.atol) == "number" and figure(atol) or "per element"),
   }
+  if is_estimated(limits) then parts[2] = parts[2] .. " (an estimate)" end
   if limits.ulps > 0 then parts[#parts + 1] = ("or %s ULP"):format(figure(limits.ulps)) end
   if limits.strict then parts[#parts + 1] = "strict" end
   if not limits.nan_equal then parts[#parts + 1] = "NaN matches nothing" end
@@ -59,8 +66,9 @@ end
 
 ---@param figures vernier.Comparison
 ---@param details vernier.ComparisonDetails
+---@param limits vernier.Tolerance
 ---@return string
-function message.inconclusive(figures, details)
+function message.inconclusive(figures, details, limits)
   local too_wide = figures.size - figures.judged - figures.unconstrained
   local lines = {
     ("inconclusive: %d of %d elements were judged (%s)"):format(
@@ -73,7 +81,9 @@ function message.inconclusive(figures, details)
     lines[#lines + 1] = ("%d differ by up to %s, and pass only because atol exceeds the expected value"):format(
       too_wide, figure(figures.max_abs))
   end
-  lines[#lines + 1] = too_wide > 0
+  lines[#lines + 1] = is_estimated(limits)
+    and "atol is an estimate of sound rounding, so these inputs are too ill-conditioned for this dtype"
+    or too_wide > 0
     and "a worst-case bound says little of a long sum or a deep expression: use vn.estimate in place of vn.reference"
     or "give a finite tolerance; for a derived bound, avoid inputs that overflow or lie on a pole, or use vn.estimate"
   return table.concat(lines, "\n  ")
@@ -84,7 +94,7 @@ end
 ---@param policy vernier.Policy?
 ---@return string
 function message.comparison(report, details, policy)
-  if details.verdict == "inconclusive" then return message.inconclusive(report, details) end
+  if details.verdict == "inconclusive" then return message.inconclusive(report, details, report.tolerance) end
   local hint = report.hint and "\n  hint: " .. report.hint or ""
   if details.verdict == "shapes" or details.verdict == "dtypes" then return message.misfit(details) .. hint end
   local lines = {
