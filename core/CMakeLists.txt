@@ -1,6 +1,6 @@
 # libvernier. It knows neither Lua nor CUDA.
 file(GLOB sources CONFIGURE_DEPENDS
-     tensor/*.c runtime/*.c ops/*.c ops/composed/*.c autograd/*.c compare/*.c cpu/*.c reference/*.c io/*.c)
+     tensor/*.c runtime/*.c ops/*.c ops/*/*.c autograd/*.c compare/*.c cpu/*.c reference/*.c io/*.c)
 add_library(vernier SHARED ${sources})
 set_target_properties(vernier PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_compile_definitions(vernier PRIVATE VN_VERSION="${PROJECT_VERSION}")

@@ -22,7 +22,8 @@ describe("of huge or tiny doubles,", function()
 
   it("var and std neither overflow nor underflow on the way", function()
     near(1.44e308, vn.var { 1.2e154, -1.2e154, 1.2e154, -1.2e154 })
-    near({ 1.5e308, 1e-200, 0, 2 }, vn.std({ { 1.5e308, -1.5e308 }, { 1e-200, 3e-200 }, { 1e308, 1e308 }, { 1, 5 } }, 2))
+    near({ 1.5e308, 1e-200, 0, 2 },
+      vn.std({ { 1.5e308, -1.5e308 }, { 1e-200, 3e-200 }, { 1e308, 1e308 }, { 1, 5 } }, 2))
     near(5e300, vn.std { z(3e300, 4e300), z(-3e300, -4e300) })
     holds("float64", inf, vn.var { 1e200, -1e200 })
     near({ 0.5, -0.5 }, (vn.grad(vn.std)(vn.tensor { 1e300, -1e300 })))

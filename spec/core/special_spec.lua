@@ -90,7 +90,8 @@ describe("a special function", function()
     -- betainc(a, 1, x) is x^a, and betainc(1, b, x) is 1 - (1 - x)^b.
     assert.all_close(vn.tensor(0.01 ^ 30 * math.log(0.01)), slope(function(a) return vn.betainc(a, 1, 0.01) end, 30.0),
       limits)
-    assert.all_close(vn.tensor(0.25 ^ 40 * math.log(4)), slope(function(b) return vn.betainc(1, b, 0.75) end, 40.0), limits)
+    assert.all_close(vn.tensor(0.25 ^ 40 * math.log(4)), slope(function(b) return vn.betainc(1, b, 0.75) end, 40.0),
+      limits)
     assert.all_close(vn.tensor(-1e-16 / math.sqrt(math.pi)), slope(vn.erfcx, 1e8), limits)
   end)
 end)

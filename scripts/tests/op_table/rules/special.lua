@@ -40,7 +40,8 @@ rules.zeta = special()
 function rules.zeta.draw(d) return (d.g:boolean() and riemann or hurwitz).draw(d) end
 
 for name, arity in pairs { fmin = 2, fmax = 2, fmod = 2, fma = 3 } do
-  rules[name] = { draw = function(d) return table.unpack(d:operands(arity)) end, predict = broadcast, may_refuse = true }
+  local function draw(d) return table.unpack(d:operands(arity)) end
+  rules[name] = { draw = draw, predict = broadcast, may_refuse = true }
 end
 
 rules.ldexp = {
