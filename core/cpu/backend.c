@@ -5,6 +5,7 @@
 
 #include "cpu/cpu.h"
 #include "cpu/loops/draws.h"
+#include "cpu/loops/products.h"
 #include "tensor/pool.h"
 
 static size_t element_size(vn_dtype dtype) { return vn_dtype_size(dtype); }
@@ -44,6 +45,8 @@ vn_status vn_host_describe(vn_runtime_info *info, vn_error *err) {
     info->fftw = fftw_version;
     return vn_cpu_describe_isa(info, err);
 }
+
+bool vn_host_fuses_products(void) { return vn_cpu_loops.product->fused[0] != NULL; }
 
 void vn_host_cast(void *to, vn_dtype to_dtype, const void *from, vn_dtype from_dtype,
                   int64_t count) {

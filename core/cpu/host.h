@@ -20,6 +20,10 @@ void vn_host_generate(const vn_tensor *x, vn_dtype value_dtype, vn_generator gen
 void vn_host_draw(bool normal, vn_random random, int64_t start, int64_t count, int parts,
                   double *values);
 
+/* Whether the loops in use have fused multiply-add, which the kernels attention and convolve need.
+ */
+bool vn_host_fuses_products(void);
+
 /* Fills in the instruction sets and the libraries. */
 VN_CHECKED vn_status vn_host_describe(vn_runtime_info *info, vn_error *err);
 

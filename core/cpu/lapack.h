@@ -10,8 +10,8 @@ typedef const int *number;
 typedef const char *letter;
 
 typedef void getrf(number m, number n, void *a, number lda, int *pivots, int *info);
-typedef void getrs(letter trans, number n, number nrhs, const void *a, number lda, const int *pivots,
-                   void *b, number ldb, int *info, size_t);
+typedef void getrs(letter trans, number n, number nrhs, const void *a, number lda,
+                   const int *pivots, void *b, number ldb, int *info, size_t);
 typedef void potrf(letter uplo, number n, void *a, number lda, int *info, size_t);
 typedef void trsm(letter side, letter uplo, letter trans, letter diagonal, number m, number n,
                   const void *alpha, const void *a, number lda, void *b, number ldb, size_t, size_t,

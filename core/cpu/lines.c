@@ -1,5 +1,4 @@
-/* Kernels that work along one axis, a line at a time: running sums and products, gathers and
- * scatters. */
+/* Kernels that work along one axis, a line at a time: running sums and products, and scatters. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +17,7 @@ typedef struct lines {
 
 typedef struct job {
     const vn_task *task;
-    lines in, places, out;
+    lines in, indices, out;
 } job;
 
 static lines lines_of(const vn_tensor *x, int axis) {
@@ -34,7 +33,7 @@ static char *line_at(const lines *x, int64_t line) {
 
 static void run_lines(const vn_task *task, int axis, vn_work work) {
     job j = {task, lines_of(task->inputs[0], axis), .out = lines_of(task->output, axis)};
-    if (task->input_count > 1) j.places = lines_of(task->inputs[1], axis);
+    if (task->input_count > 1) j.indices = lines_of(task->inputs[1], axis);
     const int64_t count = vn_layout_size(&j.out.starts);
     vn_cpu_parallel(vn_cpu_workers(count, vn_max(task->inputs[0]->size, task->output->size) * 16),
                     count, work, &j);
@@ -153,21 +152,8 @@ static void scan_abreast(const void *context, int64_t begin, int64_t end, int wo
     }
 }
 
-static int64_t place_at(const job *j, const char *places, int64_t i) {
-    return *(const int64_t *)(places + i * j->places.step);
-}
-
-static void gather_lines(const void *context, int64_t begin, int64_t end, int worker) {
-    (void)worker;
-    const job *j = context;
-    const size_t size = vn_dtype_size(j->task->output->dtype);
-    for (int64_t line = begin; line < end; line++) {
-        const char *in = line_at(&j->in, line), *places = line_at(&j->places, line);
-        char *out = line_at(&j->out, line);
-        for (int64_t i = 0; i < j->out.length; i++) {
-            memcpy(out + i * j->out.step, in + place_at(j, places, i) * j->in.step, size);
-        }
-    }
+static int64_t index_at(const job *j, const char *indices, int64_t i) {
+    return *(const int64_t *)(indices + i * j->indices.step);
 }
 
 static void scatter_lines(const void *context, int64_t begin, int64_t end, int worker) {
@@ -175,10 +161,10 @@ static void scatter_lines(const void *context, int64_t begin, int64_t end, int w
     const job *j = context;
     const int parts = vn_dtype_is_complex(j->task->output->dtype) ? 2 : 1;
     for (int64_t line = begin; line < end; line++) {
-        const char *in = line_at(&j->in, line), *places = line_at(&j->places, line);
+        const char *in = line_at(&j->in, line), *indices = line_at(&j->indices, line);
         char *out = line_at(&j->out, line);
         for (int64_t i = 0; i < j->in.length; i++) {
-            double *sum = (double *)(out + place_at(j, places, i) * j->out.step);
+            double *sum = (double *)(out + index_at(j, indices, i) * j->out.step);
             for (int part = 0; part < parts; part++)
                 sum[part] += ((const double *)(in + i * j->in.step))[part];
         }
@@ -195,12 +181,6 @@ vn_status vn_cpu_scan(const vn_task *task, vn_error *err) {
         out.starts.sides[last] >= 8 &&
         (in.length < 8 || llabs(in.starts.strides[in.starts.rank - 1]) < llabs(in.step));
     run_lines(task, task->scan.axis, abreast ? scan_abreast : scan_lines);
-    return VN_OK;
-}
-
-vn_status vn_cpu_gather(const vn_task *task, vn_error *err) {
-    (void)err;
-    run_lines(task, task->gather.axis, gather_lines);
     return VN_OK;
 }
 

@@ -58,6 +58,8 @@ static vn_status do_matrix(vn_matrix_job *j, vn_status (*work)(vn_matrix_job *))
         j->is_exact &= j->radii.elements[at] == 0;
         j->may_overflow |= vn_wide_size(j->a.elements[at]) > p.largest / (4.0L * m * n);
     }
+    enum { NANOSECONDS_A_STEP = 40 };
+    vn_reference_count_work(NANOSECONDS_A_STEP * m * n * vn_min(m, n));
     return work(j);
 }
 

@@ -9,8 +9,6 @@
 
 #include "reference/cell.h"
 #include "tensor/matrices.h"
-#define vn_cell_unconstrained vn_cell_free //SHIM
-#define vn_wide_size cabsl //SHIM
 
 /* A view of elements in a job's memory. Vectors, and matrices of sizes, are these too. */
 typedef struct vn_matrix {

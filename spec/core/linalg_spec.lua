@@ -76,7 +76,7 @@ for backend, run in pairs {
     it("a singular or indefinite matrix is an error", function()
       local counting = vn.arange(1, 10):reshape { 3, 3 }
       raises("value", "the matrix is singular", run, linalg.inv, counting)
-      raises("value", "matrix 2 of 2 is singular", run, linalg.solve, vn.stack { vn.eye(2), vn.ones { 2, 2 } }, { 1, 2 })
+      raises("value", "matrix 2 of 2 is singular", run, linalg.inv, vn.stack { vn.eye(2), vn.ones { 2, 2 } })
       raises("value", "0 on its diagonal", run, linalg.solve_triangular, vn.eye(2):flip(1), { 1, 2 }, { upper = true })
       raises("value", "not positive definite", run, linalg.cholesky, vn.tensor { { 1, 2 }, { 2, 1 } })
     end)
@@ -113,6 +113,8 @@ describe("the bound", function()
     return { linalg[name]((...)) }
   end
 
+  local function of_computed(name, t) return results(name, (t * 3 + t:abs():flip() / 4) / 3 - t:abs():flip() / 12) end
+
   local NAMES = "solve solve_triangular inv det slogdet cholesky lu_factor qr eigh svd"
 
   for name in NAMES:gmatch "%S+" do
@@ -124,13 +126,14 @@ describe("the bound", function()
         local function with_spectrum(values) return (q * values:astype(dtype)):matmul(adjoint(q)) end
         local plain, steep = with_spectrum(vn.arange(1, n + 1)), with_spectrum(vn.pow(eps, vn.arange(n) / 16))
         for i, a in ipairs { plain, steep, plain * scales * scales:expand_dims(2), plain * 2 ^ -100 } do
-          for _, f in ipairs { results, function(_, t) return results(name, (t * 3 + t:abs():flip() / 4) / 3 - t:abs():flip() / 12) end } do
+          for _, f in ipairs { results, of_computed } do
             if f == results or i == 1 then
               local expected, bounds = vn.reference(f, name, a)
               for k, actual in ipairs(f(name, a)) do
                 local error = (actual:astype "complex128" - expected[k]):abs()
-                assert.is_true(vn.all(error:le(bounds[k]:abs()) | actual:eq(expected[k])), ("%s %d %d"):format(dtype, i, k))
-                if i == 1 then assert.is_true(bounds[k]:max():item() < 3e4 * eps * actual:abs():max():item(), dtype) end
+                local label = ("%s, matrix %d, result %d"):format(dtype, i, k)
+                assert.is_true(vn.all(error:le(bounds[k]:abs()) | actual:eq(expected[k])), label)
+                if i == 1 then assert.is_true(bounds[k]:max():item() < 3e4 * eps * actual:abs():max():item(), label) end
               end
             end
           end
@@ -142,7 +145,8 @@ describe("the bound", function()
   it("leaves open what rounding may decide: the vectors of equal values, and a tie of pivots", function()
     local _, bounds = vn.reference(function(x) return { linalg.eigh(x) } end, vn.eye(2))
     assert.is_true(vn.all(bounds[1]:lt(1e-13)) and vn.all(bounds[2]:isinf()))
-    _, bounds = vn.reference(function(x) return { linalg.lu_factor(x) } end, vn.tensor { { 3, 1, 0 }, { 1, 1, 1 }, { 2, 0, 1 } })
+    local tied = vn.tensor { { 3, 1, 0 }, { 1, 1, 1 }, { 2, 0, 1 } }
+    _, bounds = vn.reference(function(x) return { linalg.lu_factor(x) } end, tied)
     assert.same({ false, true }, bounds[2]:slice(1, 1, 2):isinf():totable())
   end)
 end)

@@ -76,14 +76,15 @@ local function draw(panel, results)
   }
   for i, row in ipairs(rows) do
     local value = assert(panel.value(row))
-    local class = panel == RATIO and value < 1 and "bad" or row.group == "more" and "series6" or "series1"
+    local is_minor = row.group ~= "headline" and row.group ~= "own"
+    local class = panel == RATIO and value < 1 and "bad" or is_minor and "series6" or "series1"
     plot:box({ panel.base, i - 0.38, value, i + 0.38 }, { class = class, tooltip = row.name .. ": " .. row.operands })
     plot:label(math.max(value, panel.base), i, panel.words(value))
   end
   if panel.limit then plot:limit("x", panel.limit) end
   if mean then
     plot:legend {
-      { label = "headline", class = "series1" }, { label = "more", class = "series6" },
+      { label = "headline", class = "series1" }, { label = "others", class = "series6" },
       panel == RATIO and least < 1 and { label = "slower than a peer", class = "bad" } or nil,
     }
   end

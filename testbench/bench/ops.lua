@@ -1,5 +1,6 @@
 -- What the built-in rows time: each op in vernier, and the peers' best idioms for the same contiguous result.
 local checks = require "vernier.bench.checks"
+local model_ops = require "vernier.bench.model_ops"
 local operands = require "vernier.bench.operands"
 local vn = require "vernier"
 
@@ -111,7 +112,7 @@ end
 ---@param dtype? vernier.Dtype
 ---@return vernier.BenchRow
 return function(name, key, shape, dtype)
-  local op = ops[key]
+  local op = ops[key] or model_ops[key]
   return {
     name = name, run = op.run, numpy = op.numpy, torch = op.torch, cupy = op.numpy,
     inputs = op.inputs and op.inputs(shape, dtype) or operands.several(op.count or 1, shape, dtype),

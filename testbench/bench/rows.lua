@@ -19,6 +19,7 @@ local CPU = {
   transpose = { streams = true, target = { ratio = 0.9, share = 1 / 1.5 } },
   mixed = { streams = true, target = { ratio = 0.9 } },
   compute = { target = { ratio = 0.9 } },
+  model = { target = { ratio = 0.8 } },
   tiny = { target = { ratio = 2, peer = "NumPy" } },
   compare = { streams = true, target = { ratio = 20, peer = "NumPy" } },
 }
@@ -129,6 +130,21 @@ local function add_more(list)
   end
 end
 
+---@param list vernier.BenchList
+local function add_models(list)
+  list.group = "models"
+  list:add("conv2d", "conv2d", CPU.model, { 8, 64, 56, 56 })
+  list:add("attention", "attention", CPU.model, { 1, 8, 1024, 64 })
+  list:add("attention, causal", "causal_attention", CPU.model, { 1, 8, 1024, 64 })
+  list:add("layer_norm", "layer_norm", CPU.model, { 4096, 1024 })
+  list:add("einsum", "einsum", CPU.model, { 32, 256, 64 })
+  list:add("topk", "topk", CPU.model, { 1024, 4096 })
+  list:add("solve", "solve", CPU.model, { 1024, 1024 }, "float64")
+  list:add("svd", "svd", CPU.model, { 512, 256 }, "float64")
+  list:add("cast to float8", "to_float8", CPU.model, { 4096, 4096 })
+  list:add("cast from float8", "from_float8", CPU.model, { 4096, 4096 })
+end
+
 local TRANSPOSES = {
   { 1000000, 31, 3 }, { 3, 1000000, 31 }, { 3, 31, 1000000 }, { 10000, 310, 3 }, { 3, 10000, 310 },
   { 3, 310, 10000 }, { 2, 1000, 1000 }, { 1000, 2, 1000 }, { 1000, 1000, 2 },
@@ -171,6 +187,7 @@ function rows.built_in(device, scale)
   if device == "cpu" then
     add_headline(list)
     add_more(list)
+    add_models(list)
   else
     add_gpu(list)
   end

@@ -24,4 +24,5 @@ const vn_fold_loops VN_FOR_ISA(vn_folds) = {
     .greatest = BOTH(greatest),
     .subtract = {subtract_float, subtract_double},
     .divide = {divide_float, divide_double},
+    .normalize = {normalize_float, normalize_double},
 };

@@ -15,6 +15,14 @@ typedef struct vn_fold {
     void (*leaves)(void *out, const void *terms, int64_t count, int64_t length);
 } vn_fold;
 
+/* The weight and the bias are NULL, or as long as a line. */
+typedef struct vn_normalization {
+    int64_t length;
+    double eps;
+    bool centred;
+    const void *weight, *bias;
+} vn_normalization;
+
 typedef struct vn_fold_loops {
     vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
 
@@ -22,6 +30,9 @@ typedef struct vn_fold_loops {
     void (*subtract[2])(void *out, const void *in, const void *values, int64_t count,
                         int64_t length);
     void (*divide[2])(void *out, const void *in, const void *values, int64_t count, int64_t length);
+
+    /* layer_norm or rms_norm of one line. `out` is not `in`. */
+    void (*normalize[2])(void *out, const void *in, const vn_normalization *n);
 } vn_fold_loops;
 
 /* `map` is add, minimum or maximum. */

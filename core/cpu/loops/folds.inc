@@ -50,5 +50,7 @@ static void FN(divide)(void *out, const void *in, const void *values, int64_t co
     }
 }
 
+#include "cpu/loops/normalize.inc"
+
 #undef T
 #undef BITS

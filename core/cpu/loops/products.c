@@ -20,4 +20,33 @@ enum { TILE_ROWS = 4 };
 #define T double
 #include "cpu/loops/products.inc"
 
-const vn_product_loops VN_FOR_ISA(vn_products) = {{multiply_float, multiply_double}};
+#if defined(VN_USE_INTRINSICS) && defined(__FMA__)
+#include <immintrin.h>
+#include <math.h>
+
+/* A tile of sums fills three quarters of the registers. */
+enum { MOST_ROWS = 6 };
+#ifdef __AVX512F__
+#define WIDE_BYTES 64
+#define MOST_VECTORS 4
+#define INSTRUCTION(suffix) _mm512_fmadd_##suffix
+#else
+#define WIDE_BYTES 32
+#define MOST_VECTORS 2
+#define INSTRUCTION(suffix) _mm256_fmadd_##suffix
+#endif
+#define UNROLLED _Pragma("GCC unroll 8")
+
+#define T float
+#define FUSED INSTRUCTION(ps)
+#include "cpu/loops/fused_products.inc"
+#define T double
+#define FUSED INSTRUCTION(pd)
+#include "cpu/loops/fused_products.inc"
+#else
+#define fused_float NULL
+#define fused_double NULL
+#endif
+
+const vn_product_loops VN_FOR_ISA(vn_products) = {
+    {multiply_float, multiply_double}, {fused_float, fused_double}, {crop_float, crop_double}};

@@ -43,5 +43,15 @@ static void FN(multiply)(const vn_product *product) {
     }
 }
 
+static void FN(crop)(void *to, const void *from, int64_t rows, int64_t columns, int64_t width,
+                     const void *bias) {
+    const T added = bias ? *(const T *)bias : (T)-0.0;
+    for (int64_t row = 0; row < rows; row++) {
+        T *restrict out = (T *)to + row * columns;
+        const T *in = (const T *)from + row * width;
+        for (int64_t i = 0; i < columns; i++) out[i] = in[i] + added;
+    }
+}
+
 #undef V
 #undef T

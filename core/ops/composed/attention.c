@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/composed/composed.h"
+#include "ops/fused.h"
 
 enum { QUERY, KEY, VALUE, MASK, DROPOUT_P, IS_CAUSAL, SCALE, ENABLE_GQA };
 
@@ -144,6 +145,9 @@ static vn_tensor *rewrite_attention(vn_call *call, vn_scope *s) {
                          .values = key_or_value(s, call, VALUE),
                          .mask = mask ? CALL(broadcast_to, TENSOR(mask), SHAPE(scores)) : NULL,
                          .causal = vn_call_flag(call, IS_CAUSAL)};
+    vn_tensor *fused =
+        vn_fused_attention(s, a.queries, a.keys, a.values, a.mask, a.causal, call->shape);
+    if (fused) return vn_scope_convert(s, fused, call->dtype);
     const int axis = scores.rank - 2;
     const int64_t queries = scores.sides[axis];
     scores.sides[axis] = 1;

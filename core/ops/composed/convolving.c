@@ -2,6 +2,7 @@
  * weights multiply it. A transposed convolution is a plain one of the input spread out with zeros.
  */
 #include "ops/composed/windows.h"
+#include "ops/fused.h"
 
 enum { INPUT, WEIGHT, BIAS, STRIDE, PADDING, DILATION, GROUPS, OUTPUT_PADDING };
 
@@ -183,10 +184,16 @@ static vn_tensor *convolution_layer(vn_call *call, vn_scope *s, bool transposed)
         return NULL;
     vn_tensor *x = vn_scope_widen(s, call->task.inputs[INPUT], call->dtype);
     if (call->shape.rank < LEADING_AXES + w.rank) x = CALL(expand_dims, TENSOR(x), INTEGER(0));
-    vn_tensor *y =
-        correlate_windows(s, x, weight_matrices(s, call, &w, transposed), &w, transposed);
     vn_tensor *bias = vn_call_tensor(call, BIAS);
-    if (bias) y = OP(add, y, vn_scope_along(s, bias, CHANNEL_AXIS, LEADING_AXES + w.rank));
+    vn_tensor *y =
+        transposed
+            ? NULL
+            : vn_fused_convolve(s, x, vn_scope_widen(s, call->task.inputs[WEIGHT], call->dtype),
+                                vn_scope_widen(s, bias, call->dtype), &w);
+    if (!y) {
+        y = correlate_windows(s, x, weight_matrices(s, call, &w, transposed), &w, transposed);
+        if (bias) y = OP(add, y, vn_scope_along(s, bias, CHANNEL_AXIS, LEADING_AXES + w.rank));
+    }
     return vn_scope_convert(s, CALL(reshape, TENSOR(y), SHAPE(call->shape)), call->dtype);
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ops/composed/composed.h"
+#include "ops/fused.h"
 
 static const double DEFAULT_EPS = 1e-5;
 
@@ -70,8 +71,11 @@ static vn_tensor *normalize_last_axes(vn_call *call, vn_scope *s) {
     const uint32_t axes = ((UINT32_C(1) << normalized.rank) - 1) << leading;
     vn_tensor *x = widened(s, call, 0);
     n.weight = widened(s, call, 2);
+    if (centred) n.bias = widened(s, call, 3);
+    vn_tensor *fused =
+        vn_fused_normalize(s, x, vn_shape_size(&normalized), n.weight, n.bias, n.eps, centred);
+    if (fused) return vn_scope_convert(s, fused, call->dtype);
     if (centred) {
-        n.bias = widened(s, call, 3);
         measure(s, x, axes, &n);
     } else {
         int64_t room[VN_MAX_RANK];

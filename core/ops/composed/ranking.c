@@ -1,5 +1,6 @@
 /* The greatest and least elements of each line: topk, cummax and cummin. */
 #include "ops/composed/composed.h"
+#include "ops/fused.h"
 #include "vernier/autograd.h"
 
 static bool values_and_indices(vn_scope *s, const vn_call *call, vn_tensor_list *out) {
@@ -40,7 +41,8 @@ static bool topk(vn_call *call, vn_scope *s, vn_tensor_list *out) {
             "k is %" PRId64 ", but the axis has %" PRId64 " elements", k, side);
     call->shape.sides[axis] = k;
     if (call->has_placeholder) return values_and_indices(s, call, out);
-    vn_tensor *indices = first_in_order(s, &vn_op_argsort, x, axis, k, largest);
+    vn_tensor *indices = vn_fused_top(s, x, axis, k, largest);
+    if (!indices) indices = first_in_order(s, &vn_op_argsort, x, axis, k, largest);
     vn_tensor *values = bounds_by_value(x)
                             ? first_in_order(s, &vn_op_sort, x, axis, k, largest)
                             : CALL(gather, TENSOR(x), TENSOR(indices), INTEGER(axis));

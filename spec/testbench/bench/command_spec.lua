@@ -27,7 +27,7 @@ end
 
 describe("vernier bench", function()
   it("checks and times every built-in row, and writes what it prints #large", function()
-    local run = bench { "headline", "more", "--scale", "1e-4", "--peers", "none" }
+    local run = bench { "headline", "more", "models", "--scale", "1e-4", "--peers", "none" }
     assert.same({ 0, "" }, { run.status, run.stderr })
     assert.equal(run.stdout, run.page)
     assert.same({ "vernier bench", 1, 1 }, { run.results.format, run.results.version, run.results.machine.threads })

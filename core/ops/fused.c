@@ -1,0 +1,123 @@
+/* Hands composed ops to the fused kernels that fused.h lists. */
+#include "ops/fused.h"
+
+#include "cpu/host.h"
+#include "tensor/matrices.h"
+#include "tensor/transfer.h"
+#include "vernier/autograd.h"
+
+static bool has_kernel(const vn_scope *s, const vn_tensor *x, vn_kernel_id kernel) {
+    return s->status == VN_OK && x->size > 0 && vn_tensor_home(x)->backend->kernels[kernel];
+}
+
+static vn_tensor *run(vn_scope *s, vn_kernel_id kernel, vn_task task, vn_dtype dtype,
+                      vn_shape shape) {
+    if (s->status != VN_OK) return NULL;
+    const vn_device *device = vn_tensor_home(task.inputs[0]);
+    if (!vn_scope_check(s, vn_tensor_new(device, dtype, &shape, &task.output, s->err))) return NULL;
+    vn_scope_check(s, device->backend->kernels[kernel](&task, s->err));
+    return vn_scope_hold(s, task.output);
+}
+
+vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, int64_t length, vn_tensor *weight,
+                              vn_tensor *bias, double eps, bool centred) {
+    if (!has_kernel(s, x, VN_KERNEL_normalize)) return NULL;
+    vn_tensor *const given[] = {x, weight, bias}, *inputs[3];
+    vn_task task = {inputs, .normalize = {length, eps, centred, weight != NULL, bias != NULL}};
+    for (int i = 0; i < 3; i++) {
+        if (given[i] && vn_tensor_is_traced(given[i])) return NULL;
+    }
+    for (int i = 0; i < 3; i++) {
+        if (given[i]) inputs[task.input_count++] = OP(contiguous, given[i]);
+    }
+    return run(s, VN_KERNEL_normalize, task, x->dtype, x->shape);
+}
+
+vn_tensor *vn_fused_top(vn_scope *s, vn_tensor *x, int axis, int64_t k, bool greatest) {
+    enum { LEAST_LENGTH_FOR_EACH = 8 }; /* to keep more of a line, sorting it is faster */
+    if (!has_kernel(s, x, VN_KERNEL_top) || k == 0 ||
+        k > x->shape.sides[axis] / LEAST_LENGTH_FOR_EACH)
+        return NULL;
+    vn_tensor *lines = vn_scope_move_axis(s, OP(stop_gradient, x), axis, -1);
+    if (!lines) return NULL;
+    vn_shape shape = lines->shape;
+    shape.sides[shape.rank - 1] = k;
+    return vn_scope_move_axis(
+        s, run(s, VN_KERNEL_top, (vn_task){&lines, 1, .top = {greatest}}, VN_INT64, shape), -1,
+        axis);
+}
+
+static bool has_dense_rows(const vn_tensor *x) {
+    return x->strides[x->shape.rank - 1] == 1 || vn_columns(x) == 1;
+}
+
+/* Whether a kernel that multiplies can take these operands, of which the last may be NULL. */
+static bool multiplies(const vn_scope *s, vn_kernel_id kernel, vn_tensor *const *inputs,
+                       int count) {
+    for (int i = 0; i < count - !inputs[count - 1]; i++) {
+        if (!has_kernel(s, inputs[i], kernel) || vn_tensor_is_traced(inputs[i])) return false;
+    }
+    return vn_dtype_kind(inputs[0]->dtype) == VN_KIND_REAL && vn_host_fuses_products();
+}
+
+/* A copy of x with its last two axes swapped, whose rows start in different sets of the cache. */
+static vn_tensor *staggered_transpose(vn_scope *s, vn_tensor *x) {
+    enum { CACHE_LINE = 64 };
+    const int64_t line = CACHE_LINE / (int64_t)vn_dtype_size(x->dtype);
+    vn_tensor *swapped = vn_scope_move_axis(s, x, -1, -2);
+    if (!swapped) return NULL;
+    vn_shape shape = swapped->shape;
+    shape.sides[shape.rank - 1] = (vn_pieces(vn_rows(x), line) | 1) * line;
+    vn_tensor *copy =
+        vn_scope_part(s, vn_scope_table(s, x->dtype, shape), shape.rank - 1, 0, vn_rows(x));
+    return copy && vn_scope_check(s, vn_tensor_write(copy, swapped, s->err)) ? copy : NULL;
+}
+
+vn_tensor *vn_fused_attention(vn_scope *s, vn_tensor *queries, vn_tensor *keys, vn_tensor *values,
+                              vn_tensor *mask, bool causal, vn_shape shape) {
+    enum { FEWEST_QUERIES = 8 }; /* that repay the copy of the keys */
+    vn_tensor *inputs[] = {queries, keys, values, mask};
+    if (!multiplies(s, VN_KERNEL_attention, inputs, 4) || vn_rows(queries) < FEWEST_QUERIES)
+        return NULL;
+    if (mask && !has_dense_rows(mask)) return NULL; /* a copy would grow as the square */
+    inputs[1] = staggered_transpose(s, keys);
+    for (int i = 0; i < 3 && s->status == VN_OK; i++) {
+        vn_shape sides = shape;
+        sides.sides[shape.rank - 2] = vn_rows(inputs[i]);
+        sides.sides[shape.rank - 1] = vn_columns(inputs[i]);
+        inputs[i] =
+            CALL(broadcast_to, TENSOR(has_dense_rows(inputs[i]) ? inputs[i] : OP(copy, inputs[i])),
+                 SHAPE(sides));
+    }
+    return run(s, VN_KERNEL_attention, (vn_task){inputs, mask ? 4 : 3, .attention = {causal}},
+               queries->dtype, shape);
+}
+
+/* Whether the kernel's padded planes are not much larger than the windows that they stand for. */
+static bool suits_planes(const vn_windows *w) {
+    enum { FEWEST_POSITIONS = 16 };
+    for (int i = 0; i < w->rank; i++) {
+        if (w->spread[i] != 1 || w->stride[i] > 2 * w->kernel[i]) return false;
+        if ((w->kernel[i] - 1) * w->dilation[i] / w->stride[i] > w->output[i]) return false;
+    }
+    return w->rank <= 2 && w->output[0] * (w->rank == 2 ? w->output[1] : 1) >= FEWEST_POSITIONS;
+}
+
+vn_tensor *vn_fused_convolve(vn_scope *s, vn_tensor *x, vn_tensor *weight, vn_tensor *bias,
+                             const vn_windows *w) {
+    vn_tensor *inputs[] = {x, weight, bias};
+    if (!multiplies(s, VN_KERNEL_convolve, inputs, 3) || !suits_planes(w)) return NULL;
+    vn_task task = {inputs, bias ? 3 : 2, .convolve = {{1, 1}, {1, 1}}};
+    vn_shape shape = {4, {x->shape.sides[0], weight->shape.sides[0], 1}};
+    for (int i = 0, axis = 2 - w->rank; i < w->rank; i++, axis++) {
+        task.convolve.stride[axis] = w->stride[i];
+        task.convolve.dilation[axis] = w->dilation[i];
+        task.convolve.before[axis] = w->before[i];
+        shape.sides[2 + axis] = w->output[i];
+    }
+    for (int i = 0; i < task.input_count; i++) {
+        inputs[i] = OP(contiguous, inputs[i]);
+        if (i < 2 && w->rank == 1) inputs[i] = CALL(expand_dims, TENSOR(inputs[i]), INTEGER(2));
+    }
+    return run(s, VN_KERNEL_convolve, task, x->dtype, shape);
+}

@@ -1,0 +1,28 @@
+/* Fused kernels for composed ops. Each gives NULL, with no error, where it does not apply: on a
+ * backend without the kernel, for an empty operand, or where a gradient would have to pass. The
+ * caller, which has checked the operands, then composes the op. */
+#ifndef VN_OPS_FUSED_H
+#define VN_OPS_FUSED_H
+
+#include "ops/composed/windows.h"
+
+/* layer_norm, or unless `centred` rms_norm, of each `length` consecutive elements. x is float32 or
+ * float64. The weight and the bias are NULL, or have its dtype and `length` elements. */
+vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, int64_t length, vn_tensor *weight,
+                              vn_tensor *bias, double eps, bool centred);
+
+/* The indices, from 0, of topk along an axis. It applies to a traced x too. */
+vn_tensor *vn_fused_top(vn_scope *s, vn_tensor *x, int axis, int64_t k, bool greatest);
+
+/* Attention of scaled queries, with a result of that shape. The three operands are float32 or
+ * float64, and their leading axes broadcast to the result's. The mask is NULL, or has the shape of
+ * the scores. */
+vn_tensor *vn_fused_attention(vn_scope *s, vn_tensor *queries, vn_tensor *keys, vn_tensor *values,
+                              vn_tensor *mask, bool causal, vn_shape shape);
+
+/* A convolution layer, not transposed, of x with a batch axis. The bias may be NULL, and all have
+ * one dtype. The result is [batch, outputs, height, width], with a height of 1 for conv1d. */
+vn_tensor *vn_fused_convolve(vn_scope *s, vn_tensor *x, vn_tensor *weight, vn_tensor *bias,
+                             const vn_windows *w);
+
+#endif
