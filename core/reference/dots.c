@@ -37,11 +37,16 @@ static inline void add_rows(const double *a, int rows, const double *b, int64_t 
     for (; j < b_lines; j++) add_tile(a, rows, b + j * length, 1, length, c + j, c_step);
 }
 
-VN_FOR_EACH_WIDTH void vn_add_dots(const double *a, int64_t a_lines, const double *b,
-                                   int64_t b_lines, int64_t length, double *c, int64_t c_step) {
+VN_FOR_EACH_WIDTH static void add_dots(const double *a, int64_t a_lines, const double *b,
+                                       int64_t b_lines, int64_t length, double *c, int64_t c_step) {
     int64_t i = 0;
     for (; i + TILE <= a_lines; i += TILE)
         add_rows(a + i * length, TILE, b, b_lines, length, c + i * c_step, c_step);
     for (; i < a_lines; i++)
         add_rows(a + i * length, 1, b, b_lines, length, c + i * c_step, c_step);
+}
+
+void vn_add_dots(const double *a, int64_t a_lines, const double *b, int64_t b_lines, int64_t length,
+                 double *c, int64_t c_step) {
+    add_dots(a, a_lines, b, b_lines, length, c, c_step);
 }

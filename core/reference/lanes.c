@@ -34,7 +34,8 @@ void vn_lane_reader_open(vn_lane_reader *r, const vn_tensor *x, const vn_walk *w
     r->repeated_count = 0;
 }
 
-vn_planes vn_lane_reader_fetch(vn_lane_reader *r, int64_t position, int64_t count) {
+/* Elements as they are stored. Every plane is valid. */
+static vn_planes fetch(vn_lane_reader *r, int64_t position, int64_t count) {
     const int64_t step = vn_walk_step(r->walk);
     int64_t run = 0, offset = vn_walk_offset(r->walk, position, &run);
     vn_planes got = vn_planes_from(r->planes, offset);
@@ -62,33 +63,37 @@ VN_VECTORISED static void find_ends(const vn_planes *from, int64_t count, vn_lan
     }
 }
 
-VN_VECTORISED static void flush(int64_t count, vn_lane_reader *r) {
+/* vn_cell_flushed, into the reader's room. */
+VN_VECTORISED static void flush(vn_planes *from, int64_t count, vn_lane_reader *r) {
+    const vn_planes x = *from;
     const double least = r->format.p.flushed;
-    double *low = r->low, *high = r->high;
+    double *below = from->below = r->room.below, *above = from->above = r->room.above;
     VN_EACH_LANE(i, count) {
-        const double l = low[i], h = high[i];
-        const bool positive = (h > 0) & (l < least), negative = (l < 0) & (h > -least);
-        low[i] = negative ? vn_smaller(l, -least) : positive ? vn_smaller(l, 0) : l;
-        high[i] = positive ? vn_larger(h, least) : negative ? vn_larger(h, 0) : h;
+        const double v = x.value[i], down = x.below[i], up = x.above[i];
+        const bool positive = (v + up > 0) & (v - down < least);
+        const bool negative = (v - down < 0) & (v + up > -least);
+        below[i] = positive | negative ? vn_larger(down, v + (negative ? least : 0)) : down;
+        above[i] = positive | negative ? vn_larger(up, (positive ? least : 0) - v) : up;
     }
 }
 
-VN_VECTORISED static void add_rounding(const vn_planes *from, int64_t count, vn_lane_reader *r) {
+VN_VECTORISED static void find_rounded_ends(const vn_planes *from, int64_t count,
+                                            vn_lane_reader *r) {
     const vn_planes x = *from;
     const vn_format f = r->format;
     const double share = 2 * f.p.unit, scaling = r->preparation == VN_AS_ARGUMENT ? share : 0;
     double *low = r->low, *high = r->high;
     VN_EACH_LANE(i, count) {
-        const double v = x.value[i], l = low[i], h = high[i];
+        const double v = x.value[i], size = fabs(v), l = v - x.below[i], h = v + x.above[i];
         const uint64_t kind = x.notes[i] & (VN_NOTE_COMPUTED | VN_NOTE_WHOLE_STEPS);
-        const bool is_finite = fabs(v) < INFINITY;
-        const bool is_inexact = (l != h) | (vn_lane_round(v, &f) != v);
+        const double large = vn_lane_binade(v, &f) * f.lift;
+        const bool is_inexact = (l != h) | ((size + large) - large != size);
         const bool rounds = (kind == VN_NOTE_COMPUTED) & is_inexact;
-        const double scaled = kind & VN_NOTE_COMPUTED ? scaling * fabs(v) : 0;
-        const double down = (rounds ? share * fabs(l) + f.p.tiny : 0) + scaled;
-        const double up = (rounds ? share * fabs(h) + f.p.tiny : 0) + scaled;
-        low[i] = is_finite ? vn_lower_by(l, down) : l;
-        high[i] = is_finite ? -vn_lower_by(-h, up) : h;
+        const double scaled = kind ? scaling * size : 0, least = scaled + f.p.tiny;
+        const double down = rounds ? share * fabs(l) + least : scaled;
+        const double up = rounds ? share * fabs(h) + least : scaled;
+        low[i] = size < INFINITY ? vn_lower_by(l, down) : l;
+        high[i] = size < INFINITY ? -vn_lower_by(-h, up) : h;
     }
 }
 
@@ -116,14 +121,13 @@ vn_span vn_lane_reader_read(vn_lane_reader *r, int64_t position, int64_t count) 
     r->repeated_offset = offset;
     r->repeated_count = run >= count ? count : 0;
 
-    const vn_planes x = vn_lane_reader_fetch(r, position, count);
+    vn_planes x = fetch(r, position, count);
     const bool flushes = r->format.p.flushed > 0 && r->preparation != VN_AS_STORED;
     const bool rounds = r->preparation == VN_ROUNDED || r->preparation == VN_AS_ARGUMENT;
     r->last = (vn_span){x.value, x.value, x.value, x.notes, x.sums};
+    if (flushes) flush(&x, count, r);
     if (!x.only_values || flushes) {
-        find_ends(&x, count, r);
-        if (flushes) flush(count, r);
-        if (rounds && !x.only_values) add_rounding(&x, count, r);
+        (rounds ? find_rounded_ends : find_ends)(&x, count, r);
         r->last.low = r->low;
         r->last.high = r->high;
     }
@@ -134,8 +138,8 @@ vn_span vn_lane_reader_read(vn_lane_reader *r, int64_t position, int64_t count) 
     return r->last;
 }
 
-VN_VECTORISED uint64_t vn_lanes_finish(const vn_lane_call *call, const vn_format *format,
-                                       double *below, double *above) {
+VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *format,
+                                     double *below, double *above) {
     const vn_lane_call c = *call;
     const double lowest = format->lowest, highest = format->highest;
     const uint64_t heritage = VN_NOTE_JUMPED | VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED;
@@ -160,4 +164,9 @@ VN_VECTORISED uint64_t vn_lanes_finish(const vn_lane_call *call, const vn_format
         any |= notes;
     }
     return any;
+}
+
+uint64_t vn_lanes_finish(const vn_lane_call *call, const vn_format *format, double *below,
+                         double *above) {
+    return finish(call, format, below, above);
 }

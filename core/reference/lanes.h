@@ -107,10 +107,7 @@ typedef struct vn_lane_reader {
 void vn_lane_reader_open(vn_lane_reader *reader, const vn_tensor *x, const vn_walk *walk,
                          vn_dtype dtype, vn_preparation preparation);
 
-/* `count` elements from a position of the walk on, as they are stored. Every plane is valid. */
-vn_planes vn_lane_reader_fetch(vn_lane_reader *reader, int64_t position, int64_t count);
-
-/* The same as operands. */
+/* `count` operands, from a position of the walk on. */
 vn_span vn_lane_reader_read(vn_lane_reader *reader, int64_t position, int64_t count);
 
 /* One elementwise op on one block. The op fills `value`, `low`, `high` and `notes`, and `sums` if

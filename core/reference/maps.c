@@ -66,10 +66,10 @@ static vn_lane_call call_for(const mapping *m) {
 static int64_t map_blocks(const void *context, int64_t begin, int64_t end) {
     const mapping *m = context;
     const int arity = (int)m->task->input_count;
+    vn_tensor *const *inputs = m->task->inputs;
     vn_lane_reader readers[2];
     for (int i = 0; i < arity; i++) {
-        vn_lane_reader_open(&readers[i], m->task->inputs[i], &m->walks[i], m->dtype,
-                            m->preparation);
+        vn_lane_reader_open(&readers[i], inputs[i], &m->walks[i], m->dtype, m->preparation);
         readers[i].closes_means = closes_means(m, i);
     }
     _Alignas(64) double low[VN_LANES], high[VN_LANES];
@@ -84,7 +84,8 @@ static int64_t map_blocks(const void *context, int64_t begin, int64_t end) {
             m->output.only_values ? vn_block_planes(&spare) : vn_planes_from(m->output, at);
         call.count = vn_min(VN_LANES, end - at);
         call.x = vn_lane_reader_read(&readers[0], at, call.count);
-        call.y = arity > 1 ? vn_lane_reader_read(&readers[1], at, call.count) : call.x;
+        call.y = inputs[arity - 1] != inputs[0] ? vn_lane_reader_read(&readers[1], at, call.count)
+                                                : call.x;
         call.value = m->output.value + at;
         call.notes = out.notes;
         call.sums = out.sums;

@@ -32,9 +32,9 @@ static inline void copy_words(double *to, int64_t to_step, const double *from, i
     }
 }
 
-VN_VECTORISED void vn_planes_copy(const vn_planes *to, int64_t to_at, int64_t to_step,
-                                  const vn_planes *from, int64_t from_at, int64_t from_step,
-                                  int64_t count) {
+VN_VECTORISED static void copy_planes(const vn_planes *to, int64_t to_at, int64_t to_step,
+                                      const vn_planes *from, int64_t from_at, int64_t from_step,
+                                      int64_t count) {
 #define COPY(plane)                                                                                \
     copy_words((double *)to->plane + to_at, to_step, (double *)from->plane + from_at, from_step,   \
                count)
@@ -62,6 +62,11 @@ VN_VECTORISED void vn_planes_copy(const vn_planes *to, int64_t to_at, int64_t to
     if (any & VN_NOTE_HAS_REST && to->imag && from->imag) COPY(imag_rest);
 #undef COPY
 #undef CLEAR
+}
+
+void vn_planes_copy(const vn_planes *to, int64_t to_at, int64_t to_step, const vn_planes *from,
+                    int64_t from_at, int64_t from_step, int64_t count) {
+    copy_planes(to, to_at, to_step, from, from_at, from_step, count);
 }
 
 vn_walk vn_walk_new(const vn_shape *shape, const int64_t *strides) {

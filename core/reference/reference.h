@@ -48,7 +48,8 @@ static inline void vn_index_of(int64_t position, const vn_shape *shape, int64_t 
  * function to the next stalls x86 processors for longer than the arithmetic takes. */
 #define VN_FLAT __attribute__((flatten))
 
-/* A function that is compiled for each width of vector. One is chosen at start-up. */
+/* A function that is compiled for each width of vector. One is chosen at start-up. It must be
+ * static, since gcc would export it whatever its visibility. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
 #define VN_FOR_EACH_WIDTH                                                                          \
     __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
