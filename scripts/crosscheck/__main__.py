@@ -19,6 +19,7 @@ import composed  # noqa: F401
 import dtypes
 import elementwise  # noqa: F401
 import layers  # noqa: F401
+import linalg  # noqa: F401
 import moving  # noqa: F401
 import numpy as np
 import reducing  # noqa: F401
@@ -32,6 +33,7 @@ NO_PEER = {
     "stop_gradient": "NumPy has no gradients",
     **dict.fromkeys(["empty", "empty_like"], "NumPy leaves the elements unwritten"),
     **dict.fromkeys(["quantize", "dequantize", "nn.rope"], "its model is ONNX"),
+    **dict.fromkeys(["linalg.qr", "linalg.svd", "linalg.eigh", "linalg.lu_factor"], "its factors are not unique"),
 }
 SHOWN_FOR_AN_OP = 3
 

@@ -29,7 +29,7 @@ local scope = { vn = vn, device = device, inf = math.huge, nan = 0 / 0, lowest =
 
 ---@param dtype string
 ---@param shape integer[]
----@param first integer with `last`, its place among the operands' bytes
+---@param first integer with `last`, its range among the operands' bytes
 ---@param last integer
 ---@param layout string
 ---@return vernier.Tensor

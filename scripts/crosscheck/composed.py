@@ -107,7 +107,7 @@ def unique(d: Draw) -> Case:
         return like(d, lambda x: np.unique_counts(x).values, x, roundings=0)
     # NumPy's sort is stable only when it is asked for indices, so only then is the order of NaNs known.
     wanted = {"unique_counts": (0, 3), "unique_inverse": (0, 2), "unique_all": (0, 1, 2, 3)}[d.op]
-    indices = tuple(place for place, which in enumerate(wanted) if which in (1, 2))
+    indices = tuple(at for at, which in enumerate(wanted) if which in (1, 2))
     return like(d, lambda x: [np.unique_all(x)[which] for which in wanted], x, roundings=0, indices=indices)
 
 

@@ -56,6 +56,8 @@ def signature(op: str, operands: list[Operand]) -> list[np.dtype]:
     found = [restore(dtype, *strong) for dtype in ufunc_of(op).resolve_dtypes((*kinds, None))]
     if found[0].kind == "c" and op in ORDERING.split():
         raise TypeError("complex numbers have no order")
+    if found[0].kind == "b" and op == "positive":  # recent NumPy takes it
+        raise TypeError("the array API gives bool no sign")
     return found
 
 

@@ -73,7 +73,7 @@ def draw(dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
     return rng.integers(0, 2 if dtype.kind == "b" else 256, count, np.uint8).view(dtype).reshape(shape)
 
 
-def disguise(x: np.ndarray, order: str, endian: str) -> np.ndarray:
+def stored_as(x: np.ndarray, order: str, endian: str) -> np.ndarray:
     swapped = x.byteswap().view(x.dtype.newbyteorder(">")) if endian == ">" else x
     return swapped.copy(order)
 
@@ -92,14 +92,14 @@ def npy_cases() -> Iterator[Case]:
     for dtype, shape in [(dtype, shape) for dtype in NUMPY_DTYPES for shape in SHAPES] + large + padded:
         x = draw(dtype, shape)
         for order, endian, major in forms:
-            content = npy_bytes(disguise(x, order, endian), (major, 0))
+            content = npy_bytes(stored_as(x, order, endian), (major, 0))
             yield Case(f"{dtype} {shape} {order}{endian} version {major}", "npy", content, {"": x}, copy=npy_bytes(x))
 
 
 def npz_case(title: str, arrays: Arrays, compress: bool, order: str = "C", endian: str = "<") -> Case:
     stream = io.BytesIO()
     save = np.savez_compressed if compress else np.savez
-    save(stream, **{name: disguise(x, order, endian) for name, x in arrays.items()})
+    save(stream, **{name: stored_as(x, order, endian) for name, x in arrays.items()})
     return Case(f"{title}, compress={compress}", "npz", stream.getvalue(), arrays, compress=compress)
 
 

@@ -60,8 +60,8 @@ def fault_of_tensor(expected: Expected, actual: np.ndarray) -> str | None:
     if len(wrong) == 0:
         return None
     at = tuple(wrong[0])
-    place = [int(i) + 1 for i in at]
-    return f"{len(wrong)} of {true.size} differ; at {place} expected {true[at]!s}, got {actual[at]!s}"
+    index = [int(i) + 1 for i in at]
+    return f"{len(wrong)} of {true.size} differ; at {index} expected {true[at]!s}, got {actual[at]!s}"
 
 
 def fault(expected: list[Expected] | Refusal, answer: list[np.ndarray] | str) -> str | None:

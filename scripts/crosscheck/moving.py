@@ -123,8 +123,8 @@ def cut(d: Draw) -> Case:
     x = d.array(d.shape(least_rank=1, empty=False))
     axis, step = d.axis(x.ndim), d.choice((1, 1, 2, 5, -1, -3))
     first, last = d.axis(x.shape[axis]), d.axis(x.shape[axis])
-    places = np.arange(first % x.shape[axis], last % x.shape[axis] + np.sign(step), step)
-    return moved((x, from_one(axis), from_one(first), from_one(last), step), lambda: x.take(places, axis))
+    indices = np.arange(first % x.shape[axis], last % x.shape[axis] + np.sign(step), step)
+    return moved((x, from_one(axis), from_one(first), from_one(last), step), lambda: x.take(indices, axis))
 
 
 @covers("split")
@@ -177,6 +177,6 @@ def take(d: Draw) -> Case:
     if d.op == "take_along_axis":
         shape = [1 if d.chance(0.2) else length for length in x.shape]
         shape[axis or 0] = d.integer(0, 6)
-    places = np.asarray(d.rng.integers(-side, side, shape), d.choice((np.int32, np.int64)))
-    counted = np.asarray(places + (places >= 0), places.dtype)
-    return moved((x, counted, from_one(axis)), lambda: getattr(np, d.op)(x, places, axis))
+    indices = np.asarray(d.rng.integers(-side, side, shape), d.choice((np.int32, np.int64)))
+    counted = np.asarray(indices + (indices >= 0), indices.dtype)
+    return moved((x, counted, from_one(axis)), lambda: getattr(np, d.op)(x, indices, axis))

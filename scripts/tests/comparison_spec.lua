@@ -1,3 +1,4 @@
+-- The six relations, in every dtype and under broadcasting.
 local suite = require "suite"
 local vn = require "vernier"
 

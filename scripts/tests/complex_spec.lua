@@ -1,3 +1,4 @@
+-- Making complex tensors and taking them apart, with the gradients of both.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- The 2-D Fourier transforms against the reference, with their gradients and refusals.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- A transform gives the same bits on any number of threads.
 local vn = require "vernier"
 
 describe("on the CPU, the number of threads does not change the bits of", function()

@@ -1,3 +1,4 @@
+-- accumulate_n and polyval, the ops that take a list of tensors.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- The logical ops, and what happens where a tensor stands for a Lua boolean.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- minimum and maximum: values, broadcasting and gradients.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- Lua's operators on tensors, each against the op that it stands for.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -23,7 +23,7 @@ suite.on_each_device("pitfalls", function(device)
     end
   end)
 
-  it("zeros are ordered and NaN propagates, in either operand and at any place", function()
+  it("zeros are ordered and NaN propagates, in either operand and at any index", function()
     for _, dtype in ipairs(suite.REAL) do
       for _, case in ipairs { { 0.0, -0.0, -0.0, 0.0 }, { nan, -inf, nan, nan }, { inf, nan, nan, nan } } do
         local x, y = filled(case[1], dtype), filled(case[2], dtype)

@@ -1,3 +1,4 @@
+-- roll, along one axis and several.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- rint at its halves, and the rounding of values too large for a fraction.
 local suite = require "suite"
 local vn = require "vernier"
 

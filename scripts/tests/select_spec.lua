@@ -1,3 +1,4 @@
+-- select and where: values, shapes and gradients.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- isfinite, isinf and isnan, and the square roots of special values.
 local suite = require "suite"
 local vn = require "vernier"
 

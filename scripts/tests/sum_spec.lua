@@ -1,3 +1,4 @@
+-- The accuracy of long sums.
 local suite = require "suite"
 local vn = require "vernier"
 

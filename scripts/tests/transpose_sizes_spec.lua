@@ -57,7 +57,7 @@ local function check_in_slabs(x, perm)
     local source <close> = x:slice(perm[axis], first, last)
     local expected <close> = vn.reference(vn.transpose, source, perm)
     local actual <close> = result:slice(axis, first, last)
-    assert.message(("places %d to %d of axis %d"):format(first, last, axis)).all_equal(expected, actual)
+    assert.message(("indices %d to %d of axis %d"):format(first, last, axis)).all_equal(expected, actual)
   end
 end
 

@@ -1,3 +1,4 @@
+-- transpose, in every dtype and for every kind of permutation.
 local suite = require "suite"
 local vn = require "vernier"
 

@@ -1,3 +1,4 @@
+-- What holds for every op: placeholders, layouts, the reference, and unusual shapes.
 local calls = require "calls"
 local model = require "model"
 local support = require "support"

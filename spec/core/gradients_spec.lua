@@ -1,3 +1,4 @@
+-- The gradient of every op against differences, and the rules of tapes.
 local calls = require "calls"
 local model = require "model"
 local support = require "support"

@@ -1,4 +1,4 @@
--- Starts from a good call of each public function, and spoils one argument at a time: an error each time.
+-- Starts from a good call of each public function, and makes one argument wrong at a time: an error each time.
 local support = require "support"
 local vn = require "vernier"
 
@@ -33,7 +33,7 @@ local function is_tensor_like(value)
 end
 
 ---@param required integer how many of the arguments cannot be nil
-local function spoil_each(f, good, required)
+local function check_each_wrong(f, good, required)
   f(table.unpack(good, 1, good.n))
   local function refuses(position, what, value)
     local given = table.move(good, 1, good.n, 1, {})
@@ -62,7 +62,7 @@ describe("a wrong argument is an error for the op", function()
         if parameter.optional or parameter.named then break end
         required = position
       end
-      spoil_each(holder[name], assert(example_arguments(op), "its example does not call it"), required)
+      check_each_wrong(holder[name], assert(example_arguments(op), "its example does not call it"), required)
     end)
   end
 end)
@@ -127,7 +127,7 @@ describe("a wrong argument is an error for", function()
     it(name, function()
       local owner, method = name:match "^(%w+):(.+)$"
       local f = owner and ({ x = x, rng = rng })[owner][method] or vn[name]
-      spoil_each(f, table.pack(table.unpack(call, 2)), call[1])
+      check_each_wrong(f, table.pack(table.unpack(call, 2)), call[1])
     end)
   end
 

@@ -169,6 +169,7 @@ static bool holds_options(lua_State *L, int index, const vn_parameter *parameter
     }
     if (!parameter) return true;
     const vn_type type = parameter->type;
+    if (type == VN_TYPE_TENSOR && parameter->flags & VN_OPTIONAL) return true;
     return type != VN_TYPE_TENSOR && type != VN_TYPE_TENSORS && type != VN_TYPE_INTEGERS;
 }
 

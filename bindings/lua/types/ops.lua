@@ -1545,6 +1545,120 @@ Tensor.matmul = vn.matmul
 function vn.vecdot(a, b, axis) end
 Tensor.vecdot = vn.vecdot
 
+---The x with `a:matmul(x) == b`, by elimination with partial pivoting. b is a vector, or matrices whose leading axes broadcast with a's. A matrix that is singular to working precision is an error.
+---```lua
+---vn.linalg.solve({{2, 0}, {1, 4}}, {2, 9}) --> tensor({1.0, 2.0}, "float64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.solve(a, b) end
+Tensor.solve = vn.linalg.solve
+
+---`solve` for the `upper` or the lower triangle of a. With `unitriangular` its diagonal counts as ones, and with `left = false` the system is `x:matmul(a) == b`.
+---```lua
+---vn.linalg.solve_triangular({{2, 7}, {1, 4}}, {2, 9}, {upper = false}) --> tensor({1.0, 2.0}, "float64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@param options? {upper?: boolean, left?: boolean, unitriangular?: boolean}
+---@return vernier.Tensor
+function vn.linalg.solve_triangular(a, b, options) end
+Tensor.solve_triangular = vn.linalg.solve_triangular
+
+---The inverse of each matrix. One that is singular to working precision is an error.
+---```lua
+---vn.linalg.inv{{2, 0}, {0, 4}} --> tensor({{0.5, 0.0}, {0.0, 0.25}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.inv(x) end
+Tensor.inv = vn.linalg.inv
+
+---The determinant of each matrix. No step before the result overflows or underflows in the product of the pivots.
+---```lua
+---vn.linalg.det{{2, 1}, {4, 4}} --> tensor(4.0, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.det(x) end
+Tensor.det = vn.linalg.det
+
+---The `sign` of the determinant, and the logarithm of its magnitude: 0 and -inf for a determinant of 0.
+---```lua
+---vn.linalg.slogdet{{0, 1}, {1, 0}} --> tensor(-1.0, "float64"), tensor(0.0, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.linalg.slogdet(x) end
+Tensor.slogdet = vn.linalg.slogdet
+
+---The lower triangular L whose product with its conjugate transpose is x, or with `upper` that transpose. It reads only that triangle of x. A matrix that is not positive definite is an error.
+---```lua
+---vn.linalg.cholesky{{4, 2}, {2, 10}} --> tensor({{2.0, 0.0}, {1.0, 3.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param options? {upper?: boolean}
+---@return vernier.Tensor
+function vn.linalg.cholesky(x, options) end
+Tensor.cholesky = vn.linalg.cholesky
+
+---The factors L, without its diagonal of ones, and U in one matrix, and the int32 pivots: step i exchanged row i with row `pivots[i]`. A singular matrix gives a 0 on U's diagonal.
+---```lua
+---vn.linalg.lu_factor{{1, 2}, {4, 4}} --> tensor({{4.0, 4.0}, {0.25, 1.0}}, "float64"), tensor({2, 2}, "int32")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.linalg.lu_factor(x) end
+Tensor.lu_factor = vn.linalg.lu_factor
+
+---Q, with orthonormal columns, and the upper triangular R whose product is x. The signs are LAPACK's. `mode = "complete"` makes Q square.
+---```lua
+---vn.linalg.qr{{0, 1}, {2, 3}} --> tensor({{0.0, -1.0}, {-1.0, 0.0}}, "float64"), tensor({{-2.0, -3.0}, {0.0, -1.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param options? {mode?: string}
+---@return vernier.Tensor ...
+function vn.linalg.qr(x, options) end
+Tensor.qr = vn.linalg.qr
+
+---The eigenvalues of a Hermitian matrix, rising, and its eigenvectors as columns. It reads only the lower triangle. The largest element of each vector is real and positive; in a near tie, the earlier one.
+---```lua
+---vn.linalg.eigh{{2, 0}, {0, 1}} --> tensor({1.0, 2.0}, "float64"), tensor({{0.0, 1.0}, {1.0, 0.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor ...
+function vn.linalg.eigh(x) end
+Tensor.eigh = vn.linalg.eigh
+
+---The eigenvalues of `eigh` alone.
+---```lua
+---vn.linalg.eigvalsh{{2, 0}, {0, 1}} --> tensor({1.0, 2.0}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.eigvalsh(x) end
+Tensor.eigvalsh = vn.linalg.eigvalsh
+
+---U, the singular values S, falling, and Vh, whose product is x. U and Vh are square unless `full_matrices = false`. The columns of U have their signs as those of `eigh` do.
+---```lua
+---vn.linalg.svd{{0, 2}, {3, 0}} --> tensor({{0.0, 1.0}, {1.0, 0.0}}, "float64"), tensor({3.0, 2.0}, "float64"), tensor({{1.0, -0.0}, {-0.0, 1.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param options? {full_matrices?: boolean}
+---@return vernier.Tensor ...
+function vn.linalg.svd(x, options) end
+Tensor.svd = vn.linalg.svd
+
+---The singular values of `svd` alone.
+---```lua
+---vn.linalg.svdvals{{0, 2}, {3, 0}} --> tensor({2.9999999999999996, 2.0000000000000004}, "float64")
+---```
+---@param x vernier.TensorLike
+---@return vernier.Tensor
+function vn.linalg.svdvals(x) end
+Tensor.svdvals = vn.linalg.svdvals
+
 ---The sum of products over the last `axes` axes of a and the first of b, by default 2. `{{1, 3}, {2, 1}}` names those of a and those of b instead. The result has a's other axes, then b's. Nothing is conjugated.
 ---```lua
 ---vn.tensordot({{1, 2}, {3, 4}}, {1, 10}, {{1}, {1}}) --> tensor({31, 42}, "int64")
@@ -2587,7 +2701,7 @@ Tensor.dct = vn.fft.dct
 function vn.fft.idct(x, n, axis, options) end
 Tensor.idct = vn.fft.idct
 
----Sums of products, by an equation that gives each axis a letter. Letters that the result lacks are summed over, and `...` stands for axes that broadcast. With no `->` the result has the letters that stand once, in order.
+---Sums of products, by an equation that gives each axis a letter. Letters that the result lacks are summed over, and `...` stands for axes that broadcast. With no `->` the result has the letters that stand once, in order. One that only permutes axes gives a view.
 ---```lua
 ---vn.einsum("ij,j->i", {{1, 2}, {3, 4}}, {1, 10}) --> tensor({21, 43}, "int64")
 ---```
@@ -2694,3 +2808,54 @@ Tensor.cross = vn.linalg.cross
 ---@return vernier.Tensor
 function vn.linalg.vector_norm(x, axis, options) end
 Tensor.vector_norm = vn.linalg.vector_norm
+
+---The norm of each matrix. `ord` is "fro", the default; "nuc", the sum of the singular values; 2, the largest of them; 1, the largest sum of a column's magnitudes; or infinity, of a row's. A negative one takes the least.
+---```lua
+---vn.linalg.matrix_norm({{1, 2}, {3, 4}}, {ord = 1}) --> tensor(6.0, "float64")
+---```
+---@param x vernier.TensorLike
+---@param options? {keepdims?: boolean, ord?: number|string}
+---@return vernier.Tensor
+function vn.linalg.matrix_norm(x, options) end
+Tensor.matrix_norm = vn.linalg.matrix_norm
+
+---Each square matrix to the whole power n, by repeated squaring. A negative n takes the inverse.
+---```lua
+---vn.linalg.matrix_power({{1, 1}, {1, 0}}, 5) --> tensor({{8, 5}, {5, 3}}, "int64")
+---```
+---@param x vernier.TensorLike
+---@param n integer
+---@return vernier.Tensor
+function vn.linalg.matrix_power(x, n) end
+Tensor.matrix_power = vn.linalg.matrix_power
+
+---How many singular values are above `rtol` times the largest. By default that is eps times the longer side.
+---```lua
+---vn.linalg.matrix_rank{{1, 2}, {2, 4}} --> tensor(1, "int64")
+---```
+---@param x vernier.TensorLike
+---@param rtol? vernier.TensorLike|{rtol?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.linalg.matrix_rank(x, rtol) end
+Tensor.matrix_rank = vn.linalg.matrix_rank
+
+---The Moore-Penrose pseudoinverse, in which the singular values that `matrix_rank` does not count are 0.
+---```lua
+---vn.linalg.pinv{{2, 0}} --> tensor({{0.5}, {0.0}}, "float64")
+---```
+---@param x vernier.TensorLike
+---@param rtol? vernier.TensorLike|{rtol?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.linalg.pinv(x, rtol) end
+Tensor.pinv = vn.linalg.pinv
+
+---The x of least norm among those that bring `a x` closest to b, a vector or matrices. `rcond` is the `rtol` of `pinv`.
+---```lua
+---vn.linalg.lstsq({{1}, {0}}, {3, 5}) --> tensor({3.0}, "float64")
+---```
+---@param a vernier.TensorLike
+---@param b vernier.TensorLike
+---@param rcond? vernier.TensorLike|{rcond?: vernier.TensorLike}
+---@return vernier.Tensor
+function vn.linalg.lstsq(a, b, rcond) end
+Tensor.lstsq = vn.linalg.lstsq

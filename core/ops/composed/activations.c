@@ -45,7 +45,7 @@ static vn_tensor *normal_gate(vn_scope *s, vn_tensor *x) {
     vn_tensor *z = OP(multiply, x, vn_scope_constant(s, -ROOT_OF_HALF, x));
     vn_tensor *gate = OP(multiply, OP(erfc, z), K(0.5));
     if (!vn_reference_is_active()) return gate;
-    return vn_scope_admit(s, gate, shifted_to_unit(s, OP(erf, OP(negative, z))));
+    return OP(either, gate, shifted_to_unit(s, OP(erf, OP(negative, z))));
 }
 
 static vn_tensor *tanh_gate(vn_scope *s, vn_tensor *x) {
@@ -54,7 +54,7 @@ static vn_tensor *tanh_gate(vn_scope *s, vn_tensor *x) {
     z = OP(multiply, z, vn_scope_constant(s, ROOT_OF_8_OVER_PI, x));
     vn_tensor *gate = OP(sigmoid, z);
     if (!vn_reference_is_active()) return gate;
-    return vn_scope_admit(s, gate, shifted_to_unit(s, OP(tanh, OP(multiply, z, K(0.5)))));
+    return OP(either, gate, shifted_to_unit(s, OP(tanh, OP(multiply, z, K(0.5)))));
 }
 
 static vn_tensor *gelu(vn_call *call, vn_scope *s) {
@@ -68,7 +68,7 @@ static vn_tensor *silu(vn_call *call, vn_scope *s) {
     if (vn_reference_is_active()) { /* x / (1 + exp(-x)) is 0 once the exponential overflows */
         const double overflow = vn_dtypes[call->dtype].max_exponent * log(2);
         vn_tensor *flushed = OP(less, x, K(-floor(overflow)));
-        gate = vn_scope_admit(s, gate, OP(where, flushed, K(0), gate));
+        gate = OP(either, gate, OP(where, flushed, K(0), gate));
     }
     return vn_scope_convert(s, OP(multiply, x, gate), call->dtype);
 }
@@ -81,7 +81,7 @@ static vn_tensor *softplus(vn_call *call, vn_scope *s) {
     if (beta != 1) smooth = OP(divide, smooth, factor);
     vn_tensor *threshold = K(vn_scope_real(s, call, 2, SOFTPLUS_THRESHOLD));
     vn_tensor *y = OP(where, OP(greater, z, threshold), x, smooth);
-    if (vn_reference_is_active() && !vn_call_has(call, 2)) y = vn_scope_admit(s, y, smooth);
+    if (vn_reference_is_active() && !vn_call_has(call, 2)) y = OP(either, y, smooth);
     return vn_scope_convert(s, y, call->dtype);
 }
 
@@ -94,7 +94,7 @@ static vn_tensor *hard_gate(vn_scope *s, vn_tensor *x) {
     vn_tensor *gate = OP(divide, OP(add, x, K(3)), K(6));
     if (vn_reference_is_active()) {
         vn_tensor *sixth = OP(multiply, x, vn_scope_constant(s, 1.0L / 6, x));
-        gate = vn_scope_admit(s, gate, OP(add, sixth, K(0.5)));
+        gate = OP(either, gate, OP(add, sixth, K(0.5)));
     }
     /* At the two kinks the gradient is that of the flat side. */
     return OP(where, OP(less_equal, x, K(-3)), K(0),
@@ -111,7 +111,7 @@ static vn_tensor *hardswish(vn_call *call, vn_scope *s) {
     vn_tensor *y = OP(multiply, x, hard_gate(s, x));
     if (vn_reference_is_active()) { /* a kernel may divide by 6 last */
         vn_tensor *sixfold = OP(clip, OP(add, x, K(3)), K(0), K(6));
-        y = vn_scope_admit(s, y, OP(divide, OP(multiply, x, sixfold), K(6)));
+        y = OP(either, y, OP(divide, OP(multiply, x, sixfold), K(6)));
     }
     return vn_scope_convert(s, y, call->dtype);
 }

@@ -28,7 +28,7 @@ static vn_tensor *admit_skipping(vn_scope *s, vn_tensor *result, vn_tensor *scor
     vn_tensor *nonfinite = OP(logical_not, OP(isfinite, values));
     if (!vn_scope_read(s, OP(any, nonfinite))) return result;
     vn_tensor *disputed = OP(matmul, OP(equal, scores, K(-INFINITY)), nonfinite);
-    return vn_scope_admit(s, result, OP(where, disputed, K(0), result));
+    return OP(either, result, OP(where, disputed, K(0), result));
 }
 
 static vn_tensor *attend(vn_scope *s, const void *context, int64_t start, int64_t count) {

@@ -19,15 +19,9 @@ vn_tensor *vn_scope_constant(vn_scope *s, long double value, const vn_tensor *li
     return vn_scope_convert(s, wide, vn_dtypes[like->dtype].part);
 }
 
-/* Where a condition is true but might not be, `where` keeps its first value and both bounds. */
-vn_tensor *vn_scope_admit(vn_scope *s, vn_tensor *x, vn_tensor *alternative) {
-    vn_tensor *inexact = OP(exp, as_float64(s, 1));
-    return OP(where, OP(less_equal, inexact, inexact), x, alternative);
-}
-
 vn_tensor *vn_scope_allow(vn_scope *s, vn_tensor *x, vn_tensor *size, double share) {
     if (!x) return NULL;
     vn_tensor *error = OP(multiply, OP(abs, OP(stop_gradient, size)), as_float64(s, share));
     error = vn_scope_convert(s, OP(where, OP(isfinite, error), error, K(0)), x->dtype);
-    return vn_scope_admit(s, vn_scope_admit(s, x, OP(add, x, error)), OP(subtract, x, error));
+    return OP(either, x, OP(add, x, OP(within, K(0), error)));
 }

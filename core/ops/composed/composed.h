@@ -187,10 +187,8 @@ double vn_unit_roundoff(vn_dtype dtype);
  */
 vn_tensor *vn_scope_constant(vn_scope *s, long double value, const vn_tensor *like);
 
-/* For the reference backend alone. Each has the value of x, and a bound that also admits
- * `alternative`, the same quantity by another algorithm; or a further error of `share` times
- * |size|, where that is finite. */
-vn_tensor *vn_scope_admit(vn_scope *s, vn_tensor *x, vn_tensor *alternative);
+/* For the reference backend alone: x, with a bound that admits a further error of `share` times
+ * |size|, where that is finite. OP(either, x, y) admits a second algorithm instead. */
 vn_tensor *vn_scope_allow(vn_scope *s, vn_tensor *x, vn_tensor *size, double share);
 
 #endif

@@ -82,8 +82,7 @@ static vn_tensor *correlate_windows(vn_scope *s, vn_tensor *x, vn_tensor *weight
     p.present = columns_of(s, vn_scope_filled(s, x, sample, 1), w);
     vn_tensor *skipping = multiply_all(s, &p);
     if (!in_reference) return skipping;
-    return skips_padding ? vn_scope_admit(s, skipping, padded)
-                         : vn_scope_admit(s, padded, skipping);
+    return skips_padding ? OP(either, skipping, padded) : OP(either, padded, skipping);
 }
 
 static bool plan_convolution(vn_call *call, vn_scope *s, vn_windows *w, const int64_t *sides) {

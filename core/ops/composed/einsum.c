@@ -191,13 +191,12 @@ static vn_tensor *einsum(vn_call *call, vn_scope *s) {
     const bool has_orders = count > 2 || (count == 2 && c.sums_early);
     if (has_orders && vn_reference_is_active() && vn_dtype_is_floating(call->dtype))
         y = allow_any_order(s, call, &c, y);
-    y = vn_scope_convert(s, y, call->dtype);
-    return y && y->storage == call->task.inputs[0]->storage ? OP(copy, y) : y;
+    return vn_scope_convert(s, y, call->dtype);
 }
 
 ROW(einsum, "einsum", "products", einsum,
     "Sums of products, by an equation that gives each axis a letter. Letters that the result lacks "
     "are summed over, and `...` stands for axes that broadcast. With no `->` the result has the "
-    "letters that stand once, in order.",
+    "letters that stand once, in order. One that only permutes axes gives a view.",
     "vn.einsum(\"ij,j->i\", {{1, 2}, {3, 4}}, {1, 10})", REQUIRED("equation", TEXT),
     {"operands", VN_TYPE_TENSORS, VN_VARIADIC});

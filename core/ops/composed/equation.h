@@ -4,7 +4,7 @@
 
 #include "ops/composed/composed.h"
 
-/* A label is a letter's place in A to Z and a to z, or after those an axis that "..." stands for.
+/* A label is a letter's index in A to Z and a to z, or after those an axis that "..." stands for.
  */
 enum { VN_LETTERS = 52, VN_LABELS = VN_LETTERS + VN_MAX_RANK, VN_MAX_EINSUM_OPERANDS = 64 };
 

@@ -12,6 +12,7 @@ static const double DEFAULT_EPS = 1e-5;
 typedef struct normalization {
     vn_tensor *mean, *variance, *weight, *bias;
     double eps;
+    uint32_t axes; /* over which the variance was measured; 0 if it was given */
 } normalization;
 
 static double read_eps(vn_scope *s, const vn_call *call, int parameter, double otherwise) {
@@ -26,13 +27,29 @@ static vn_tensor *widened(vn_scope *s, const vn_call *call, int parameter) {
 
 static void measure(vn_scope *s, vn_tensor *x, uint32_t axes, normalization *n) {
     int64_t room[VN_MAX_RANK];
+    n->axes = axes;
     n->mean = CALL(mean, TENSOR(x), vn_axes_argument(axes, room), BOOLEAN(true));
     n->variance = CALL(var, TENSOR(x), vn_axes_argument(axes, room), BOOLEAN(true));
 }
 
+/* 1 / sqrt(variance + eps). Where the variance has left the dtype's range, its root has not. */
+static vn_tensor *scale_of(vn_scope *s, vn_tensor *gaps, const normalization *n) {
+    vn_tensor *total = OP(add, n->variance, vn_scope_constant(s, n->eps, gaps));
+    vn_tensor *scale = OP(rsqrt, total);
+    if (!scale || !n->axes || gaps->size == 0 || vn_reference_is_active()) return scale;
+    vn_tensor *least = K(ldexp(1, vn_dtypes[total->dtype].min_exponent));
+    vn_tensor *is_lost = OP(logical_or, OP(isinf, total), OP(less, total, least));
+    if (!vn_scope_read(s, OP(any, is_lost))) return scale;
+    int64_t room[VN_MAX_RANK];
+    const double terms = (double)gaps->size / (double)scale->size;
+    vn_tensor *deviation = CALL(vector_norm, TENSOR(OP(divide, gaps, K(sqrt(terms)))),
+                                vn_axes_argument(n->axes, room), BOOLEAN(true));
+    return OP(where, is_lost, OP(reciprocal, OP(hypot, deviation, K(sqrt(n->eps)))), scale);
+}
+
 static vn_tensor *normalize(vn_scope *s, vn_tensor *x, const normalization *n) {
-    vn_tensor *scale = OP(rsqrt, OP(add, n->variance, vn_scope_constant(s, n->eps, x)));
-    vn_tensor *y = OP(multiply, n->mean ? OP(subtract, x, n->mean) : x, scale);
+    vn_tensor *gaps = n->mean ? OP(subtract, x, n->mean) : x, *scale = scale_of(s, gaps, n);
+    vn_tensor *y = OP(multiply, gaps, scale);
     if (n->weight) y = OP(multiply, y, n->weight);
     if (n->bias) y = OP(add, y, n->bias);
     if (!y || !n->mean || !vn_reference_is_active()) return y;
@@ -79,6 +96,7 @@ static vn_tensor *normalize_last_axes(vn_call *call, vn_scope *s) {
         measure(s, x, axes, &n);
     } else {
         int64_t room[VN_MAX_RANK];
+        n.axes = axes;
         n.variance = CALL(mean, TENSOR(OP(square, x)), vn_axes_argument(axes, room), BOOLEAN(true));
     }
     return vn_scope_convert(s, normalize(s, x, &n), call->dtype);

@@ -57,3 +57,38 @@ ROW(vector_norm, "linalg.vector_norm", "norms", vector_norm,
     "counts the nonzero elements, and an infinity gives the largest or the least magnitude.",
     "vn.linalg.vector_norm{3, 4}", OPERAND("x"), ONE_OR_MORE("axis", VN_OPTIONAL),
     OPTION("keepdims", BOOLEAN), OPTION("ord", SCALAR));
+
+static vn_tensor *matrix_norm(vn_call *call, vn_scope *s) {
+    enum { KEEPDIMS = 1, ORD };
+    const bool by_number = call->arguments[ORD].type == VN_TYPE_SCALAR;
+    const bool nuclear = vn_scope_word(s, call, ORD, (const char *[]){"fro", "nuc", NULL});
+    const double p = by_number ? vn_scope_real(s, call, ORD, 0) : 0;
+    REQUIRE(!by_number || fabs(p) == 1 || fabs(p) == 2 || isinf(p), VN_ERROR_VALUE,
+            "ord is \"fro\", \"nuc\", or 1, 2 or infinity with either sign, not %g", p);
+    vn_call_use_floating(call);
+    vn_tensor *x = vn_scope_widen(s, call->task.inputs[0], call->dtype), *norms = NULL;
+    call->dtype = vn_dtypes[call->dtype].part;
+    if (!vn_scope_require_matrices(s, call)) return NULL;
+    const uint32_t rows = UINT32_C(1) << (x->shape.rank - 2), columns = 2 * rows;
+    call->shape = vn_reduced_shape(&x->shape, rows | columns, vn_call_flag(call, KEEPDIMS));
+    if (call->has_placeholder) return NULL;
+
+    const double extreme = copysign(INFINITY, p);
+    if (nuclear || fabs(p) == 2) {
+        norms = norm_of_sizes(s, OP(svdvals, x), rows, nuclear ? 1 : extreme);
+    } else if (by_number) {
+        vn_tensor *sums = norm_of_sizes(s, OP(abs, x), isinf(p) ? columns : rows, 1);
+        norms = norm_of_sizes(s, sums, rows | columns, extreme);
+    } else {
+        norms = norm_of_sizes(s, OP(abs, x), rows | columns, 2);
+    }
+    return finish_norm(s, call, norms);
+}
+
+ROW(matrix_norm, "linalg.matrix_norm", "norms", matrix_norm,
+    "The norm of each matrix. `ord` is \"fro\", the default; \"nuc\", the sum of the singular "
+    "values; "
+    "2, the largest of them; 1, the largest sum of a column's magnitudes; or infinity, of a row's. "
+    "A negative one takes the least.",
+    "vn.linalg.matrix_norm({{1, 2}, {3, 4}}, {ord = 1})", OPERAND("x"), OPTION("keepdims", BOOLEAN),
+    {"ord", VN_TYPE_SCALAR, VN_NAMED | VN_OR_TEXT});

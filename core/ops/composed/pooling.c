@@ -10,6 +10,7 @@ enum { COUNT_INCLUDE_PAD = CEIL_MODE + 1, DIVISOR_OVERRIDE };
 
 /* Completes the windows, whose dilation is set, and the shape of the result. */
 static bool plan_pooling(vn_call *call, vn_scope *s, vn_windows *w) {
+    REQUIRE(vn_call_integers(call, KERNEL_SIZE).count > 0, VN_ERROR_VALUE, "kernel_size is empty");
     vn_windows_read(s, call, KERNEL_SIZE, w->rank, 1, w->kernel);
     for (int i = 0; i < w->rank; i++) w->stride[i] = w->kernel[i];
     vn_windows_read(s, call, STRIDE, w->rank, 1, w->stride);

@@ -81,7 +81,7 @@ static vn_tensor *dequantize(vn_call *call, vn_scope *s) {
     if (zero_point && vn_reference_is_active()) { /* a kernel may take q * scale - zero * scale */
         vn_tensor *offset = OP(multiply, vn_scope_convert(s, zero_point, working), scale);
         vn_tensor *product = OP(multiply, vn_scope_convert(s, q, working), scale);
-        y = vn_scope_admit(s, y, OP(subtract, product, offset));
+        y = OP(either, y, OP(subtract, product, offset));
     }
     return vn_scope_convert(s, y, call->dtype);
 }

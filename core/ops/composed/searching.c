@@ -1,4 +1,4 @@
-/* Finding elements: those that are not zero, and the places of values in a sorted vector. */
+/* Finding elements: those that are not zero, and where values belong in a sorted vector. */
 #include <math.h>
 
 #include "ops/composed/composed.h"

@@ -93,7 +93,7 @@ bool vn_windows_read(vn_scope *s, const vn_call *call, int parameter, int rank, 
                      int64_t *values) {
     const char *name = call->op->info.parameters[parameter].name;
     const vn_integers given = vn_call_integers(call, parameter);
-    if (!vn_call_has(call, parameter)) return s->status == VN_OK;
+    if (given.count == 0) return s->status == VN_OK;
     REQUIRE(given.count == 1 || given.count == rank, VN_ERROR_VALUE,
             "%s has %" PRId64 " entries, for %d axes", name, given.count, rank);
     for (int axis = 0; axis < rank; axis++) {

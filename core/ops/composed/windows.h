@@ -24,7 +24,7 @@ typedef struct vn_windows {
 /* Dense, unpadded windows over as many axes as the digit in the op's name says, as in conv2d. */
 vn_windows vn_windows_of(const vn_call *call);
 
-/* Reads one integer for all the axes, or one for each. Left out, `values` stays as it is. */
+/* Reads one integer for all the axes, or one for each. With none, `values` stays as it is. */
 bool vn_windows_read(vn_scope *s, const vn_call *call, int parameter, int rank, int64_t least,
                      int64_t *values);
 

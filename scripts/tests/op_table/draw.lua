@@ -62,14 +62,14 @@ function Draw:operands(count)
 end
 
 ---An axis or an index up to `count`, from the front or from the back.
-function Draw:place(count)
-  local place = self.g:integer(1, count)
-  return self.g:boolean() and place - count - 1 or place
+function Draw:position(count)
+  local position = self.g:integer(1, count)
+  return self.g:boolean() and position - count - 1 or position
 end
 
 ---One axis, or a list of different ones.
 function Draw:axes(rank)
-  if rank > 0 and self.g:boolean() then return self:place(rank) end
+  if rank > 0 and self.g:boolean() then return self:position(rank) end
   return self.g:axes(rank, { negative = true })
 end
 

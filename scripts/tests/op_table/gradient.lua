@@ -8,10 +8,10 @@ end
 
 ---The floating operands, and the op as a function of them alone that gives a list of results.
 local function bind(case, arguments)
-  local inputs, places = {}, {}
+  local inputs, slots = {}, {}
   local function visit(holder, key)
     if not is_floating(holder[key]) then return end
-    inputs[#inputs + 1], places[#places + 1] = holder[key], { holder = holder, key = key }
+    inputs[#inputs + 1], slots[#slots + 1] = holder[key], { holder = holder, key = key }
   end
   for i = 1, arguments.n do
     local kind = suite.parameter_type(case.op, i)
@@ -25,8 +25,8 @@ local function bind(case, arguments)
     end
   end
   return inputs, function(...)
-    for i, place in ipairs(places) do
-      place.holder[place.key] = select(i, ...)
+    for i, slot in ipairs(slots) do
+      slot.holder[slot.key] = select(i, ...)
     end
     return case.f(table.unpack(arguments, 1, arguments.n))
   end

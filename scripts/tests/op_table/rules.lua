@@ -136,14 +136,14 @@ own.tensordot = {
     for side = 1, 2 do
       local kept = d.g:shape(d:limits { rank = { 0, 2 }, max_size = 12 })
       local plain, skipped = side == 1 and suite.join(kept, summed) or suite.join(summed, kept), #kept * (2 - side)
-      local places = d.g:permutation(#plain)
-      if by_count then table.sort(places) end
+      local positions = d.g:permutation(#plain)
+      if by_count then table.sort(positions) end
       shape[side] = shapes.copy(plain)
-      for axis, place in ipairs(places) do
-        shape[side][place] = plain[axis]
+      for axis, position in ipairs(positions) do
+        shape[side][position] = plain[axis]
       end
       for i = 1, #summed do
-        axes[side][i] = places[skipped + i] - (d.g:boolean() and #plain + 1 or 0)
+        axes[side][i] = positions[skipped + i] - (d.g:boolean() and #plain + 1 or 0)
       end
     end
     if #summed == 1 and d.g:boolean() then axes = { axes[1][1], axes[2][1] } end

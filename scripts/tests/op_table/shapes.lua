@@ -13,8 +13,8 @@ function shapes.as_list(value)
 end
 
 ---An axis or an index that may count from the back, counted from 1.
-function shapes.from_front(place, count)
-  return place < 0 and place + count + 1 or place
+function shapes.from_front(position, count)
+  return position < 0 and position + count + 1 or position
 end
 
 ---The set of the axes that an argument names; of all of them when it is nil.

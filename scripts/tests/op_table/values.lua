@@ -73,24 +73,25 @@ local function fits(partial, shape)
   return not partial or #partial == #shape
 end
 
-local DISGUISES = {
+-- How much of a shape a placeholder keeps: all, all but the first side, or nothing.
+local PLACEHOLDER_SHAPES = {
   { exact = true, hide = function(shape) return shape end },
   { hide = function(shape) return suite.join({ shape[1] and -1 }, { table.unpack(shape, 2) }) end },
   { hides_rank = true, hide = function() return nil end },
 }
 
 local function check_placeholders(case, arguments, results)
-  for _, disguise in ipairs(DISGUISES) do
-    if disguise.hides_rank and case.rule.needs_rank then break end
+  for _, form in ipairs(PLACEHOLDER_SHAPES) do
+    if form.hides_rank and case.rule.needs_rank then break end
     local stand_ins = map_operands(case.op, arguments, function(x)
-      return vn.placeholder(x.dtype, disguise.hide(x.shape))
+      return vn.placeholder(x.dtype, form.hide(x.shape))
     end)
     local inferred, _, message = attempt(case.f, stand_ins)
     if not inferred then fail("placeholders are refused: %s", message) end
     if #inferred ~= #results then fail("placeholders give %d results, and data %d", #inferred, #results) end
     for i, result in ipairs(results) do
       local shape = inferred[i].shape
-      local exact = disguise.exact and not case.rule.data_dependent
+      local exact = form.exact and not case.rule.data_dependent
       local right = exact and brackets(shape) == brackets(result.shape) or not exact and fits(shape, result.shape)
       if not right or inferred[i].dtype ~= result.dtype then
         fail("placeholders give %s %s, but data gives %s %s", inferred[i].dtype, brackets(shape), result.dtype,

@@ -60,5 +60,10 @@ return {
   ["linalg.trace"] = linalg.trace,
   ["linalg.outer"] = function(x) return x[1]:outer(x[2]) end,
   ["linalg.cross"] = function(x) return x:cross(x:flip(), 1) end,
+  ["linalg.matrix_norm"] = function(x) return x:matrix_norm { ord = "nuc" } end,
+  ["linalg.matrix_power"] = function(x) return x:slice(2, 1, 3):matrix_power(3) end,
+  ["linalg.matrix_rank"] = linalg.matrix_rank,
+  ["linalg.pinv"] = linalg.pinv,
+  ["linalg.lstsq"] = function(x) return x:matrix_transpose():lstsq(x[1]:flip()) end,
   ["linalg.vector_norm"] = function(x) return x:vector_norm(2) end,
 }

@@ -19,6 +19,11 @@ describe("arguments of composed ops", function()
     raises("type", "an operand must be a tensor", vn.einsum, "i,i", nil, { 1 })
   end)
 
+  it("take an empty table of options where a bias or a stride could stand", function()
+    holds("int64", { { 6 } }, nn.conv1d({ { 2 } }, { { { 3 } } }, {}))
+    holds("int64", { { 7 } }, nn.conv1d({ { 2 } }, { { { 3 } } }, { 1 }, {}))
+  end)
+
   it("give the array API's constants and answers", function()
     assert.same({ math.pi, math.exp(1), inf, true }, { vn.pi, vn.e, vn.inf, vn.nan ~= vn.nan })
     assert.same({ true, false }, { vn.can_cast("uint8", "int16"), vn.can_cast(vn.zeros {}, "float32") })
@@ -113,6 +118,14 @@ describe("layers and losses", function()
     same({ { -1, 1 }, { 2, 5 } }, vn.stack { y:squeeze(), vn.concat { mean, variance } })
   end)
 
+  it("normalise values whose squares overflow or underflow", function()
+    for dtype, size in pairs { float32 = 1e25, float64 = 1e200 } do
+      local x = vn.tensor({ { size, -size }, { 1 / size, -1 / size }, { 2, -2 } }, dtype)
+      same({ { 1, -1 }, { 1, -1 }, { 1, -1 } }, nn.layer_norm(x, 2, { eps = 0 }))
+      same({ { 1, -1 }, { 1, -1 }, { 1, -1 } }, nn.rms_norm(x, 2, { eps = 0 }))
+    end
+  end)
+
   it("pair halves or neighbours in rope", function()
     local x, cos, sin = { 1, 2, 3, 4, 5 }, { 0, 1 }, { 1, 0 }
     same({ -3, 2, 1, 4, 5 }, nn.rope(x, cos, sin, { rotary_embedding_dim = 4 }))
@@ -177,6 +190,27 @@ describe("statistics and sums", function()
     local wide, vector = vn.ones { 1 }:broadcast_to { 1 << 20, 1 }, vn.ones { 1 }:broadcast_to { 1 << 20 }
     assert.equal(2 ^ 20, vn.einsum("ij,kj,k->i", wide, wide, vector):item(7))
     holds("int64", { { 3, 6 }, { 4, 8 } }, vn.einsum("b,A", { 1, 2 }, { 3, 4 }))
+  end)
+end)
+
+describe("the pseudoinverse", function()
+  it("drops singular values below the tolerance, and gives the solution of least norm", function()
+    local x = vn.tensor { { 2, 0, 0 }, { 0, 1e-9, 0 } }
+    same({ { 0.5, 0 }, { 0, 1e9 }, { 0, 0 } }, x:pinv())
+    same({ { 0.5, 0 }, { 0, 0 }, { 0, 0 } }, x:pinv { rtol = 1e-6 })
+    holds("int64", { 2, 1 }, vn.stack { x, x }:matrix_rank { rtol = { 1e-12, 1e-6 } })
+    same({ 2, 2 }, vn.linalg.lstsq({ { 1, 1 } }, { 4 }))
+  end)
+
+  it("has a gradient and a bound where singular values repeat", function()
+    same(-vn.ones { 3, 3 }, vn.grad(function(x) return x:pinv():sum() end)(vn.eye(3)))
+    assert.is_true(select(2, vn.reference(vn.linalg.pinv, vn.eye(3))):max():item() < 1e-13)
+  end)
+
+  it("has no bound where rounding may change the rank, and a wider one for an uncertain matrix", function()
+    local function bound(f) return select(2, vn.reference(f)):max():item() end
+    assert.equal(inf, bound(function() return vn.linalg.pinv({ { 1, 0 }, { 0, 1e-6 } }, 1e-6) end))
+    assert.is_true(bound(function() return ((vn.eye(2) / 3 + 1e6) - 1e6):pinv() end) > 1e-10)
   end)
 end)
 

@@ -57,7 +57,7 @@ end
 
 rules.moveaxis = exact(ANY, function(d)
   local x = d:tensor(d:shape { rank = { 1, 4 } })
-  return x, d:place(x.ndim), d:place(x.ndim)
+  return x, d:position(x.ndim), d:position(x.ndim)
 end, { predict = predict_move })
 
 rules.matrix_transpose = exact(ANY, function(d) return d:tensor(d:shape { rank = { 2, 4 } }) end,

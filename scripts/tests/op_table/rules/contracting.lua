@@ -27,7 +27,7 @@ end)
 rules.correlate = rules.convolve
 
 rules.diff = bounded(composed.ANY, function(d)
-  return d:tensor(d:sides(2, 0, 4)), d:maybe(d.g:integer(0, 2)), d:maybe(d:place(2)), d:maybe(d:tensor {})
+  return d:tensor(d:sides(2, 0, 4)), d:maybe(d.g:integer(0, 2)), d:maybe(d:position(2)), d:maybe(d:tensor {})
 end)
 
 local function two_matrices(d) return d:tensor { 2, 2 }, d:tensor { 2, 2 } end
@@ -44,9 +44,29 @@ rules["linalg.vector_norm"] = bounded(FLOATING, function(d)
   return x, d:maybe(d:axes(x.ndim)), { ord = order, keepdims = d.g:boolean() }
 end)
 
+---Values that a decomposition takes, since it refuses those that are not finite.
+local function moderate(d, shape)
+  return d.g:tensor(shape, d.dtype, { values = "normal", device = d.device })
+end
+
+rules["linalg.matrix_norm"] = bounded(FLOATING, function(d)
+  local order = d.g:choice { "fro", "nuc", 1, -1, 2, -2, math.huge, -math.huge }
+  return moderate(d, d:sides(d.g:integer(2, 3), 1, 3)), { ord = order, keepdims = d.g:boolean() }
+end)
+rules["linalg.matrix_power"] = bounded(NUMERIC, function(d)
+  local side = d.g:integer(1, 3)
+  return d:tensor { side, side }, d.g:integer(0, 5)
+end)
+rules["linalg.pinv"] = bounded(FLOATING, function(d) return moderate(d, d:sides(d.g:integer(2, 3), 0, 3)) end)
+rules["linalg.matrix_rank"] = rules["linalg.pinv"]
+rules["linalg.lstsq"] = bounded(FLOATING, function(d)
+  local rows, columns = table.unpack(d:sides(2, 1, 3))
+  return moderate(d, { rows, columns }), moderate(d, d.g:choice { { rows }, { 2, rows, 1 } })
+end)
+
 local function draw_transform(d, options)
   options.norm = d.g:choice { "backward", "ortho", "forward" }
-  return d:tensor(d:sides(2, 2, 4)), d:maybe(d.g:integer(2, 5)), d:maybe(d:place(2)), options
+  return d:tensor(d:sides(2, 2, 4)), d:maybe(d.g:integer(2, 5)), d:maybe(d:position(2)), options
 end
 
 rules["fft.hfft"] = bounded({ "float32", "complex128" }, function(d) return draw_transform(d, {}) end)

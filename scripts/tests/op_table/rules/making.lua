@@ -63,7 +63,7 @@ end
 
 rules.arange = {
   draw = function(d)
-    local step = suite.is_floating(d.dtype) and d:place(20) / 8 or d:place(20)
+    local step = suite.is_floating(d.dtype) and d:position(20) / 8 or d:position(20)
     return draw_end(d), draw_end(d), d:maybe(step), d.dtype, d.device
   end,
   predict = function(start, stop, step, dtype)

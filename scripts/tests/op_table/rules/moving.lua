@@ -95,7 +95,7 @@ rules.squeeze = {
 rules.expand_dims = {
   draw = function(d)
     local x = any_tensor(d)
-    return x, d:place(x.ndim + 1)
+    return x, d:position(x.ndim + 1)
   end,
   predict = function(x, axis)
     local shape = x.shape
@@ -149,7 +149,7 @@ rules.index = {
   draw = function(d)
     local shape = d:shape { rank = { 1, 4 } }
     shape[1] = math.max(shape[1], 1)
-    return d:tensor(shape), d:place(shape[1])
+    return d:tensor(shape), d:position(shape[1])
   end,
   predict = function(x, i)
     return gather(x, table.move(x.shape, 2, x.ndim, 1, {}), function(index)
@@ -158,15 +158,15 @@ rules.index = {
   end,
 }
 
----The places of one axis that a loop from `first` to `last` visits, as a prediction.
+---The positions of one axis that a loop from `first` to `last` visits, as a prediction.
 local function cut(x, axis, first, last, step)
-  local places, shape = {}, x.shape
-  for place = step > 0 and math.max(first, 1) or math.min(first, shape[axis]), last, step do
-    if place >= 1 and place <= shape[axis] then places[#places + 1] = place end
+  local positions, shape = {}, x.shape
+  for position = step > 0 and math.max(first, 1) or math.min(first, shape[axis]), last, step do
+    if position >= 1 and position <= shape[axis] then positions[#positions + 1] = position end
   end
-  shape[axis] = #places
+  shape[axis] = #positions
   return gather(x, shape, function(index)
-    index[axis] = places[index[axis]]
+    index[axis] = positions[index[axis]]
     return index
   end)
 end
@@ -174,9 +174,9 @@ end
 rules.slice = {
   draw = function(d)
     local x = d:tensor(d:shape { rank = { 1, 4 } })
-    local axis = d:place(x.ndim)
+    local axis = d:position(x.ndim)
     local reach = x.shape[shapes.from_front(axis, x.ndim)] + 2
-    return x, axis, d:place(reach), d:place(reach), d:maybe(d:place(4))
+    return x, axis, d:position(reach), d:position(reach), d:maybe(d:position(4))
   end,
   predict = function(x, axis, first, last, step)
     axis = shapes.from_front(axis, x.ndim)
@@ -187,7 +187,7 @@ rules.slice = {
 rules.split = {
   draw = function(d)
     local shape, count = d:shape { rank = { 1, 4 } }, d.g:integer(1, 4)
-    local axis = d:maybe(d:place(#shape))
+    local axis = d:maybe(d:position(#shape))
     local along = shapes.from_front(axis or 1, #shape)
     if d.g:boolean() then
       shape[along] = (shape[along] + count - 1) // count * count
@@ -217,7 +217,7 @@ rules.roll = {
     if x.ndim == 0 or d.g:boolean(0.2) then return x, d.g:integer(-500, 500) end
     local shifts, axes = {}, {}
     for i = 1, d.g:integer(1, 4) do
-      shifts[i], axes[i] = d.g:integer(-500, 500), d:place(x.ndim)
+      shifts[i], axes[i] = d.g:integer(-500, 500), d:position(x.ndim)
     end
     return x, d.g:boolean() and shifts[1] or shifts, axes
   end,

@@ -1,4 +1,4 @@
--- Rules for the ops that pick each element from one of several places. rules.lua explains the fields.
+-- Rules for the ops that pick each element from one of several sources. rules.lua explains the fields.
 local shapes = require "op_table.shapes"
 local suite = require "suite"
 local vn = require "vernier"
@@ -33,7 +33,7 @@ for name, added in pairs { concat = 0, stack = 1 } do
   rules[name] = {
     draw = function(d)
       local shape, list = d:shape { rank = { 1 - added, 4 } }, {}
-      local axis = d:maybe(d:place(#shape + added))
+      local axis = d:maybe(d:position(#shape + added))
       local along = shapes.from_front(axis or 1, #shape)
       for i = 1, d.g:integer(1, 4) do
         if added == 0 and i > 1 then shape[along] = d.g:integer(0, math.max(shape[along], 1)) end
@@ -46,15 +46,15 @@ for name, added in pairs { concat = 0, stack = 1 } do
       local axis = shapes.from_front(named or 1, #shape + added)
       for _, x in ipairs(list) do
         dtype = vn.result_type(dtype, x.dtype)
-        for place = 1, added == 1 and 1 or x.shape[axis] do
-          sources[#sources + 1] = { x = x, place = place }
+        for position = 1, added == 1 and 1 or x.shape[axis] do
+          sources[#sources + 1] = { x = x, position = position }
         end
       end
       if added == 1 then table.insert(shape, axis, 0) end
       shape[axis] = #sources
       return shape, function(index)
         local source, within = sources[index[axis]], shapes.copy(index)
-        within[axis] = source.place
+        within[axis] = source.position
         if added == 1 then table.remove(within, axis) end
         local value = vn.tensor(source.x:item(table.unpack(within)), source.x.dtype)
         return vn.reference(vn.astype, value, dtype):item()
@@ -80,7 +80,7 @@ end
 rules.take = {
   draw = function(d)
     local x = d:tensor(without_empty_side(d:shape { rank = { 1, 4 } }))
-    local axis = d:maybe(d:place(x.ndim))
+    local axis = d:maybe(d:position(x.ndim))
     local side = axis and x.shape[shapes.from_front(axis, x.ndim)] or x.size
     return x, draw_indices(d, d:shape { rank = { 0, 2 }, max_size = 6 }, side), axis
   end,
@@ -91,8 +91,8 @@ rules.take = {
       return suite.join({ table.unpack(list, 1, axis - 1) }, middle, { table.unpack(list, axis + count) })
     end
     return splice(from, 1, indices.shape), function(index)
-      local place = shapes.from_front(indices:item(table.unpack(index, axis, axis + rank - 1)), from[axis])
-      return x:item(table.unpack(shapes.index(shapes.position(splice(index, rank, { place }), from), x.shape)))
+      local position = shapes.from_front(indices:item(table.unpack(index, axis, axis + rank - 1)), from[axis])
+      return x:item(table.unpack(shapes.index(shapes.position(splice(index, rank, { position }), from), x.shape)))
     end, x.dtype
   end,
 }
@@ -100,7 +100,7 @@ rules.take = {
 rules.take_along_axis = {
   draw = function(d)
     local shape = without_empty_side(d:shape { rank = { 1, 4 } })
-    local named, picks = d:maybe(d:place(#shape)), shapes.copy(shape)
+    local named, picks = d:maybe(d:position(#shape)), shapes.copy(shape)
     local axis = shapes.from_front(named or -1, #shape)
     for other = 1, #shape do
       local narrowed = d.g:weighted { { 4, {} }, { 1, shape }, { 1, picks } }

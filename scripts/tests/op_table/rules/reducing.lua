@@ -22,7 +22,7 @@ end
 
 local function draw_lines(d)
   local x = d:tensor(d:shape { rank = { 1, 5 } })
-  return x, d:place(x.ndim)
+  return x, d:position(x.ndim)
 end
 
 local function same_shape(x) return x.shape end
@@ -63,13 +63,13 @@ for name, beats in pairs { argmin = is_below, argmax = function(x, y, dtype) ret
       local shape, kept = reduced_shape(x, axis, options), reduced_shape(x, axis, { keepdims = true })
       return shape, function(index)
         local line = x
-        for other, place in ipairs(shapes.index(shapes.position(index, shape), kept)) do
-          if axis and other ~= shapes.from_front(axis, x.ndim) then line = line:slice(other, place, place) end
+        for other, position in ipairs(shapes.index(shapes.position(index, shape), kept)) do
+          if axis and other ~= shapes.from_front(axis, x.ndim) then line = line:slice(other, position, position) end
         end
         local values, best = line:reshape { -1 }:totable(), 1
-        for place, value in ipairs(values) do
-          if value ~= value then return place end
-          if beats(value, values[best], x.dtype) then best = place end
+        for position, value in ipairs(values) do
+          if value ~= value then return position end
+          if beats(value, values[best], x.dtype) then best = position end
         end
         return best
       end, "int64"
@@ -78,23 +78,23 @@ for name, beats in pairs { argmin = is_below, argmax = function(x, y, dtype) ret
   }
 end
 
----The line of x through an index, and its places in the order of a stable sort.
+---The line of x through an index, and its positions in the order of a stable sort.
 local function sorted_line(x, index, axis, descending)
-  for other, place in ipairs(index) do
-    if other ~= axis then x = x:slice(other, place, place) end
+  for other, position in ipairs(index) do
+    if other ~= axis then x = x:slice(other, position, position) end
   end
-  local values, places, dtype = x:reshape { -1 }:totable(), {}, x.dtype
-  for place = 1, #values do
-    places[place] = place
+  local values, positions, dtype = x:reshape { -1 }:totable(), {}, x.dtype
+  for position = 1, #values do
+    positions[position] = position
   end
-  table.sort(places, function(i, j)
+  table.sort(positions, function(i, j)
     local a, b = values[i], values[j]
     if a == b or a ~= a and b ~= b then return i < j end
     if a ~= a or b ~= b then return b ~= b end
     if descending then return is_below(b, a, dtype) end
     return is_below(a, b, dtype)
   end)
-  return { values = values, places = places }
+  return { values = values, positions = positions }
 end
 
 for _, name in ipairs { "sort", "argsort" } do
@@ -110,9 +110,9 @@ for _, name in ipairs { "sort", "argsort" } do
         start[axis] = 1
         local key = shapes.position(start, x.shape)
         lines[key] = lines[key] or sorted_line(x, index, axis, options.descending)
-        local place = lines[key].places[index[axis]]
-        if name == "argsort" then return place end
-        return lines[key].values[place]
+        local position = lines[key].positions[index[axis]]
+        if name == "argsort" then return position end
+        return lines[key].values[position]
       end, name == "argsort" and "int64" or x.dtype
     end,
     may_refuse = true,

@@ -77,11 +77,11 @@ rules.searchsorted = exact(NUMBERS, function(d)
 end, {
   predict = function(sorted, values, side)
     return values.shape, function(index)
-      local value, place = values:item(index[1]), 1
+      local value, at = values:item(index[1]), 1
       for _, element in ipairs(sorted:totable()) do
-        if is_before(element, value) or side == "right" and not is_before(value, element) then place = place + 1 end
+        if is_before(element, value) or side == "right" and not is_before(value, element) then at = at + 1 end
       end
-      return place
+      return at
     end, "int64"
   end,
 })
@@ -150,7 +150,7 @@ end)
 
 rules.quantile = bounded(NUMBERS, function(d)
   local method = d.g:choice { "linear", "lower", "higher", "nearest", "midpoint", "hazen" }
-  return d:tensor(d:sides(2, 1, 3)), d.g:choice { 0.3, { 0, 0.6, 1 } }, d:maybe(d:place(2)), { method = method }
+  return d:tensor(d:sides(2, 1, 3)), d.g:choice { 0.3, { 0, 0.6, 1 } }, d:maybe(d:position(2)), { method = method }
 end)
 
 rules.bincount = bounded({ "int8", "float16", "float64" }, function(d)
