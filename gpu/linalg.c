@@ -84,8 +84,8 @@ static vn_status run(vn_scratch *s, const vn_task *task, vn_status (*body)(job *
     j.type = !vn_dtype_is_complex(x->dtype) ? j.real_type : is_double ? CUDA_C_64F : CUDA_C_32F;
     if (j.m * j.n > INT_MAX) {
         return VN_FAIL(err, VN_ERROR_SHAPE,
-                       "shape %s is past the limit of 2^31 - 1 elements in a matrix",
-                       vn_shape_text(&x->shape).text);
+                       "a matrix of %lld x %lld is past the limit of 2^31 - 1 elements",
+                       (long long)j.m, (long long)j.n);
     }
     VN_TRY(vn_solver_open(s->gpu, &j.solver, err));
     void *infos = NULL;
