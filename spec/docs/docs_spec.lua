@@ -153,7 +153,12 @@ for _, page in ipairs(pages) do
     end
     local has_commands = tablex.find_if(runnable, function(example) return example.kind == "command" end)
     if #runnable > 0 then
-      it("has examples that run" .. (has_commands and " #large" or ""), function() run_page(page, runnable) end)
+      it("has examples that run" .. (has_commands and " #large" or ""), function()
+        if page.name == "docs/cuda.md" and not require "vernier".is_built_with_cuda() then
+          pending "it needs the CUDA toolkit"
+        end
+        run_page(page, runnable)
+      end)
     end
   end)
 end

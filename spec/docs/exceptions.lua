@@ -11,7 +11,6 @@ exceptions.commands = {
   { "^%.ci/with%-slurm ", why = "it starts a Slurm" },
   { "vernier sweep .*%-%-slurm", parse = true, why = "it needs Slurm" },
   { "vernier sweep .*%-%-cases 100000 ", add = "--cases 40 --jobs 2", why = "so many cases take a minute" },
-  { "vernier check %S+%.cu ", parse = true, why = "it needs a GPU" },
   { "scripts/gpu%-check", why = "it needs a GPU" },
   { "vernier bench .*%-%-device", parse = true, why = "it needs a GPU" },
   { "vernier bench .*%-%-file", add = "--peers none --seconds 0.001", why = "its peers are Python's" },

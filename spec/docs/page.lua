@@ -60,7 +60,7 @@ local function examples_of(text)
   for _, block in ipairs(blocks_of(text)) do
     local body, language, last = table.concat(block, "\n") .. "\n", block.language, examples[#examples]
     local example = { kind = "other", language = language, line = block.line, text = body }
-    example.name = body:match "^%-%- ([%w_]+%.lua)\n" or body:match "^/%* ([%w_]+%.c) %*/\n"
+    example.name = body:match "^%-%- ([%w_]+%.lua)\n" or body:match "^/%* ([%w_]+%.cu?) %*/\n"
     if example.name or language == "lua" then example.kind = example.name and "file" or "snippet" end
     local can_print = last and last.line > block.heading and (last.kind == "snippet" or last.kind == "command")
 
