@@ -4,10 +4,6 @@
 
 #include "ops/op.h"
 
-/* Only reference/propagate.c names these. */
-#define VN_MAP_nextafter_float16 VN_MAP_narrow_after
-#define VN_MAP_nextafter_bfloat16 VN_MAP_COUNT
-
 /* True only if the op's kernel takes operands of this one dtype as they are, with no rewrite. */
 bool vn_map_keeps_dtype(vn_map_id map, vn_dtype dtype);
 
