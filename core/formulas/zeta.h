@@ -5,6 +5,8 @@
 #include "formulas/gamma.h"
 #include "formulas/normal.h"
 
+#define VN_PI_SHORTFALL 3.8981718325193755e-17 /* the share of pi that its double lacks */
+
 /* The sum of (q + k)^-s over k = 0, 1, ... for q > 0, continued below s = 1. `excess` is s - 1,
  * which a caller may know better than s. */
 VN_ROUTINE double real_zeta_sum(double s, double excess, double q) {
@@ -44,7 +46,10 @@ VN_ROUTINE double real_riemann_zeta(double s) {
     if (sine == 0) return 0;
     if (t > 300) return sine * (double)INFINITY;
     const double pi = 2 * VN_HALF_PI, rest = sine * real_zeta_sum(1 + t, t, 1) / (pi * VN_ROOT_PI);
-    return tgamma(t / 2 + 0.5) * pow(pi, -t) * rest * tgamma(t / 2 + 1);
+    const double power = pow(pi, -t) * (1 - t * VN_PI_SHORTFALL), h = t / 2;
+    if (h < 1) return tgamma(h + 0.5) * power * rest * tgamma(h + 1);
+    /* Adding to h could round, and the gamma function would magnify that. */
+    return tgamma(h - 0.5) * (h - 0.5) * power * rest * h * tgamma(h);
 }
 
 #endif

@@ -20,9 +20,17 @@ local CUDA = {
   angle = { 3, 2 }, logaddexp = { 4, 4 }, sigmoid = { 4, 4 },
 }
 
+---For float64, in which the special functions are computed whatever the dtype.
+local SPECIAL = {
+  gamma = 10, digamma = 16, zeta = 32, ndtr = 4, ndtri = 6, erfcx = 6, erfinv = 6, i0 = 12, i0e = 12, i1 = 12, i1e = 12,
+}
+
+---What CUDA's erfc, pow and tgamma may add to those.
+local SPECIAL_CUDA_FACTOR = 2
+
 ---Where the result of one of these is below 1 in magnitude, the unit is the ULP of 1.
 ---@type table<string, true>
-limits.ABSOLUTE_NEAR_ZEROS = { lgamma = true }
+limits.ABSOLUTE_NEAR_ZEROS = { lgamma = true, digamma = true }
 
 ---How many values of the dtype a result on the GPU may lie from the correctly rounded one.
 ---@param op string
@@ -38,6 +46,7 @@ end
 ---@return number
 function limits.ulps(op, dtype, device)
   if CORRECTLY_ROUNDED[op] then return 0.5 end
+  if SPECIAL[op] and dtype == "float64" then return SPECIAL[op] * (device == "cpu" and 1 or SPECIAL_CUDA_FACTOR) end
   local steps = device ~= "cpu" and not dtype:find "16" and limits.cuda_steps(op, dtype)
   return steps and steps + 0.5 or op == "lgamma" and 4 or 2
 end

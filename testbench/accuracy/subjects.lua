@@ -16,9 +16,17 @@ for _, info in ipairs(core.dtypes) do
   if info.kind == "real" and info.size > 1 then table.insert(subjects.DTYPES, info.name) end
 end
 
-local ARITIES = {}
+local ARITIES, SCREENS = {}, {}
 for _, known in ipairs(oracle.functions) do
-  ARITIES[known.name] = known.arity
+  ARITIES[known.name], SCREENS[known.name] = known.arity, known.has_screen
+end
+
+---Whether a survey can try every input.
+---@param subject vernier.AccuracySubject
+---@return boolean
+function subjects.can_be_exhausted(subject)
+  if subject.dtype == "float32" then return SCREENS[subject.op] end
+  return subject.arity == 1 and subject.dtype ~= "float64"
 end
 
 ---The ops that have an oracle, in the order of the op table.

@@ -5,6 +5,11 @@ local axis = require "vernier.accuracy.axis"
 local limits = require "vernier.accuracy.limits"
 local oracle = require "vernier.oracle"
 
+local SCREENS = {}
+for _, known in ipairs(oracle.functions) do
+  SCREENS[known.name] = known.has_screen
+end
+
 ---What is surveyed.
 ---@class vernier.AccuracySubject
 ---@field op string names its true value
@@ -131,13 +136,13 @@ return function(subject, options)
     spans[operand] = format:span(ranges[operand] or ranges[1])
     if not spans[operand] then return nil end
   end
-  local is_screened = subject.arity == 1 and dtype == "float32"
+  local is_screened = SCREENS[op] and dtype == "float32"
   local pace, along = is_screened and SCREENED or SETTLED, axis.of(format, spans[1])
   local samples, count = options.samples or pace.samples, Format.count(spans[1])
   local limit = options.ulps or limits.ulps(op, dtype, subject.device)
   local is_absolute = limits.ABSOLUTE_NEAR_ZEROS[op] == true
   local is_exhaustive = subject.arity == 1
-    and (format.size == 2 or count <= samples or format.size == 4 and options.exhaustive == true)
+    and (format.size == 2 or count <= samples or is_screened and options.exhaustive == true)
   local run = setmetatable({
     subject = subject, format = format, batch = pace.batch, total = count, done = 0, watch = options.watch,
     survey = oracle.survey(op, dtype, limit, is_absolute, is_screened, along.edges),

@@ -118,8 +118,9 @@ end
 ---@param list vernier.AccuracySubject[]
 local function check_request(given, list)
   local function any(test) return tablex.find_if(list, test) ~= nil end
-  if given.exhaustive and not any(function(subject) return subject.arity == 1 and subject.dtype ~= "float64" end) then
-    error("--exhaustive is for unary ops in float32; float64 and pairs of operands have too many inputs", 0)
+  if given.exhaustive and not any(subjects.can_be_exhausted) then
+    error("--exhaustive is for unary ops in float32; float64 and pairs of operands have too many inputs, "
+      .. "and the special functions take too long", 0)
   elseif given.ranges and not any(function(subject) return subject.arity >= #given.ranges end) then
     error("there are more --range options than operands", 0)
   elseif given.json and given.markdown then

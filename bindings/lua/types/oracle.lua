@@ -32,7 +32,7 @@
 ---@field tally fun(self): vernier.AccuracyTally
 
 ---@class vernier.Oracle
----@field functions {name: string, arity: integer}[] the ops whose true values it knows
+---@field functions {name: string, arity: integer, has_screen: boolean}[] the ops whose true values it knows
 ---@field COLUMNS integer
 ---@field mpfr string its version
 local oracle = {}
@@ -63,7 +63,7 @@ function oracle.hard_angles(dtype) end
 ---@param dtype string
 ---@param limit number in ULP
 ---@param is_absolute boolean below 1 the unit is the ULP of 1
----@param is_screened boolean only for a unary op in float32
+---@param is_screened boolean only in float32, for an op that has a screen
 ---@param edges number[] the first operands at which one column ends and the next begins, ascending
 ---@return vernier.Survey
 function oracle.survey(op, dtype, limit, is_absolute, is_screened, edges) end

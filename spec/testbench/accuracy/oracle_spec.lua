@@ -9,6 +9,11 @@ local vn = require "vernier"
 
 local rounded, inf = oracle.rounded, math.huge
 
+local SPECIAL = {
+  gamma = 1, digamma = 1, zeta = 1, ndtr = 1, ndtri = 1, erfcx = 1, erfinv = 1, i0 = 1, i0e = 1, i1 = 1, i1e = 1,
+  xlogy = 2, xlog1py = 2,
+}
+
 local function assert_bits(expected, actual)
   assert.equal(("%a"):format(expected), ("%a"):format(actual))
 end
@@ -44,7 +49,7 @@ describe("the oracle", function()
         known[op.name] = nil
       end
     end
-    assert.same({}, known)
+    assert.same(SPECIAL, known)
   end)
 
   it("gives correctly rounded values", function()
@@ -57,6 +62,20 @@ describe("the oracle", function()
     end
     assert_bits(-0x1.7d95575077afap-65, rounded("logaddexp", "float64", -0x1.0000000000001p+0, -0x1.d5aeeff3b3c66p-2))
     assert_bits(0.5 + 0x1p-53, rounded("sigmoid", "float64", 0x3p-52)) -- under 2^-156 short of a tie
+  end)
+
+  it("gives the special functions that MPFR lacks, on each of their branches", function()
+    for _, case in ipairs {
+      { "ndtr", -30.3, 0x1.676969d381f81p-669 }, { "ndtri", 0.7, 0x1.0c7e39582c5fap-1 },
+      { "ndtri", 1e-300, -0x1.286074064c26ep+5 }, { "erfcx", 0.7, 0x1.0d46bdbdc7babp-1 },
+      { "erfcx", 70.1, 0x1.07b39d8dbbdecp-7 }, { "erfinv", 0.3, 0x1.1700774485ed2p-2 },
+      { "erfinv", -0.999, -0x1.29d311405cdb4p+1 }, { "i0", 0.7, 0x1.20556505038abp+0 },
+      { "i0", 70.1, 0x1.acc7b64d543c5p+96 }, { "i0e", -60.1, 0x1.a672cc11d19dbp-5 },
+      { "i1", -0.7, -0x1.7cce06b865a71p-2 }, { "i1e", 5.1, 0x1.4d22b4fdd34a0p-3 },
+      { "i1e", -1e5, -0x1.4ab5f60e18646p-10 },
+    } do
+      assert_bits(case[3], rounded(case[1], "float64", case[2]))
+    end
   end)
 
   for _, row in ipairs(oracle.functions) do

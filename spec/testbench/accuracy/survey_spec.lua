@@ -155,7 +155,7 @@ describe("the screen", function()
   end
 
   for _, row in ipairs(oracle.functions) do
-    if row.arity == 1 then
+    if row.has_screen then
       it("finds what MPFR alone finds for " .. row.name, function()
         for _, from in ipairs { 0, 1e-12, 0.999997, 2.45702, 88.7226, 103.9718, 1e30, 3.402818e38 } do
           assert_same_findings(planted(row.name, "float32", noisy), window(from, row.name == "lgamma" and 30 or 64))

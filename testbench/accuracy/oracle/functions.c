@@ -150,12 +150,13 @@ static const vno_function functions[] = {
 };
 
 const vno_function *vno_function_at(size_t index) {
-    return index < sizeof functions / sizeof *functions ? &functions[index] : NULL;
+    const size_t count = sizeof functions / sizeof *functions;
+    return index < count ? &functions[index] : vno_special_at(index - count);
 }
 
 const vno_function *vno_function_find(const char *name) {
     for (size_t i = 0; vno_function_at(i); i++) {
-        if (strcmp(functions[i].name, name) == 0) return &functions[i];
+        if (strcmp(vno_function_at(i)->name, name) == 0) return vno_function_at(i);
     }
     return NULL;
 }

@@ -84,8 +84,8 @@ static int new_survey(lua_State *L) {
     rule.limit = luaL_checknumber(L, 3);
     if (lua_toboolean(L, 4)) rule.least_exponent = 0;
     const bool is_screened = lua_toboolean(L, 5);
-    luaL_argcheck(L, !is_screened || (rule.function->unary && rule.format->size == 4), 5,
-                  "only a unary function of float32 has a screen");
+    luaL_argcheck(L, !is_screened || (rule.function->estimate && rule.format->size == 4), 5,
+                  "only a function of float32 with an estimate has a screen");
     luaL_checktype(L, 6, LUA_TTABLE);
     luaL_argcheck(L, lua_rawlen(L, 6) == VNO_COLUMNS - 1, 6, "wrong number of edges");
     vno_survey *survey = lua_newuserdatauv(L, sizeof *survey, 0);
@@ -207,6 +207,8 @@ static void push_functions(lua_State *L) {
         lua_pushstring(L, vno_function_at(i)->name);
         lua_setfield(L, -2, "name");
         set_integer(L, "arity", vno_function_at(i)->unary ? 1 : 2);
+        lua_pushboolean(L, vno_function_at(i)->estimate != NULL);
+        lua_setfield(L, -2, "has_screen");
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
 }

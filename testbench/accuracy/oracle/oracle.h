@@ -40,7 +40,7 @@ typedef struct vno_function {
     /* One of these two. They behave as MPFR's own functions do. */
     int (*unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
     int (*binary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
-    /* An estimate, good to VNO_MARGIN at every float32. Each unary function has one. */
+    /* An estimate, good to VNO_MARGIN at every float32. A special function has none. */
     double (*estimate)(double);
     int parity; /* 1 if it is even, -1 if it is odd */
     /* Where a function levels off at a power of two, its estimate cannot tell which binade it is
@@ -52,6 +52,10 @@ typedef struct vno_function {
 /* Both give NULL when there is no such function. */
 const vno_function *vno_function_at(size_t index);
 const vno_function *vno_function_find(const char *name);
+
+/* special.c: those that vno_function_at gives last */
+
+const vno_function *vno_special_at(size_t index);
 
 /* measure.c */
 
@@ -112,7 +116,7 @@ typedef struct vno_tally {
 
 typedef struct vno_survey {
     vno_rule rule;
-    bool is_screened;              /* only for a unary function of float32 */
+    bool is_screened;              /* only for float32, and with an estimate */
     double edges[VNO_COLUMNS - 1]; /* ascending; column i holds the x from edge i - 1 to edge i */
     vno_tally tally;
 } vno_survey;
