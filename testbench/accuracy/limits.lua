@@ -20,9 +20,10 @@ local CUDA = {
   angle = { 3, 2 }, logaddexp = { 4, 4 }, sigmoid = { 4, 4 },
 }
 
----For float64, in which the special functions are computed whatever the dtype.
+---For float64, in which the special functions are computed whatever the dtype. digamma far below 0, and zeta near
+---0, are differences of terms up to 32 times their size.
 local SPECIAL = {
-  gamma = 10, digamma = 16, zeta = 32, ndtr = 4, ndtri = 6, erfcx = 6, erfinv = 6, i0 = 12, i0e = 12, i1 = 12, i1e = 12,
+  gamma = 10, digamma = 64, zeta = 64, ndtr = 4, ndtri = 6, erfcx = 6, erfinv = 6, i0 = 12, i0e = 12, i1 = 12, i1e = 12,
 }
 
 ---What CUDA's erfc, pow and tgamma may add to those.
