@@ -44,7 +44,7 @@ typedef struct workspace {
 static inline void run_chunk(const job *j, workspace *w, int64_t start, int64_t count,
                              const char *const *gathered) {
     const int64_t size = (int64_t)vn_dtype_size(j->out->dtype);
-    char *place = j->out->data + start * size, *to = j->streams ? w->staged : place;
+    char *target = j->out->data + start * size, *to = j->streams ? w->staged : target;
     for (int i = 0; i < j->operands; i++) {
         const vn_reader *reader = &j->readers[i];
         char *buffer = j->loop ? w->buffers[i] : to;
@@ -57,7 +57,7 @@ static inline void run_chunk(const job *j, workspace *w, int64_t start, int64_t 
     }
     if (j->loop) j->loop(j->narrow ? w->wide : to, w->in, count);
     if (j->narrow) j->narrow(to, w->wide, count);
-    if (j->streams) vn_cpu_loops.move->stream(place, w->staged, count * size);
+    if (j->streams) vn_cpu_loops.move->stream(target, w->staged, count * size);
 }
 
 static void run_chunks(const void *context, int64_t begin, int64_t end, int worker) {

@@ -1,3 +1,4 @@
+/* The cache of Fourier plans and tables. */
 #include "cpu/fft_plans.h"
 
 #include <fftw3.h>

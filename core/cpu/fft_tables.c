@@ -1,3 +1,4 @@
+/* Builds the tables of our own Fourier loops. */
 #include "cpu/fft_tables.h"
 
 #include <math.h>
@@ -70,7 +71,7 @@ bool vn_fft_has_recipe(int64_t length) {
     return length >= 2 && length <= MOST_POINTS && points_for(length) <= MOST_POINTS;
 }
 
-static void fill_stages(vn_fft_recipe *r, table *t, int32_t *places) {
+static void fill_stages(vn_fft_recipe *r, table *t, int32_t *offsets) {
     r->stage_count = factorise(r->points, r->stages);
     int64_t span = 1;
     for (vn_fft_stage *s = r->stages; s < r->stages + r->stage_count; span *= s++->radix) {
@@ -83,13 +84,13 @@ static void fill_stages(vn_fft_recipe *r, table *t, int32_t *places) {
         for (int64_t j = 0; j < s->radix; j++) append_root(t, j, s->radix);
     }
     for (int64_t j = 0; j < r->points; j++) {
-        int64_t place = 0, rest = j;
+        int64_t offset = 0, rest = j;
         for (int i = r->stage_count - 1; i >= 0; rest /= r->stages[i--].radix) {
-            place += rest % r->stages[i].radix * r->stages[i].span;
+            offset += rest % r->stages[i].radix * r->stages[i].span;
         }
-        places[j] = (int32_t)place;
+        offsets[j] = (int32_t)offset;
     }
-    r->places = places;
+    r->offsets = offsets;
 }
 
 /* The filter is the transform of the conjugate chirp, in double, over the number of points. */

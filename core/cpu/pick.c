@@ -9,7 +9,7 @@
 enum { CHUNK = 1024, FEW_GROUPS = 16, SHORTEST_STRETCH = 1 << 12, LONGEST_STRETCH = 1 << 30 };
 
 typedef struct candidate {
-    int64_t key, place;
+    int64_t key, index;
 } candidate;
 
 typedef struct job {
@@ -37,24 +37,24 @@ static candidate pick_along(const job *j, int64_t output, int64_t start, int64_t
         const int64_t count = vn_min(CHUNK, end - start);
         read_keys(j, &j->terms, offset, start, count, keys);
         const int64_t at = vn_key_loops_for(j->key_size)->first_least(keys, count, &best.key);
-        if (at >= 0) best.place = start + at;
+        if (at >= 0) best.index = start + at;
     }
     return best;
 }
 
 static void pick_across(const job *j, int64_t first, int64_t count, int64_t start, int64_t end,
                         candidate *best) {
-    _Alignas(64) char keys[CHUNK * sizeof(int64_t)], least[sizeof keys], places[sizeof keys];
-    memset(places, 0, (size_t)(count * j->key_size));
+    _Alignas(64) char keys[CHUNK * sizeof(int64_t)], least[sizeof keys], indices[sizeof keys];
+    memset(indices, 0, (size_t)(count * j->key_size));
     read_keys(j, &j->outputs, vn_layout_offset(&j->terms.layout, start), first, count, least);
     for (int64_t term = start + 1; term < end; term++) {
         read_keys(j, &j->outputs, vn_layout_offset(&j->terms.layout, term), first, count, keys);
         vn_key_loops_for(j->key_size)
-            ->keep_least(least, places, keys, count, (int32_t)(term - start));
+            ->keep_least(least, indices, keys, count, (int32_t)(term - start));
     }
     for (int64_t i = 0; i < count; i++)
         best[i] = (candidate){vn_key_at(least, j->key_size, i),
-                              start + vn_key_at(places, j->key_size, i)};
+                              start + vn_key_at(indices, j->key_size, i)};
 }
 
 static void run_items(const void *context, int64_t begin, int64_t end, int worker) {
@@ -74,7 +74,7 @@ static void run_items(const void *context, int64_t begin, int64_t end, int worke
             pick_across(j, first, count, start, stop, best);
         }
         for (int64_t i = 0; !j->partials && i < count; i++)
-            ((int64_t *)out->data)[first + i] = best[i].place + j->task->pick.origin;
+            ((int64_t *)out->data)[first + i] = best[i].index + j->task->pick.origin;
     }
 }
 
@@ -87,7 +87,7 @@ static void join_stretches(const job *j) {
         for (int64_t stretch = 1; stretch < j->stretches; stretch++) {
             if (first[stretch * j->width].key < best->key) best = first + stretch * j->width;
         }
-        ((int64_t *)out->data)[i] = best->place + j->task->pick.origin;
+        ((int64_t *)out->data)[i] = best->index + j->task->pick.origin;
     }
 }
 

@@ -1,3 +1,4 @@
+/* Reading strided operands in chunks. */
 #include "cpu/reader.h"
 
 void vn_reader_open(vn_reader *reader, const vn_tensor *x, const vn_shape *shape, uint32_t axes,

@@ -1,5 +1,5 @@
 /* `sort` orders keys and turns them back into elements. `argsort` orders words that hold a key
- * above its place, which makes it stable. Short lines go a batch at a time, threads taking batches;
+ * above its index, which makes it stable. Short lines go a batch at a time, threads taking batches;
  * a few long ones go in turn, each shared by all threads. */
 #include <string.h>
 
@@ -13,7 +13,7 @@ typedef struct job {
     vn_order order;
     int64_t size, key_size; /* of an element, and of its key */
     int64_t lines, length, batch_lines;
-    int place_bits;
+    int index_bits;
     vn_key_sorter sorter; /* for the first batch worker */
     char *scratch;
     int64_t keys_bytes, spare_bytes, worker_bytes;
@@ -55,7 +55,7 @@ static void decode_part(const void *context, int64_t begin, int64_t end, int wor
         b->out + begin * j->size, b->keys + begin * j->key_size, end - begin, j->order);
 }
 
-/* The first place in a sorted line whose key is at least `key`. */
+/* The first index in a sorted line whose key is at least `key`. */
 static int64_t lower_bound(const job *j, const char *line, int64_t key) {
     int64_t low = 0, high = j->length, found = 0;
     while (low < high) {
@@ -103,8 +103,8 @@ static void sort_values(batch *b) {
 }
 
 /* Words are signed, so their highest bit is inverted. */
-static int64_t word_of(const job *j, uint64_t digits, int64_t place) {
-    return (int64_t)((digits << j->place_bits | (uint64_t)place) ^ UINT64_C(1) << 63);
+static int64_t word_of(const job *j, uint64_t digits, int64_t index) {
+    return (int64_t)((digits << j->index_bits | (uint64_t)index) ^ UINT64_C(1) << 63);
 }
 
 static uint64_t digits_at(const batch *b, int64_t at) {
@@ -116,16 +116,16 @@ static void pack_part(const void *context, int64_t begin, int64_t end, int worke
     const batch *b = context;
     const job *j = b->job;
     int64_t *restrict words = (int64_t *)b->out;
-    for (int64_t at = begin, place = begin % j->length; at < end; at++) {
-        words[at] = word_of(j, digits_at(b, at) >> b->low_bits, place);
-        if (++place == j->length) place = 0;
+    for (int64_t at = begin, index = begin % j->length; at < end; at++) {
+        words[at] = word_of(j, digits_at(b, at) >> b->low_bits, index);
+        if (++index == j->length) index = 0;
     }
 }
 
 static void unpack_part(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const batch *b = context;
-    const int64_t mask = (INT64_C(1) << b->job->place_bits) - 1, origin = b->job->task->sort.origin;
+    const int64_t mask = (INT64_C(1) << b->job->index_bits) - 1, origin = b->job->task->sort.origin;
     int64_t *words = (int64_t *)b->out;
     for (int64_t at = begin; at < end; at++) words[at] = (words[at] & mask) + origin;
 }
@@ -135,10 +135,10 @@ static void unpack_part(const void *context, int64_t begin, int64_t end, int wor
 static void break_ties(const batch *b, int64_t line_start, int64_t *words, int64_t count,
                        int low_bits) {
     const job *j = b->job;
-    const int64_t mask = (INT64_C(1) << j->place_bits) - 1;
-    const int rest = (int)vn_max(low_bits - (64 - j->place_bits), 0);
+    const int64_t mask = (INT64_C(1) << j->index_bits) - 1;
+    const int rest = (int)vn_max(low_bits - (64 - j->index_bits), 0);
     for (int64_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && (words[end] ^ words[first]) >> j->place_bits == 0) end++;
+        while (end < count && (words[end] ^ words[first]) >> j->index_bits == 0) end++;
         if (end - first == 1) continue;
         bool in_order = true;
         for (int64_t i = first; i < end; i++) {
@@ -154,7 +154,7 @@ static void break_ties(const batch *b, int64_t line_start, int64_t *words, int64
     }
 }
 
-static void sort_places(batch *b) {
+static void sort_indices(batch *b) {
     const job *j = b->job;
     in_parts(b, encode_part);
     int64_t ends[] = {INT32_MIN, INT32_MAX};
@@ -165,7 +165,7 @@ static void sort_places(batch *b) {
     }
     b->least = ends[0];
     const int free_bits = __builtin_clzll(((uint64_t)ends[1] - (uint64_t)ends[0]) | 1);
-    b->low_bits = (int)vn_max(j->place_bits - free_bits, 0);
+    b->low_bits = (int)vn_max(j->index_bits - free_bits, 0);
     in_parts(b, pack_part);
     vn_sort_keys(&b->sorter, b->out, b->spare, b->lines, j->length);
     for (int64_t line = 0; b->low_bits > 0 && line < b->lines; line++) {
@@ -191,7 +191,7 @@ static void run_batches(const void *context, int64_t begin, int64_t end, int wor
             .lines = vn_min(j->batch_lines, j->lines - first),
         };
         b.sorter.rooms = b.spare + j->spare_bytes;
-        (j->task->sort.gives_indices ? sort_places : sort_values)(&b);
+        (j->task->sort.gives_indices ? sort_indices : sort_values)(&b);
     }
 }
 
@@ -204,7 +204,7 @@ vn_status vn_cpu_sort(const vn_task *task, vn_error *err) {
     j.length = x->shape.sides[x->shape.rank - 1];
     j.lines = x->size / j.length;
     j.batch_lines = vn_min(vn_max(BATCH / j.length / 8 * 8, 1), j.lines);
-    j.place_bits = 64 - __builtin_clzll((uint64_t)(j.length - 1) | 1);
+    j.index_bits = 64 - __builtin_clzll((uint64_t)(j.length - 1) | 1);
 
     const int64_t batches = vn_pieces(j.lines, j.batch_lines);
     const int threads = vn_cpu_workers(x->size, x->size * 16);

@@ -77,10 +77,10 @@ static void scatter_tile(const job *j, stage *s, vn_tile *tile, char *to, int64_
     vn_cursor_seek(&cursor, &j->rows, row);
     for (int64_t i = 0; i < tile->height; i++) {
         if (j->next_tile) vn_tile_prefetch(tile, j->size, i, j->next_tile);
-        char *place = to + cursor.offset;
-        const int64_t skew = j->overlap ? to_line_end(place) : 0, first = column ? skew : 0;
+        char *target = to + cursor.offset;
+        const int64_t skew = j->overlap ? to_line_end(target) : 0, first = column ? skew : 0;
         const int64_t end = vn_min(j->width * j->size + skew, tile->to_row);
-        if (first < end) put(j, place + first, s->bytes + i * tile->to_row + first, end - first);
+        if (first < end) put(j, target + first, s->bytes + i * tile->to_row + first, end - first);
         vn_cursor_advance(&cursor, &j->rows, j->rows.rank - 1, 1);
     }
 }

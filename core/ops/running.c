@@ -64,7 +64,7 @@ static vn_tensor *factors_of(vn_scope *s, vn_tensor *x) {
               vn_reference_is_active() ? x : vn_scope_convert(s, x, vn_dtype_widest(x->dtype)));
 }
 
-/* At each place, the product of the elements before it. */
+/* At each index, the product of the elements before it. */
 static vn_tensor *products_before(vn_scope *s, vn_tensor *x, int axis) {
     if (!x) return NULL;
     vn_tensor *parts[] = {OP(ones_like, vn_scope_part(s, x, axis, 0, 1)),
@@ -73,8 +73,8 @@ static vn_tensor *products_before(vn_scope *s, vn_tensor *x, int axis) {
     return CALL(cumulative_prod, TENSOR(moved), INTEGER(axis));
 }
 
-/* t[i] = g[i] + x[i + 1] t[i + 1]. Folding each odd place into the even one before it gives the
- * same problem at half the length, and the odd places follow from its answer. */
+/* t[i] = g[i] + x[i + 1] t[i + 1]. Folding each odd index into the even one before it gives the
+ * same problem at half the length, and the odd indices follow from its answer. */
 static vn_tensor *weighted_tails(vn_scope *s, vn_tensor *g, vn_tensor *next, int axis) {
     if (!g || !next || g->shape.sides[axis] == 1) return g;
     const int64_t length = g->shape.sides[axis], pairs = vn_pieces(length, 2);

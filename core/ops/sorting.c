@@ -41,7 +41,7 @@ static vn_status infer_sort(vn_call *call, vn_error *err) {
     return VN_OK;
 }
 
-/* Each element takes the upstream of the place that it went to. */
+/* Each element takes the upstream of the index that it went to. */
 static vn_tensor *sort_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, int64_t input) {
     vn_tensor *x = task->inputs[input];
     vn_tensor *sources = CALL(argsort, TENSOR(x), INTEGER(-1), BOOLEAN(task->sort.descending));

@@ -124,7 +124,7 @@ static vn_tensor *variance(vn_call *call, vn_scope *s, bool root) {
 static vn_tensor *rewrite_var(vn_call *call, vn_scope *s) { return variance(call, s, false); }
 static vn_tensor *rewrite_std(vn_call *call, vn_scope *s) { return variance(call, s, true); }
 
-/* The lowest place that holds the extreme; a NaN is the extreme of its line. */
+/* The lowest index that holds the extreme; a NaN is the extreme of its line. */
 static vn_tensor *rewrite_arg_extreme(vn_call *call, vn_scope *s) {
     reduction r;
     if (!read_reduction(call, s, false, &r)) return NULL;
@@ -143,10 +143,10 @@ static vn_tensor *rewrite_arg_extreme(vn_call *call, vn_scope *s) {
     for (int axis = 0; axis < line.rank; axis++) {
         if (vn_call_has(call, 1) && axis != r.room[0]) line.sides[axis] = 1;
     }
-    vn_tensor *places = CALL(arange, WHOLE(call->origin), WHOLE(r.terms + call->origin),
+    vn_tensor *indices = CALL(arange, WHOLE(call->origin), WHOLE(r.terms + call->origin),
                              {VN_TYPE_NONE}, {VN_TYPE_NONE}, TEXT(vn_tensor_device(r.x)));
-    places = CALL(reshape, TENSOR(places), SHAPE(line));
-    vn_tensor *candidates = OP(where, chosen, places, vn_scope_integer(s, INT64_MAX));
+    indices = CALL(reshape, TENSOR(indices), SHAPE(line));
+    vn_tensor *candidates = OP(where, chosen, indices, vn_scope_integer(s, INT64_MAX));
     return CALL(min, TENSOR(candidates), r.axes, r.keep);
 }
 

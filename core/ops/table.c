@@ -1,3 +1,4 @@
+/* The table of ops, and finding one by its name. */
 #include <string.h>
 
 #include "ops/op.h"

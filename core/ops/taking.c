@@ -3,7 +3,7 @@
 #include "tensor/transfer.h"
 
 /* Checks the caller's indices against a side, and gives them as int64 from 0. */
-static vn_tensor *places_of(vn_scope *s, vn_tensor *indices, int64_t side, int origin) {
+static vn_tensor *resolve_indices(vn_scope *s, vn_tensor *indices, int64_t side, int origin) {
     if (indices->size == 0) return vn_scope_convert(s, indices, VN_INT64);
     vn_scalar ends[2], has_zero = {0};
     vn_tensor *zero = vn_scope_integer(s, 0);
@@ -14,8 +14,8 @@ static vn_tensor *places_of(vn_scope *s, vn_tensor *indices, int64_t side, int o
     for (int i = 0; i < 2; i++) {
         const bool past_int64 = ends[i].kind == VN_KIND_UNSIGNED && ends[i].integer < 0;
         const int64_t index = has_zero.integer ? 0 : past_int64 ? INT64_MAX : ends[i].integer;
-        int64_t place = 0;
-        if (!vn_scope_check(s, vn_index_resolve(index, side, origin, &place, s->err))) return NULL;
+        int64_t resolved = 0;
+        if (!vn_scope_check(s, vn_index_resolve(index, side, origin, &resolved, s->err))) return NULL;
     }
     vn_tensor *wide = vn_scope_convert(s, indices, VN_INT64);
     return OP(
@@ -29,13 +29,13 @@ static vn_status check_indices(const vn_tensor *indices, vn_error *err) {
                    vn_dtype_name(indices->dtype));
 }
 
-/* x and the places, of one rank, broadcast against each other on every axis but `axis`. */
-static vn_tensor *gather(vn_scope *s, vn_tensor *x, vn_tensor *places, int axis, vn_shape shape) {
-    places = CALL(broadcast_to, TENSOR(places), SHAPE(shape));
+/* x and the resolved indices, of one rank, broadcast against each other on every axis but `axis`. */
+static vn_tensor *gather(vn_scope *s, vn_tensor *x, vn_tensor *resolved, int axis, vn_shape shape) {
+    resolved = CALL(broadcast_to, TENSOR(resolved), SHAPE(shape));
     if (!x) return NULL;
     shape.sides[axis] = x->shape.sides[axis];
     x = CALL(broadcast_to, TENSOR(x), SHAPE(shape));
-    return CALL(gather, TENSOR(x), TENSOR(places), INTEGER(axis));
+    return CALL(gather, TENSOR(x), TENSOR(resolved), INTEGER(axis));
 }
 
 static vn_status infer_take(vn_call *call, vn_error *err) {
@@ -68,8 +68,8 @@ static vn_tensor *rewrite_take(vn_call *call, vn_scope *s) {
     vn_shape line = x->shape, shape = x->shape;
     for (int i = 0; i < line.rank; i++) line.sides[i] = 1;
     line.sides[axis] = shape.sides[axis] = indices->size;
-    vn_tensor *places = places_of(s, indices, x->shape.sides[axis], call->origin);
-    vn_tensor *taken = gather(s, x, CALL(reshape, TENSOR(places), SHAPE(line)), axis, shape);
+    vn_tensor *resolved = resolve_indices(s, indices, x->shape.sides[axis], call->origin);
+    vn_tensor *taken = gather(s, x, CALL(reshape, TENSOR(resolved), SHAPE(line)), axis, shape);
     return CALL(reshape, TENSOR(taken), SHAPE(call->shape));
 }
 
@@ -104,7 +104,7 @@ static vn_tensor *rewrite_take_along(vn_call *call, vn_scope *s) {
     if (!vn_scope_check(s, infer_take_along(call, s->err)) || call->has_placeholder) return NULL;
     vn_tensor *x = call->task.inputs[0];
     const int axis = call->task.cut.axis;
-    return gather(s, x, places_of(s, call->task.inputs[1], x->shape.sides[axis], call->origin),
+    return gather(s, x, resolve_indices(s, call->task.inputs[1], x->shape.sides[axis], call->origin),
                   axis, call->shape);
 }
 
@@ -157,7 +157,7 @@ static vn_tensor *scatter_vjp(vn_scope *s, const vn_task *task, vn_tensor *g, in
 
 const vn_op vn_op_scatter = {
     {"scatter", .parameters = {{"x", VN_TYPE_TENSOR},
-                               {"places", VN_TYPE_TENSOR},
+                               {"indices", VN_TYPE_TENSOR},
                                {"axis", VN_TYPE_INTEGER},
                                {"side", VN_TYPE_INTEGER}}},
     .run = run_scatter,

@@ -144,9 +144,9 @@ vn_status vn_random_permutation(vn_random *random, int64_t count, int origin, vn
     VN_TRY(vn_tensor_new(&vn_cpu_device, VN_INT64, &(vn_shape){1, {count}}, out, err));
     int64_t *items = (int64_t *)(*out)->data;
     for (int64_t i = 0; i < count; i++) {
-        const uint64_t place = integer_up_to(bits_at(*random, i), (uint64_t)i);
-        if (place != (uint64_t)i) items[i] = items[place];
-        items[place] = i + origin;
+        const uint64_t other = integer_up_to(bits_at(*random, i), (uint64_t)i);
+        if (other != (uint64_t)i) items[i] = items[other];
+        items[other] = i + origin;
     }
     random->draws++;
     return VN_OK;

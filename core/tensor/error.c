@@ -1,3 +1,4 @@
+/* The text and the kinds of errors. */
 #include "tensor/error.h"
 
 #include <locale.h>

@@ -1,3 +1,4 @@
+/* Simplifying strides, and stepping through them. */
 #include "tensor/layout.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Finding and loading the CUDA plugin. */
 #include "tensor/plugin.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+/* Allocating main memory, and keeping large blocks for reuse. */
 #include "tensor/pool.h"
 
 #include <pthread.h>

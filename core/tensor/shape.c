@@ -1,3 +1,4 @@
+/* Checking, broadcasting and printing shapes, and resolving axes. */
 #include "tensor/shape.h"
 
 #include <inttypes.h>

@@ -31,7 +31,7 @@ lua_Integer vnl_list_length(lua_State *L, int index) {
 }
 
 /* "data[2][1]" */
-static const char *push_place(const literal *data, int depth) {
+static const char *push_path(const literal *data, int depth) {
     lua_pushliteral(data->L, "data");
     for (int i = 0; i < depth; i++) {
         lua_pushfstring(data->L, "[%I]", data->path[i]);
@@ -44,7 +44,7 @@ static void check_not_cyclic(const literal *data, int depth) {
     for (int i = 0; i < depth; i++) {
         if (data->ancestors[i] != lua_topointer(data->L, -1)) continue;
         vnl_raise(data->L, VN_ERROR_VALUE, "the table is cyclic: %s contains itself",
-                  push_place(data, i));
+                  push_path(data, i));
     }
 }
 
@@ -78,7 +78,7 @@ static _Noreturn void refuse_element(const literal *data, int depth) {
         vnl_raise(L, VN_ERROR_TYPE,
                   "Expected numeric data (a tensor, number, boolean or table), got %s", what);
     }
-    vnl_raise(L, VN_ERROR_TYPE, "Expected numeric data, but %s is %s%s", push_place(data, depth),
+    vnl_raise(L, VN_ERROR_TYPE, "Expected numeric data, but %s is %s%s", push_path(data, depth),
               what, is_tensor ? "; use its item() or totable()" : "");
 }
 
@@ -92,13 +92,13 @@ static void check(literal *data, int depth) {
     if (is_table != (depth < data->shape.rank)) {
         vnl_raise(L, VN_ERROR_SHAPE,
                   "the table is ragged: %s is %sa table, unlike the first at its depth",
-                  push_place(data, depth), is_table ? "" : "not ");
+                  push_path(data, depth), is_table ? "" : "not ");
     }
     if (is_table) {
         const lua_Integer length = vnl_list_length(L, -1), side = data->shape.sides[depth];
         if (length != side) {
             vnl_raise(L, VN_ERROR_SHAPE, "the table is ragged: %s has %I elements, not %I",
-                      push_place(data, depth), length, side);
+                      push_path(data, depth), length, side);
         }
         data->ancestors[depth] = lua_topointer(L, -1);
         for (data->path[depth] = 1; data->path[depth] <= length; data->path[depth]++) {

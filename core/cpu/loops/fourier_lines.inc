@@ -44,11 +44,11 @@ VN_INLINE POINT FN(take)(const POINT *at, bool inverse) {
 VN_INLINE void FN(gather_columns)(const vn_fft_recipe *recipe, const vn_fft_group *g, int64_t count,
                                   POINT *x, int64_t pitch) {
     const int64_t step = g->from_steps.point, length = recipe->length;
-    const int32_t *places = recipe->places;
+    const int32_t *offsets = recipe->offsets;
     const bool inverse = g->inverse;
     const char *from = g->from;
     for (int64_t j = 0; j < length; j++, from += step) {
-        POINT *to = x + places[j];
+        POINT *to = x + offsets[j];
         int64_t line = 0;
         for (; line + LANES <= count; line += LANES, to += pitch) {
             const POINT point = FN(load_columns)(from + line * ELEMENT);
@@ -98,7 +98,7 @@ static void FN(gather_rows)(const vn_fft_recipe *recipe, const vn_fft_group *g, 
         lines[i / PARTS][i % PARTS] = g->from + line * g->from_steps.line;
     }
     const int64_t length = recipe->length;
-    const int32_t *places = recipe->places;
+    const int32_t *offsets = recipe->offsets;
     const bool inverse = g->inverse;
     for (int64_t next = 0; next < length; next += PER_PART / 2) {
         const int64_t j = vn_min(next, length - PER_PART / 2);
@@ -106,7 +106,7 @@ static void FN(gather_rows)(const vn_fft_recipe *recipe, const vn_fft_group *g, 
         UNROLLED for (int i = 0; i < PER_PART; i++) v[i] = (V)load_parts(lines[i], j * ELEMENT);
         FN(transpose)(v);
         UNROLLED for (int i = 0; i < PER_PART; i += 2) {
-            FN(put)(x + places[j + i / 2], v[i], v[i + 1], inverse);
+            FN(put)(x + offsets[j + i / 2], v[i], v[i + 1], inverse);
         }
     }
 }

@@ -142,18 +142,18 @@ static void FN(run_stages)(const vn_fft_recipe *recipe, int last, POINT *x) {
     FN(run_stage)(stage, x, count);
 }
 
-/* The points of x come in the recipe's places, and leave in order. */
+/* The points of x come at the recipe's offsets, and leave in order. */
 static void FN(transform)(const vn_fft_recipe *recipe, POINT *x, POINT *spare) {
     const int last = recipe->stage_count - 1;
     const T *chirp = recipe->chirp, *filter = recipe->filter;
     for (int64_t j = 0; chirp && j < recipe->points; j++) {
-        POINT *at = &x[recipe->places[j]];
+        POINT *at = &x[recipe->offsets[j]];
         *at = j < recipe->length ? FN(times)(*at, chirp + 2 * j) : (POINT){{0}};
     }
     FN(run_stages)(recipe, last, x);
     if (!chirp) return;
     for (int64_t k = 0; k < recipe->points; k++) {
-        spare[recipe->places[k]] = FN(exchanged)(FN(times)(x[k], filter + 2 * k));
+        spare[recipe->offsets[k]] = FN(exchanged)(FN(times)(x[k], filter + 2 * k));
     }
     FN(run_stages)(recipe, last, spare);
     for (int64_t k = 0; k < recipe->length; k++) {

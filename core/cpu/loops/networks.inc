@@ -269,12 +269,12 @@ static int64_t FN(first_least)(const void *keys, int64_t count, int64_t *least) 
     return at;
 }
 
-static void FN(keep_least)(void *least, void *places, const void *keys, int64_t count,
-                           int32_t place) {
-    T *restrict best = least, *restrict where = places;
+static void FN(keep_least)(void *least, void *indices, const void *keys, int64_t count,
+                           int32_t index) {
+    T *restrict best = least, *restrict where = indices;
     for (int64_t i = 0; i < count; i++) {
         const T key = ((const T *)keys)[i], wins = -(T)(key < best[i]);
-        where[i] ^= (where[i] ^ place) & wins;
+        where[i] ^= (where[i] ^ index) & wins;
         best[i] ^= (best[i] ^ key) & wins;
     }
 }

@@ -21,12 +21,12 @@ typedef struct vn_key_loops {
     /* Widens `ends`, the least and the greatest key so far. */
     void (*span)(const void *keys, int64_t count, int64_t ends[2]);
 
-    /* The first place of the least key, which replaces `*least`; or -1 if it is not below that. */
+    /* The first index of the least key, which replaces `*least`; or -1 if it is not below that. */
     int64_t (*first_least)(const void *keys, int64_t count, int64_t *least);
 
-    /* Where a key is below its `least` so far, it takes over, and `place` goes to `places`,
+    /* Where a key is below its `least` so far, it takes over, and `index` goes to `indices`,
      * which are as wide as keys. */
-    void (*keep_least)(void *least, void *places, const void *keys, int64_t count, int32_t place);
+    void (*keep_least)(void *least, void *indices, const void *keys, int64_t count, int32_t index);
 } vn_key_loops;
 
 typedef struct vn_order_loops {
