@@ -1,4 +1,5 @@
-/* Ops over lists of tensors. Floats narrower than float32 are carried in float32 and rounded once. */
+/* Ops over lists of tensors. Floats narrower than float32 are carried in float32 and rounded once.
+ */
 #include <inttypes.h>
 
 #include "ops/scope.h"

@@ -144,7 +144,7 @@ static vn_tensor *rewrite_arg_extreme(vn_call *call, vn_scope *s) {
         if (vn_call_has(call, 1) && axis != r.room[0]) line.sides[axis] = 1;
     }
     vn_tensor *indices = CALL(arange, WHOLE(call->origin), WHOLE(r.terms + call->origin),
-                             {VN_TYPE_NONE}, {VN_TYPE_NONE}, TEXT(vn_tensor_device(r.x)));
+                              {VN_TYPE_NONE}, {VN_TYPE_NONE}, TEXT(vn_tensor_device(r.x)));
     indices = CALL(reshape, TENSOR(indices), SHAPE(line));
     vn_tensor *candidates = OP(where, chosen, indices, vn_scope_integer(s, INT64_MAX));
     return CALL(min, TENSOR(candidates), r.axes, r.keep);

@@ -15,7 +15,8 @@ static vn_tensor *resolve_indices(vn_scope *s, vn_tensor *indices, int64_t side,
         const bool past_int64 = ends[i].kind == VN_KIND_UNSIGNED && ends[i].integer < 0;
         const int64_t index = has_zero.integer ? 0 : past_int64 ? INT64_MAX : ends[i].integer;
         int64_t resolved = 0;
-        if (!vn_scope_check(s, vn_index_resolve(index, side, origin, &resolved, s->err))) return NULL;
+        if (!vn_scope_check(s, vn_index_resolve(index, side, origin, &resolved, s->err)))
+            return NULL;
     }
     vn_tensor *wide = vn_scope_convert(s, indices, VN_INT64);
     return OP(
@@ -29,7 +30,8 @@ static vn_status check_indices(const vn_tensor *indices, vn_error *err) {
                    vn_dtype_name(indices->dtype));
 }
 
-/* x and the resolved indices, of one rank, broadcast against each other on every axis but `axis`. */
+/* x and the resolved indices, of one rank, broadcast against each other on every axis but `axis`.
+ */
 static vn_tensor *gather(vn_scope *s, vn_tensor *x, vn_tensor *resolved, int axis, vn_shape shape) {
     resolved = CALL(broadcast_to, TENSOR(resolved), SHAPE(shape));
     if (!x) return NULL;
@@ -104,7 +106,8 @@ static vn_tensor *rewrite_take_along(vn_call *call, vn_scope *s) {
     if (!vn_scope_check(s, infer_take_along(call, s->err)) || call->has_placeholder) return NULL;
     vn_tensor *x = call->task.inputs[0];
     const int axis = call->task.cut.axis;
-    return gather(s, x, resolve_indices(s, call->task.inputs[1], x->shape.sides[axis], call->origin),
+    return gather(s, x,
+                  resolve_indices(s, call->task.inputs[1], x->shape.sides[axis], call->origin),
                   axis, call->shape);
 }
 

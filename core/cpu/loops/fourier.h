@@ -26,7 +26,7 @@ typedef struct vn_fft_recipe {
     int64_t length, points; /* at least 2 */
     int stage_count;
     vn_fft_stage stages[VN_FFT_MOST_STAGES];
-    const int32_t *offsets;      /* where each point lies before the first stage */
+    const int32_t *offsets;     /* where each point lies before the first stage */
     const void *chirp, *filter; /* of `length` and of `points` numbers */
 } vn_fft_recipe;
 

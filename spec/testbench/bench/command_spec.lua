@@ -35,7 +35,7 @@ describe("vernier bench", function()
     for _, row in ipairs(run.results.rows) do
       local timing = row.timings.vernier
       assert.is_true(timing.least > 0 and timing.low <= timing.median and timing.median <= timing.high)
-      assert.matches("| " .. row.name .. " ", run.page, 1, true)
+      assert.matches("| " .. row.name:gsub("_", "\\_") .. " ", run.page, 1, true)
       assert.matches(">" .. row.name .. "<", run.chart, 1, true)
     end
     local add = run.results.rows[1]

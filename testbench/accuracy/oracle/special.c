@@ -188,10 +188,18 @@ static int exact_xlog1py(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t 
 }
 
 static const vno_function functions[] = {
-    {"gamma", mpfr_gamma},    {"digamma", mpfr_digamma}, {"zeta", mpfr_zeta},
-    {"ndtr", exact_ndtr},     {"ndtri", exact_ndtri},    {"erfcx", exact_erfcx},
-    {"erfinv", exact_erfinv}, {"i0", exact_i0},          {"i0e", exact_i0e},
-    {"i1", exact_i1},         {"i1e", exact_i1e},        {"xlogy", NULL, exact_xlogy},
+    {"gamma", mpfr_gamma},
+    {"digamma", mpfr_digamma},
+    {"zeta", mpfr_zeta},
+    {"ndtr", exact_ndtr},
+    {"ndtri", exact_ndtri},
+    {"erfcx", exact_erfcx},
+    {"erfinv", exact_erfinv},
+    {"i0", exact_i0},
+    {"i0e", exact_i0e},
+    {"i1", exact_i1},
+    {"i1e", exact_i1e},
+    {"xlogy", NULL, exact_xlogy},
     {"xlog1py", NULL, exact_xlog1py},
 };
 
