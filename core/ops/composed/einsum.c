@@ -35,7 +35,7 @@ static term simplified(vn_scope *s, const vn_equation *e, term t) {
     for (int axis = 0; axis < t.labels.count && t.x; axis++) {
         const uint8_t label = t.labels.items[axis];
         const int first = vn_labels_find(&t.labels, label);
-        if (first == axis) continue;
+        if (first < 0 || first >= axis) continue;
         t.x = OP(diagonal, vn_scope_axes_last(s, t.x, 1U << first | 1U << axis));
         remove_label(&t.labels, axis);
         remove_label(&t.labels, first);
@@ -53,11 +53,15 @@ static term simplified(vn_scope *s, const vn_equation *e, term t) {
 static void sum_own_axes(vn_scope *s, contraction *c, int index) {
     term *t = &c->terms[index];
     uint32_t axes = 0;
-    for (int axis = t->labels.count - 1; axis >= 0; axis--) {
-        if (is_needed(c, t->labels.items[axis], index, index)) continue;
-        axes |= UINT32_C(1) << axis;
-        remove_label(&t->labels, axis);
+    vn_labels kept = {0};
+    for (int axis = 0; axis < t->labels.count; axis++) {
+        if (is_needed(c, t->labels.items[axis], index, index)) {
+            kept.items[kept.count++] = t->labels.items[axis];
+        } else {
+            axes |= UINT32_C(1) << axis;
+        }
     }
+    t->labels = kept;
     if (!axes || !t->x) return;
     int64_t room[VN_MAX_RANK];
     t->x = vn_scope_convert(s, CALL(sum, TENSOR(t->x), vn_axes_argument(axes, room)), t->x->dtype);

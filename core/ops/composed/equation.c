@@ -49,7 +49,7 @@ static bool merge_sides(vn_scope *s, const vn_tensor *x, const vn_labels *labels
         const int64_t side = x->shape.sides[axis],
                       own = x->shape.sides[vn_labels_find(labels, label)];
         const int64_t other = vn_side_fits(side, own) ? sides[label] : own;
-        const char name[] = {label < VN_LETTERS ? LETTERS[label] : '\0', '\0'};
+        const char name[] = {LETTERS[vn_min(label, VN_LETTERS)], '\0'};
         REQUIRE(vn_side_fits(side, own) && (side == 1 || other == 1 || vn_side_fits(side, other)),
                 VN_ERROR_SHAPE, "\"%s\" stands for a side of %" PRId64 " and for one of %" PRId64,
                 *name ? name : "...", other, side);

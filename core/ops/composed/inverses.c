@@ -19,7 +19,8 @@ static vn_tensor *matrix_power(vn_call *call, vn_scope *s) {
     vn_tensor *x = call->task.inputs[0], *power = NULL;
     const int64_t n = call->arguments[1].integer;
     if (n < 0) x = OP(inv, x);
-    if (x) call->dtype = x->dtype;
+    if (!x) return NULL;
+    call->dtype = x->dtype;
     if (!vn_scope_require_matrices(s, call)) return NULL;
     REQUIRE(vn_side_fits(vn_last_side(x, 1), vn_last_side(x, 2)), VN_ERROR_SHAPE,
             "shape %s is not a square matrix, or a stack of them", SHAPE_TEXT(x));

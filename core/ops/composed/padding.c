@@ -78,7 +78,7 @@ static bool plan_padding(vn_call *call, vn_scope *s, mode m, int64_t widths[][2]
 static vn_tensor *pad(vn_call *call, vn_scope *s) {
     const mode m = (mode)vn_scope_word(s, call, MODE, MODES);
     vn_tensor *input = call->task.inputs[0], *constants = vn_call_tensor(call, CONSTANT_VALUES);
-    int64_t widths[VN_MAX_RANK][2];
+    int64_t widths[VN_MAX_RANK][2] = {0};
     REQUIRE(!constants || m == CONSTANT, VN_ERROR_VALUE,
             "constant_values goes with mode \"constant\", not \"%s\"", MODES[m]);
     if (constants) constants = vn_scope_values_for(s, constants, input);
