@@ -3,8 +3,10 @@
 #ifndef VN_GPU_KERNELS_FORMULAS_CUH
 #define VN_GPU_KERNELS_FORMULAS_CUH
 
-#include "formulas/double.h"
 #include "kernels/elements.cuh"
+
+/* It needs what the header above defines. */
+#include "formulas/double.h"
 
 #define VN_MAP(name, ...)                                                                          \
     struct map_##name {};
