@@ -12,7 +12,7 @@ add_custom_command(OUTPUT embedded.c
 
 # The core hides its internals, so the files of it that are needed, which hold no state, are
 # compiled again.
-add_library(catalogue STATIC embedded.c ${root}/gpu/variants.c ${root}/gpu/compile.c
+add_library(catalogue STATIC embedded.c ${root}/gpu/variants.c ${root}/gpu/compile.c ${root}/gpu/cache.c
             ${root}/core/tensor/dtype.c ${root}/core/tensor/error.c ${root}/core/tensor/maps.c)
 target_include_directories(catalogue PUBLIC ${root}/gpu ${root}/core ${root}/core/include)
-target_link_libraries(catalogue PUBLIC CUDA::nvrtc m)
+target_link_libraries(catalogue PUBLIC CUDA::nvrtc m ${CMAKE_DL_LIBS})

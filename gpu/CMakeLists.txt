@@ -3,7 +3,7 @@
 include(../cmake/Catalogue.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(variants|compile)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(variants|compile|cache)\\.c$")
 add_library(vernier_cuda MODULE ${sources})
 set_target_properties(vernier_cuda PROPERTIES OUTPUT_NAME vernier-cuda)
 target_compile_definitions(vernier_cuda PRIVATE VN_VERSION="${PROJECT_VERSION}")

@@ -46,7 +46,7 @@ static bool read_entry(FILE *file, uint64_t key, vn_image *out) {
     return memcmp(found, due, HEADING_SIZE) == 0;
 }
 
-bool vn_cache_read(const char *name, uint64_t key, vn_image *out) {
+static bool read_cache(const char *name, uint64_t key, vn_image *out) {
     *out = (vn_image){0};
     char path[PATH_MAX];
     FILE *file = find_entry(name, key, path) ? fopen(path, "rbe") : NULL;
@@ -68,7 +68,7 @@ static void make_parents(char *path) {
     }
 }
 
-void vn_cache_write(const char *name, uint64_t key, const vn_image *image) {
+static void write_cache(const char *name, uint64_t key, const vn_image *image) {
     char path[PATH_MAX], draft[PATH_MAX + 8], heading[HEADING_SIZE + 1];
     if (!find_entry(name, key, path)) return;
     make_parents(path);
@@ -79,4 +79,16 @@ void vn_cache_write(const char *name, uint64_t key, const vn_image *image) {
     const bool written = write(file, heading, HEADING_SIZE) == HEADING_SIZE &&
                          write(file, image->bytes, image->size) == (ssize_t)image->size;
     if (close(file) != 0 || !written || rename(draft, path) != 0) unlink(draft);
+}
+
+vn_status vn_cached_image(const vn_variant_text *text, int architecture, bool renews, vn_image *out, vn_error *err) {
+    char source[sizeof text->definition + 64];
+    snprintf(source, sizeof source, "#include \"%s\"\n%s", text->header, text->definition);
+    uint64_t key = 0;
+    *out = (vn_image){0};
+    VN_TRY(vn_compile_key(source, architecture, &key, err));
+    if (!renews && read_cache(text->name, key, out)) return VN_OK;
+    VN_TRY(vn_compile(source, architecture, out, err));
+    write_cache(text->name, key, out);
+    return VN_OK;
 }

@@ -1,5 +1,7 @@
 #include "compile.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,18 +59,35 @@ static vn_status explain(nvrtcProgram program, nvrtcResult result, int architect
 static vn_status build(nvrtcProgram program, int architecture, vn_image *out, vn_error *err) {
     char target[48];
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d", architecture);
-    const char *options[FIXED_OPTIONS + 1] = {target};
+    const char *options[FIXED_OPTIONS + 2] = {target, [FIXED_OPTIONS + 1] = "--fdevice-syntax-only"};
     memcpy(options + 1, fixed_options, sizeof fixed_options);
-    const nvrtcResult result = nvrtcCompileProgram(program, FIXED_OPTIONS + 1, options);
+    const nvrtcResult result = nvrtcCompileProgram(program, FIXED_OPTIONS + 1 + !out, options);
     if (result != NVRTC_SUCCESS) return explain(program, result, architecture, err);
+    if (!out) return VN_OK;
     VN_TRY(check(nvrtcGetCUBINSize(program, &out->size), err));
     out->bytes = malloc(out->size + 1);
     if (!out->bytes) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for a compiled kernel");
     return check(nvrtcGetCUBIN(program, out->bytes), err);
 }
 
+/* NVRTC loads this library by its bare name, and so misses it where only our run path leads to the
+ * toolkit. Once it is loaded, that name finds it. If it is elsewhere, NVRTC searches as usual. */
+static void load_builtins(void) {
+    static void *builtins;
+    int major = 0, minor = 0;
+    Dl_info info;
+    if (builtins || nvrtcVersion(&major, &minor) != NVRTC_SUCCESS) return;
+    const char *slash = dladdr((void *)nvrtcVersion, &info) ? strrchr(info.dli_fname, '/') : NULL;
+    if (!slash) return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - info.dli_fname),
+             info.dli_fname, major, minor);
+    builtins = dlopen(path, RTLD_LAZY);
+}
+
 vn_status vn_compile(const char *source, int architecture, vn_image *out, vn_error *err) {
-    *out = (vn_image){0};
+    if (out) *out = (vn_image){0};
+    load_builtins();
     nvrtcProgram program = NULL;
     VN_TRY(check(nvrtcCreateProgram(&program, source, "vernier.cu", vn_embedded_count,
                                     vn_embedded_texts, vn_embedded_names),
@@ -76,7 +95,7 @@ vn_status vn_compile(const char *source, int architecture, vn_image *out, vn_err
     vn_status status = build(program, architecture, out, err);
     const nvrtcResult destroyed = nvrtcDestroyProgram(&program);
     if (status == VN_OK) status = check(destroyed, err);
-    if (status == VN_OK) return VN_OK;
+    if (status == VN_OK || !out) return status;
     free(out->bytes);
     *out = (vn_image){0};
     return status;

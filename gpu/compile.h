@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "tensor/error.h"
+#include "variants.h"
 
 /* The files that kernels may include, embedded by cmake/Embed.cmake. */
 extern const char *const vn_embedded_names[], *const vn_embedded_texts[];
@@ -18,7 +19,7 @@ typedef struct vn_image {
     size_t size;
 } vn_image;
 
-/* `architecture` is 90 for sm_90. */
+/* `architecture` is 90 for sm_90. With no `out`, the source is only checked. */
 VN_CHECKED vn_status vn_compile(const char *source, int architecture, vn_image *out, vn_error *err);
 
 /* A digest of all that decides the result: source, included files, options and compiler. */
@@ -30,8 +31,9 @@ VN_CHECKED vn_status vn_compile_key(const char *source, int architecture, uint64
 /* FNV-1a. */
 uint64_t vn_digest(uint64_t digest, const void *bytes, size_t size);
 
-/* False when there is no sound entry. The cache only saves time, so neither of these fails. */
-bool vn_cache_read(const char *name, uint64_t key, vn_image *out);
-void vn_cache_write(const char *name, uint64_t key, const vn_image *image);
+/* A kernel's machine code from the disk cache, or compiled and kept there if the cache has no sound
+ * entry or if `renews`. The cache only saves time, so it is never the cause of a failure. */
+VN_CHECKED vn_status vn_cached_image(const vn_variant_text *text, int architecture, bool renews,
+                                     vn_image *out, vn_error *err);
 
 #endif

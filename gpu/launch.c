@@ -25,22 +25,14 @@ static vn_status obtain(const vn_gpu *gpu, vn_variant variant, cudaKernel_t *out
     if (!vn_variant_exists(variant)) {
         return VN_FAIL(err, VN_ERROR_DEVICE, "the CUDA backend has no kernel %s", text.name);
     }
-    char source[sizeof text.definition + 64];
-    snprintf(source, sizeof source, "#include \"%s\"\n%s", text.header, text.definition);
-    uint64_t key = 0;
-    VN_TRY(vn_compile_key(source, gpu->architecture, &key, err));
-    vn_image image;
-    if (vn_cache_read(text.name, key, &image)) {
+    for (bool renews = false;; renews = true) {
+        vn_image image;
+        VN_TRY(vn_cached_image(&text, gpu->architecture, renews, &image, err));
         const vn_status status = load(&image, text.name, out, err);
         free(image.bytes);
-        if (status != VN_ERROR_DEVICE) return status;
+        if (status != VN_ERROR_DEVICE || renews) return status;
         VN_TRY(vn_gpu_check_alive(err)); /* the driver refused the entry, so it is replaced */
     }
-    VN_TRY(vn_compile(source, gpu->architecture, &image, err));
-    vn_cache_write(text.name, key, &image);
-    const vn_status status = load(&image, text.name, out, err);
-    free(image.bytes);
-    return status;
 }
 
 vn_status vn_gpu_launch(vn_gpu *gpu, vn_variant variant, int64_t blocks, void *arguments,

@@ -28,6 +28,10 @@ static vn_status run_lines(vn_gpu *gpu, vn_variant variant, const vn_tensor *con
         vn_walk_add(&a.starts, starts.axes[i].side, starts.axes[i].strides);
     }
     vn_walk_finish(&a.starts);
+    /* Threads that each take a line would be too few to fill the device. */
+    variant.wide = variant.family == VN_FAMILY_SCAN && a.length >= VN_THREADS &&
+                   a.starts.count < (int64_t)gpu->multiprocessors * VN_THREADS / 8;
+    if (variant.wide) return vn_gpu_launch(gpu, variant, a.starts.count, &a, err);
     return launch(gpu, variant, &a, err);
 }
 

@@ -1,12 +1,12 @@
-/* The pool of device memory. cudaMalloc and cudaFree wait for the GPU, so free blocks are kept
- * until memory runs out. Sizes are rounded up, to let near sizes share blocks. */
+/* The pool of device memory. cudaMalloc and cudaFree wait for the GPU, so free blocks are kept,
+ * up to a share of the device that leaves room for other processes. Sizes are rounded up, to let near sizes share blocks. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gpu.h"
 
-enum { FINEST_STEP = 512, COARSEST_STEP = 2 << 20, STEPS_PER_DOUBLING = 8, SHELVES = 64 };
+enum { FINEST_STEP = 512, COARSEST_STEP = 2 << 20, STEPS_PER_DOUBLING = 8, SHELVES = 64, DEVICE_TO_POOL = 8 };
 
 typedef struct spare {
     void *block;
@@ -21,6 +21,7 @@ typedef struct shelf {
 
 struct vn_gpu_pool {
     bool is_off; /* every block has its exact size and life, which a memory checker needs */
+    size_t held, most_held; /* bytes of free blocks */
     shelf shelves[SHELVES];
 };
 
@@ -55,8 +56,11 @@ static bool put(shelf *to, void *block, size_t bytes) {
 }
 
 static vn_status open_pool(vn_gpu *gpu, vn_error *err) {
+    size_t free_bytes = 0, total = 0;
+    VN_TRY(VN_CUDA(cudaMemGetInfo, &free_bytes, &total));
     gpu->pool = calloc(1, sizeof *gpu->pool);
     if (!gpu->pool) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for the pool's records");
+    gpu->pool->most_held = total / DEVICE_TO_POOL;
     const char *setting = getenv("VERNIER_CUDA_POOL");
     gpu->pool->is_off = setting && strcmp(setting, "0") == 0;
     return VN_OK;
@@ -74,14 +78,21 @@ vn_status vn_gpu_allocate(vn_gpu *gpu, size_t bytes, void **out, vn_error *err) 
     if (!gpu->pool) VN_TRY(open_pool(gpu, err));
     if (!gpu->pool->is_off) bytes = rounded(bytes);
     *out = take(&gpu->pool->shelves[highest_bit(bytes)], bytes);
-    if (*out) return VN_OK;
+    if (*out) {
+        gpu->pool->held -= bytes;
+        return VN_OK;
+    }
     const vn_status status = VN_CUDA(cudaMalloc, out, bytes);
     return status == VN_ERROR_MEMORY ? refuse(gpu, bytes, err) : status;
 }
 
 void vn_gpu_release(vn_gpu *gpu, void *block, size_t bytes) {
     bytes = rounded(bytes);
-    if (!gpu->pool->is_off && put(&gpu->pool->shelves[highest_bit(bytes)], block, bytes)) return;
+    struct vn_gpu_pool *pool = gpu->pool;
+    if (!pool->is_off && pool->held + bytes <= pool->most_held && put(&pool->shelves[highest_bit(bytes)], block, bytes)) {
+        pool->held += bytes;
+        return;
+    }
     /* There is no caller to tell. A sticky error is remembered, and the next op reports it. */
     vn_error ignored, *err = &ignored;
     if (vn_gpu_check_alive(err) != VN_OK || VN_CUDA(cudaSetDevice, gpu->device.index) != VN_OK)
@@ -92,7 +103,11 @@ void vn_gpu_release(vn_gpu *gpu, void *block, size_t bytes) {
 vn_status vn_gpu_trim(vn_gpu *gpu, vn_error *err) {
     for (int i = 0; gpu->pool && i < SHELVES; i++) {
         shelf *from = &gpu->pool->shelves[i];
-        while (from->count > 0) VN_TRY(VN_CUDA(cudaFree, from->spares[--from->count].block));
+        while (from->count > 0) {
+            const spare last = from->spares[--from->count];
+            gpu->pool->held -= last.bytes;
+            VN_TRY(VN_CUDA(cudaFree, last.block));
+        }
     }
     return VN_OK;
 }

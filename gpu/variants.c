@@ -107,7 +107,7 @@ bool vn_variant_exists(vn_variant v) {
     case VN_FAMILY_COMPARE:
         return plain && (v.wide ? carries || vn_dtype_is_floating(v.from) : v.from == 0);
     case VN_FAMILY_MAGNITUDE: return plain && !v.wide && vn_dtype_is_floating(v.from);
-    case VN_FAMILY_SCAN: return plain && !v.wide && (v.from == VN_UINT64 || v.from == VN_FLOAT64);
+    case VN_FAMILY_SCAN: return plain && (v.from == VN_UINT64 || v.from == VN_FLOAT64);
     case VN_FAMILY_MULTIPLY:
         return plain && !v.wide &&
                (v.from == VN_UINT64 || v.from == VN_FLOAT64 || v.from == VN_COMPLEX128);
@@ -153,6 +153,8 @@ static void write_type(vn_variant v, char *out, size_t room) {
         snprintf(out, room, v.wide ? "compare<screen<" DTYPE ">>" : "compare<no_screen>", from);
     } else if (v.family == VN_FAMILY_MAGNITUDE) {
         snprintf(out, room, "magnitude<" DTYPE ">", from);
+    } else if (v.family == VN_FAMILY_SCAN && v.wide) {
+        snprintf(out, room, "scan_%s_in_blocks", vn_dtype_name(v.from));
     } else if (v.family == VN_FAMILY_SCAN || v.family == VN_FAMILY_MULTIPLY) {
         snprintf(out, room, "lines<%s_%s>", families[v.family].name, vn_dtype_name(v.from));
     } else if (v.family == VN_FAMILY_RANK || v.family == VN_FAMILY_MERGE) {

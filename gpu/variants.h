@@ -34,7 +34,7 @@ typedef struct vn_variant {
     vn_family family;
     vn_map_id map;
     vn_dtype from, to;
-    bool wide; /* moves packs of several elements */
+    bool wide; /* moves packs of several elements; of a scan, takes a block for each line */
 } vn_variant;
 
 /* Variants are numbered, with gaps, below this. */

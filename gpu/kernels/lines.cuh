@@ -51,6 +51,54 @@ struct scan_float64 {
     }
 };
 
+/* A running sum of few long lines takes a block for each line, which loads and stores it in tiles.
+ * Integers are summed by doubling steps. Reals must keep the CPU's order to keep its bits, so one
+ * thread sums the tile in shared memory. */
+template <class T, bool IS_REAL> struct scan_in_blocks {
+    using arguments = vn_line_arguments;
+    static constexpr int resident = 1;
+
+    VN_FORMULA void scan_line(const line &l, T *tile) {
+        const int thread = (int)threadIdx.x;
+        T total = IS_REAL ? (T)-0.0 : 0;
+        [[maybe_unused]] T lost = 0;
+        for (int64_t first = 0; first < l.a.length; first += VN_THREADS) {
+            const int count = (int)smaller(l.a.length - first, VN_THREADS);
+            T own = thread < count ? l.at<T>(VN_LINE_IN, first + thread) : 0;
+            tile[thread] = own;
+            __syncthreads();
+            if constexpr (IS_REAL) {
+                for (int i = 0; thread == 0 && i < count; i++) {
+                    tile[i] = real_running_sum(&total, &lost, tile[i]);
+                }
+                __syncthreads();
+                own = tile[thread];
+            } else {
+                for (int step = 1; step < VN_THREADS; step *= 2) {
+                    if (thread >= step) own += tile[thread - step];
+                    __syncthreads();
+                    tile[thread] = own;
+                    __syncthreads();
+                }
+                own += total;
+                total += tile[VN_THREADS - 1];
+                __syncthreads();
+            }
+            if (thread < count) l.at<T>(VN_LINE_OUT, first + thread) = own;
+        }
+    }
+
+    VN_FORMULA void run(const arguments &a) {
+        __shared__ T tile[VN_THREADS];
+        for (int64_t position = blockIdx.x; position < a.starts.count; position += gridDim.x) {
+            scan_line(line{a, locate<3>(a.starts, position)}, tile);
+        }
+    }
+};
+
+using scan_uint64_in_blocks = scan_in_blocks<uint64_t, false>;
+using scan_float64_in_blocks = scan_in_blocks<double, true>;
+
 VN_FORMULA bool is_kept(const line &l, int64_t i) {
     return l.a.steps[VN_LINE_OUT] != 0 || i == l.a.length - 1;
 }

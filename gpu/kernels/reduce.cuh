@@ -65,6 +65,56 @@ template <class Map, vn_dtype FROM, vn_dtype LANE> struct reduce {
         return term_in(a, lane + (1 << a.lane_bits)) < l.count ? combine(even, odd) : even;
     }
 
+    /* A whole leaf of adjacent terms is one warp's, and each lane loads PACK terms at once. */
+    static constexpr int LANES = VN_LEAF / VN_LANE_TERMS, SIZE = sizeof(stored<FROM>);
+    static constexpr int PACK = sizeof(value) > 8 ? 1 : SIZE <= 4 ? 4 : VN_PACK_BYTES / SIZE;
+    using terms_pack = pack<stored<FROM>, PACK>;
+
+    VN_FORMULA bool is_dense(const arguments &a, const leaf &l) {
+        return PACK > 1 && l.count == VN_LEAF && !a.across && !a.joins_leaves && a.terms.rank == 1 &&
+               a.terms.axes[0].strides[0] == SIZE && (uintptr_t)l.from % sizeof(terms_pack) == 0;
+    }
+
+    VN_FORMULA value from_lane_above(value x, int distance) {
+        using carried = word<sizeof x < 4 ? 4 : sizeof x>;
+        return same_bits<value>((word<sizeof x>)__shfl_down_sync(~0U, (carried)same_bits<word<sizeof x>>(x), distance));
+    }
+
+    /* The same tree: the high bits of a slot number its lane's packs, the middle ones the lanes, and
+     * the low ones the terms of a pack. The result is lane 0's. */
+    VN_FORMULA value reduce_dense(const leaf &l, int lane) {
+        constexpr int PACKS = VN_LANE_TERMS / PACK;
+        using loaded = packed<stored<FROM>, PACK>;
+        const loaded *from = (const loaded *)(l.from + l.start * SIZE) + lane;
+        loaded packs[PACKS];
+#pragma unroll
+        for (int k = 0; k < PACKS; k++) packs[k] = from[k * LANES];
+        value totals[PACK];
+#pragma unroll
+        for (int i = 0; i < PACK; i++) {
+            value values[PACKS];
+#pragma unroll
+            for (int k = 0; k < PACKS; k++) {
+                values[k] = convert<LANE, FROM>(same_bits<terms_pack>(packs[k]).at[i]);
+            }
+            totals[i] = fold(values);
+#pragma unroll
+            for (int half = LANES / 2; half > 0; half /= 2) {
+                totals[i] = combine(totals[i], from_lane_above(totals[i], half));
+            }
+        }
+        return fold(totals);
+    }
+
+    template <int COUNT> VN_FORMULA value fold(value (&values)[COUNT]) {
+#pragma unroll
+        for (int half = COUNT / 2; half > 0; half /= 2) {
+#pragma unroll
+            for (int i = 0; i < half; i++) values[i] = combine(values[i], values[i + half]);
+        }
+        return values[0];
+    }
+
     VN_FORMULA value averaged(value total, double divisor) {
         if constexpr (LANE == VN_FLOAT64) total /= divisor;
         if constexpr (LANE == VN_COMPLEX128)
@@ -86,12 +136,16 @@ template <class Map, vn_dtype FROM, vn_dtype LANE> struct reduce {
             const int64_t start = at.of[1] * VN_LEAF;
             const leaf l = {a.from + at.of[0], start,
                             inside ? (int)smaller(a.terms.count - start, VN_LEAF) : 0};
-            value total = reduce_lane(a, l, lane);
+            const bool is_done = is_dense(a, l);
+            value total = is_done ? value{} : reduce_lane(a, l, lane);
+            if constexpr (PACK > 1) {
+                if (is_done) total = reduce_dense(l, lane);
+            }
 #pragma unroll 1
             for (int half = lanes / 2; half > 0; half /= 2) {
                 if (lane >= half && lane < 2 * half) totals[thread] = total;
                 __syncthreads();
-                if (lane < half && term_in(a, lane + half) < l.count) {
+                if (!is_done && lane < half && term_in(a, lane + half) < l.count) {
                     total = combine(total, totals[thread + half * lane_gap]);
                 }
             }

@@ -1,11 +1,12 @@
 # The test-only launcher: a project of its own, which no user's build includes. It makes one library
-# that stands in for the driver, the runtime, NVRTC, cuFFT and cuBLAS. scripts/gpu-test puts it
-# first on the library path, so the plugin under test is the very one that users get.
+# that stands in for the driver, the runtime, NVRTC, cuFFT and cuBLAS, and runs the backend's kernels
+# on the simulator. scripts/gpu-test puts it first on the library path, so the plugin under test is
+# the very one that users get.
 cmake_minimum_required(VERSION 3.22)
 project(vernier_launcher LANGUAGES C CXX)
 
-option(VERNIER_SANITIZE "Build the kernels with AddressSanitizer and UBSan" ON)
-find_package(CUDAToolkit 13 REQUIRED)
+set(VERNIER_BUILD "" CACHE PATH "The build of vernier whose simulator is used")
+find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(LUA REQUIRED lua5.4 lua-5.4 lua54 lua>=5.4)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3)
@@ -16,47 +17,55 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
-if(VERNIER_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-endif()
 
 include(../../cmake/Catalogue.cmake)
 add_executable(list_kernels launcher/catalogue.c)
 set_target_properties(list_kernels PROPERTIES OUTPUT_NAME catalogue)
 target_link_libraries(list_kernels PRIVATE catalogue)
 
-set(shares 8)
+set(simulator_source ${root}/testbench/kernel/runners/simulator)
+set(simulator ${VERNIER_BUILD}/lib/lua/5.4/vernier/simulator/libvernier-simulator.so)
+
+set(shares 12)
 foreach(next RANGE 1 ${shares})
   math(EXPR share "${next} - 1")
-  add_custom_command(OUTPUT kernels_${share}.cpp
-                     COMMAND list_kernels source ${share} ${shares} > kernels_${share}.cpp
+  # An unchanged list of kernels leaves the source as it is, and so compiles nothing.
+  add_custom_command(OUTPUT kernels_${share}.cu
+                     COMMAND list_kernels source ${share} ${shares} > kernels_${share}.new
+                     COMMAND ${CMAKE_COMMAND} -E copy_if_different kernels_${share}.new kernels_${share}.cu
                      DEPENDS list_kernels)
-  list(APPEND kernel_sources kernels_${share}.cpp)
+  add_custom_command(OUTPUT kernels_${share}.o
+                     COMMAND ${VERNIER_BUILD}/bin/vernier run ${CMAKE_CURRENT_SOURCE_DIR}/launcher/build.lua
+                             ${PROJECT_BINARY_DIR}/kernels_${share}.cu ${PROJECT_BINARY_DIR}/kernels_${share}.o ${root}
+                     DEPENDS kernels_${share}.cu launcher/build.lua ${simulator_source}/toolchain.lua
+                             ${simulator_source}/translate.lua
+                     DEPFILE kernels_${share}.o.d)
+  list(APPEND objects kernels_${share}.o)
 endforeach()
-# Unoptimised, because compiling the kernels takes longer than running them. Pointer arithmetic and
-# null checks add most to that time, and ASan covers both.
-add_library(kernels OBJECT ${kernel_sources})
-target_include_directories(kernels PRIVATE ${root}/gpu ${root}/core ${root}/core/include)
-target_compile_options(kernels PRIVATE -iquote ${CMAKE_CURRENT_SOURCE_DIR}/launcher ${sanitizers}
-                       -fno-sanitize=pointer-overflow,null,vptr,object-size
-                       -fno-sanitize-address-use-after-scope
-                       --param=asan-instrumentation-with-call-threshold=0
-                       -O0 -fno-exceptions -Wno-unknown-pragmas -Wno-unused-function)
+add_library(kernels MODULE ${objects})
+set_target_properties(kernels PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(kernels PRIVATE ${simulator})
+target_link_options(kernels PRIVATE LINKER:-z,defs,--wrap=memmove,--wrap=memset)
 
-add_library(threads OBJECT launcher/threads.c)
-target_compile_options(threads PRIVATE -O2 -fcf-protection=none)
-
-add_library(launcher SHARED launcher/runtime.c launcher/compiler.c launcher/libraries.c
-            launcher/controls.c)
+file(GLOB sources CONFIGURE_DEPENDS launcher/*.c)
+list(FILTER sources EXCLUDE REGEX "/catalogue\\.c$")
+add_library(launcher SHARED ${sources})
 target_include_directories(launcher SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${LUA_INCLUDE_DIRS})
-target_include_directories(launcher PRIVATE ${root}/core)
-target_compile_options(launcher PRIVATE ${sanitizers} -O1 -g1)
-target_link_libraries(launcher PRIVATE kernels threads PkgConfig::FFTW m ${CMAKE_DL_LIBS})
-set(versions ${CMAKE_CURRENT_SOURCE_DIR}/launcher/versions.map)
-target_link_options(launcher PRIVATE ${sanitizers} LINKER:--version-script=${versions}
-                    LINKER:-z,nodelete)
+target_include_directories(launcher PRIVATE ${root}/core ${simulator_source}/runtime)
+target_compile_options(launcher PRIVATE -O1 -g1 -iquote ${simulator_source}/include)
+target_compile_definitions(launcher PRIVATE LAUNCHER_KERNELS="$<TARGET_FILE:kernels>")
+target_link_libraries(launcher PRIVATE ${simulator} PkgConfig::FFTW m ${CMAKE_DL_LIBS})
+target_link_options(launcher PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 
+# The launcher answers to the names and the symbol versions of this toolkit's libraries.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-foreach(name libcuda.so.1 libcudart.so.13 libnvrtc.so.13 libcufft.so.12 libcublas.so.13)
-  file(CREATE_LINK ../liblauncher.so ${PROJECT_BINARY_DIR}/lib/${name} SYMBOLIC)
+file(CREATE_LINK ../liblauncher.so ${PROJECT_BINARY_DIR}/lib/libcuda.so.1 SYMBOLIC)
+foreach(library cudart nvrtc cufft cublas)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${CUDA_${library}_LIBRARY} OUTPUT_VARIABLE headers)
+  string(REGEX MATCH "lib${library}\\.so\\.[0-9]+" soname "${headers}")
+  string(REPLACE cudart cuda prefix ${library})
+  string(APPEND versions "${soname} { global: ${prefix}*; };\n")
+  file(CREATE_LINK ../liblauncher.so ${PROJECT_BINARY_DIR}/lib/${soname} SYMBOLIC)
 endforeach()
+file(CONFIGURE OUTPUT versions.map CONTENT "${versions}")

@@ -14,12 +14,13 @@ local POLICIES = {
 local function assert_same_report(expected, actual, policy, layout)
   local function moved(x) return support.in_layout(x:to "cuda", layout or "contiguous") end
   local due, found = vn.compare(expected, actual, policy), vn.compare(moved(expected), moved(actual), policy)
-  for _, field in ipairs { "ok", "mismatches", "unconstrained", "worst", "max_ulps" } do
+  for _, field in ipairs { "ok", "verdict", "judged", "mismatches", "unconstrained", "worst", "max_ulps" } do
     assert.message(field .. ": " .. tostring(due)).same(due[field], found[field])
   end
   for _, field in ipairs { "max_abs", "max_rel" } do -- the modulus of a complex error may come from hypot
     assert.all_close(vn.tensor(due[field]), vn.tensor(found[field]), { ulps = 4 })
   end
+  if due.verdict == "inconclusive" then return found end
   gpu.assert_matches(vn.isclose(expected, actual, policy), vn.isclose(moved(expected), moved(actual), policy))
   return found
 end

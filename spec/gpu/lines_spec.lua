@@ -11,7 +11,7 @@ end
 gpu.describe("on the GPU,", function()
   for _, dtype in ipairs(support.DTYPES) do
     it("running sums of " .. dtype .. " have the CPU's bits", function()
-      for _, shape in ipairs { { 3, 40, 21 }, { 1, 1, 1 }, { 900, 2, 1 } } do
+      for _, shape in ipairs { { 3, 40, 21 }, { 1, 1, 1 }, { 900, 2, 1 }, { 5, 1, 256 } } do
         local x = data(shape, dtype)
         for layout, view in support.layouts(x:to "cuda") do
           for axis = 1, 3 do

@@ -51,6 +51,13 @@ gpu.describe("on the GPU,", function()
     end
   end)
 
+  it("so do sums of whole leaves that are loaded in packs", function()
+    for _, dtype in ipairs { "int8", "bfloat16", "float32" } do
+      local x = data({ 11, 2052 }, dtype)
+      gpu.assert_matches(x:sum(2), x:to "cuda":sum(2), nil, dtype)
+    end
+  end)
+
   it("extremes keep NaN and the sign of zero", function()
     local x = vn.zeros({ 3, 2000 }, "float32")
     x[1][1999], x[2][700] = 0 / 0, -0.0

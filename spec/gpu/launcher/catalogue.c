@@ -1,7 +1,10 @@
 /* Goes through one share of the catalogue of kernels.
  *   catalogue names 0 1             prints every kernel's name
- *   catalogue source SHARE SHARES   prints C++ that defines the kernels for the host launcher
- *   catalogue compile SHARE SHARES  compiles them with NVRTC for sm_90 and prints their number */
+ *   catalogue source SHARE SHARES   prints CUDA C++ that defines the kernels for the simulator
+ *   catalogue check SHARE SHARES    has NVRTC check them all, and make machine code of a sample
+ *   catalogue compile SHARE SHARES  has it make machine code of them all
+ *   catalogue cache SHARE SHARES    fills the disk cache with them, one by one as the plugin would
+ * The last three print how many they did. They are for sm_90, or for $VERNIER_ARCHITECTURE. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,32 +12,29 @@
 #include "compile.h"
 #include "variants.h"
 
-enum { BATCH = 64, ARCHITECTURE = 90 };
+/* Elementwise kernels differ only in a formula, and are nine in ten of all. */
+enum { BATCH = 256, USUAL_ARCHITECTURE = 90, ELEMENTWISE_SAMPLE = 23 };
 
-/* Kernels that share a header, so that each is compiled with what it would have alone. */
-typedef struct batch {
-    vn_variant_text kernels[BATCH];
-    int count;
-} batch;
-
-static void write_batch(const batch *b, FILE *out) {
-    fprintf(out, "#include \"%s\"\n", b->kernels[0].header);
-    for (int i = 0; i < b->count; i++) fputs(b->kernels[i].definition, out);
+static int architecture(void) {
+    const char *given = getenv("VERNIER_ARCHITECTURE");
+    return given ? (int)strtol(given, NULL, 10) : USUAL_ARCHITECTURE;
 }
 
-static bool compile_batch(const batch *b) {
+/* The kernels share a header, so each is compiled with what it would have alone. */
+static bool compile_batch(const vn_variant_text *kernels, int count, bool makes_code) {
     char *source = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&source, &size);
     if (!text) return false;
-    write_batch(b, text);
+    fprintf(text, "#include \"%s\"\n", kernels[0].header);
+    for (int i = 0; i < count; i++) fputs(kernels[i].definition, text);
     fclose(text);
-    vn_image image;
+    vn_image image = {0};
     vn_error err;
-    bool sound = vn_compile(source, ARCHITECTURE, &image, &err) == VN_OK;
-    if (!sound) fprintf(stderr, "%s and those after it: %s\n", b->kernels[0].name, err.message);
-    for (int i = 0; sound && i < b->count; i++) {
-        const char *name = b->kernels[i].name;
+    bool sound = vn_compile(source, architecture(), makes_code ? &image : NULL, &err) == VN_OK;
+    if (!sound) fprintf(stderr, "%s and those after it: %s\n", kernels[0].name, err.message);
+    for (int i = 0; sound && makes_code && i < count; i++) {
+        const char *name = kernels[i].name;
         sound = memmem(image.bytes, image.size, name, strlen(name) + 1) != NULL;
         if (!sound) fprintf(stderr, "%s is not in the cubin\n", name);
     }
@@ -43,17 +43,35 @@ static bool compile_batch(const batch *b) {
     return sound;
 }
 
-static int compile_all(const vn_variant_text *kernels, int count) {
-    static batch b;
-    for (int i = 0; i < count; i++) {
-        b.kernels[b.count++] = kernels[i];
-        const bool ends = i + 1 == count || strcmp(kernels[i + 1].header, kernels[i].header) != 0;
-        if (!ends && b.count < BATCH) continue;
-        if (!compile_batch(&b)) return EXIT_FAILURE;
-        b.count = 0;
+static bool compile_all(const vn_variant_text *kernels, int count, bool makes_code) {
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && end - first < BATCH && strcmp(kernels[end].header, kernels[first].header) == 0) {
+            end++;
+        }
+        if (!compile_batch(kernels + first, end - first, makes_code)) return false;
     }
-    printf("%d\n", count);
-    return EXIT_SUCCESS;
+    return true;
+}
+
+static bool check_all(vn_variant_text *kernels, int count) {
+    if (!compile_all(kernels, count, false)) return false;
+    int sampled = 0;
+    for (int i = 0; i < count; i++) {
+        const bool is_elementwise = strcmp(kernels[i].header, "kernels/map.cuh") == 0;
+        if (!is_elementwise || i % ELEMENTWISE_SAMPLE == 0) kernels[sampled++] = kernels[i];
+    }
+    return compile_all(kernels, sampled, true);
+}
+
+static bool cache_all(const vn_variant_text *kernels, int count) {
+    for (int i = 0; i < count; i++) {
+        vn_image image;
+        vn_error err;
+        const bool sound = vn_cached_image(&kernels[i], architecture(), false, &image, &err) == VN_OK;
+        free(image.bytes);
+        if (!sound) return fprintf(stderr, "%s: %s\n", kernels[i].name, err.message), false;
+    }
+    return true;
 }
 
 static void print_source(const vn_variant_text *kernels, int count) {
@@ -78,14 +96,17 @@ int main(int count, char **words) {
             vn_variant_describe(vn_variant_at(i), &kernels[chosen++]);
         }
     }
-    int status = EXIT_SUCCESS;
-    if (strcmp(words[1], "compile") == 0) {
-        status = compile_all(kernels, chosen);
-    } else if (strcmp(words[1], "source") == 0) {
+    bool sound = true;
+    if (strcmp(words[1], "source") == 0) {
         print_source(kernels, chosen);
-    } else {
+    } else if (strcmp(words[1], "names") == 0) {
         for (int i = 0; i < chosen; i++) puts(kernels[i].name);
+    } else {
+        sound = strcmp(words[1], "check") == 0   ? check_all(kernels, chosen)
+                : strcmp(words[1], "cache") == 0 ? cache_all(kernels, chosen)
+                                                 : compile_all(kernels, chosen, true);
+        if (sound) printf("%d\n", chosen);
     }
     free(kernels);
-    return status;
+    return sound ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -176,7 +176,7 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t on_a, cubla
     const bool is_double = type == CUDA_R_64F || type == CUDA_C_64F;
     launcher_require(type == b_type && type == c_type, "the types agree");
     launcher_require(handle->mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION &&
-                         compute == (is_double ? CUBLAS_COMPUTE_64F
+                         compute == (is_double ? CUBLAS_COMPUTE_64F_PEDANTIC
                                      : is_half ? CUBLAS_COMPUTE_32F
                                                : CUBLAS_COMPUTE_32F_PEDANTIC),
                      "TF32 and half-precision sums are off");

@@ -1,5 +1,5 @@
-/* Stands in for the CUDA runtime. Device memory is the heap, so ASan watches it, and a launch runs
- * the kernel's own source, compiled for the host, before it returns. */
+/* Stands in for the CUDA runtime, so that specs can count its calls and make them fail. The
+ * simulator holds the memory and runs each launch, from the kernel's own source. */
 #include <dlfcn.h>
 #include <search.h>
 #include <stdio.h>
@@ -8,10 +8,13 @@
 #include <sys/mman.h>
 
 #include "launcher.h"
-#include "threads.h"
+#include "simulator.h"
 
-/* A block from this size up is mapped, so only the pages that a spec touches exist. */
-enum { SPARSE_BYTES = 1 << 30, ALIGNMENT = 256, MULTIPROCESSORS = 2, POISON = 0xa5 };
+/* A block from this size up is mapped here, so only the pages that a spec touches exist. */
+enum { SPARSE_BYTES = 1 << 30, MULTIPROCESSORS = 2 };
+
+/* The simulator's function of the same name as ours. */
+#define SIMULATED(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
 launcher_state launcher = {.devices = 1, .most_blocks = INT32_MAX, .capacity = INT64_C(1) << 40};
 
@@ -23,7 +26,7 @@ typedef struct block {
 
 struct CUkern_st {
     char name[128];
-    launcher_kernel run;
+    void (*stage)(const void *arguments);
 };
 
 struct CUlib_st {
@@ -56,6 +59,7 @@ void launcher_require_device(const void *start, size_t bytes, size_t alignment) 
                      "device memory is used within one live block");
     launcher_require(b->device == launcher.current_device, "a block's device is current");
     launcher_require((uintptr_t)start % alignment == 0, "elements are aligned");
+    vns_library_access(start, bytes, true); /* a write, so that nothing there counts as unwritten */
 }
 
 static cudaError_t fault(void) { return (cudaError_t)launcher.fault; }
@@ -103,12 +107,11 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total) {
 
 static void *reserve(size_t bytes) {
     void *start = NULL;
-    if (bytes >= SPARSE_BYTES) {
-        start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        return start == MAP_FAILED ? NULL : start;
-    }
-    return posix_memalign(&start, ALIGNMENT, bytes) == 0 ? memset(start, POISON, bytes) : NULL;
+    if (bytes < SPARSE_BYTES) return SIMULATED(cudaMalloc)(&start, bytes) == cudaSuccess ? start : NULL;
+    start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    vns_add_array(&(vns_array){.id = VNS_NO_ARRAY, .name = "a huge block", .start = start, .size = bytes, .is_unwatched = true});
+    return start;
 }
 
 cudaError_t cudaMalloc(void **out, size_t bytes) {
@@ -134,9 +137,10 @@ cudaError_t cudaFree(void *start) {
     tdelete(b, &blocks, compare_blocks);
     launcher.bytes -= (int64_t)b->bytes;
     if (b->bytes >= SPARSE_BYTES) {
+        vns_remove_array(start);
         munmap(start, b->bytes);
     } else {
-        free(start);
+        SIMULATED(cudaFree)(start);
     }
     free(b);
     return cudaSuccess;
@@ -178,10 +182,13 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t library, co
     char text[160];
     snprintf(text, sizeof text, "VN_KERNEL(%s,", name);
     if (!strstr(library->source, text)) return cudaErrorSymbolNotFound;
-    snprintf(text, sizeof text, "launch_%s", name);
+    snprintf(text, sizeof text, "stage_%s", name);
     *kernel = &library->kernel;
-    (*kernel)->run = (launcher_kernel)dlsym(RTLD_DEFAULT, text);
-    launcher_require((*kernel)->run, "the kernel is in the catalogue");
+    static void *kernels;
+    if (!kernels) kernels = dlopen(LAUNCHER_KERNELS, RTLD_NOW);
+    launcher_require(kernels, "the kernels can be loaded");
+    (*kernel)->stage = (void (*)(const void *))dlsym(kernels, text);
+    launcher_require((*kernel)->stage, "the kernel is in the catalogue");
     snprintf((*kernel)->name, sizeof(*kernel)->name, "%s", name);
     return cudaSuccess;
 }
@@ -192,16 +199,11 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 threads, void
     if (fault()) return fault();
     if (launcher.refusals > 0 && launcher.refusals--) return cudaErrorLaunchOutOfResources;
     launcher_require(grid.x >= 1 && grid.x <= launcher.most_blocks, "the grid is within its limit");
-    launcher_require(threads.x >= 1 && threads.x <= LAUNCHER_MAX_THREADS, "so is the block");
-    launcher_require(grid.y * grid.z * threads.y * threads.z == 1 && !shared_bytes && !stream,
-                     "the launcher knows one dimension, static shared memory and one stream");
     snprintf(launcher.last_kernel, sizeof launcher.last_kernel, "%s", kernel->name);
-    launcher.last_grid = launcher_grid.x = grid.x;
-    launcher.launches++;
-    for (int64_t i = 0; launcher.sample >= 0 && i < grid.x; i++) {
-        if (i > 0 && i == launcher.sample && grid.x > 2 * i) i = grid.x - i;
-        launcher_block.x = (unsigned)i;
-        launcher_run_block(kernel->run, arguments[0], threads.x, (launcher.launches + i) % 2);
-    }
+    launcher.last_grid = grid.x;
+    vns_begin((uint64_t)++launcher.launches);
+    vns_sample_blocks(launcher.sample);
+    kernel->stage(arguments[0]);
+    vns_launch(grid, threads, shared_bytes, stream, false);
     return cudaSuccess;
 }

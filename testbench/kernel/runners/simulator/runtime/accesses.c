@@ -79,7 +79,7 @@ vns_region *vns_require_region(uintptr_t address, size_t size, bool writes, uint
     if (size > reach - (address - region->start)) {
         report_outside(region, region->start + region->size, writes, place);
     }
-    if (writes && region->is_read_only && region->space != VNS_GUARD) {
+    if (writes && region->is_read_only && region->space != VNS_UNWATCHED) {
         const char *text = vns_text("%s at %s", vns_who(), vns_line(place));
         if (region->array == VNS_NO_ARRAY) vns_fault("crash", "%s writes a constant", text);
         vns_send(&(vns_report){"changed input", text, region->array,

@@ -64,7 +64,7 @@ static void add_variable(const GElf_Sym *symbol) {
     if (vns_region_at(start)) return;
     vns_add_region((vns_region){.start = start,
                                 .size = symbol->st_size,
-                                .space = is_guard    ? VNS_GUARD
+                                .space = is_guard    ? VNS_UNWATCHED
                                          : is_shared ? VNS_SHARED
                                                      : VNS_VARIABLE,
                                 .is_read_only = is_guard,

@@ -49,7 +49,7 @@ const vns_region *vns_nearest_region(uintptr_t address, bool is_shared, size_t *
     *distance = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         const vns_region *r = regions[i];
-        if (r->space == VNS_LITERALS || r->space == VNS_GUARD ||
+        if (r->space == VNS_LITERALS || r->space == VNS_UNWATCHED ||
             (r->space == VNS_SHARED) != is_shared)
             continue;
         const uintptr_t end = r->start + r->size;
@@ -71,11 +71,13 @@ void vns_add_array(const vns_array *array) {
                                 .size = array->size,
                                 .element_size = array->element_size,
                                 .readable_after = array->readable_after,
-                                .space = array->is_host ? VNS_PAGEABLE : VNS_GLOBAL,
-                                .is_read_only = array->is_read_only,
+                                .space = array->is_host ? VNS_PAGEABLE : array->is_unwatched ? VNS_UNWATCHED : VNS_GLOBAL,
+                                .is_read_only = array->is_read_only || array->is_unwatched,
                                 .array = array->id,
                                 .name = array->name});
 }
+
+void vns_remove_array(const void *start) { vns_remove_region(vns_region_at((uintptr_t)start)); }
 
 static void remove_if_array(vns_region *region) {
     if (region->array != VNS_NO_ARRAY) vns_remove_region(region);

@@ -26,10 +26,12 @@ typedef struct vns_array {
     void *start;
     size_t size, element_size, readable_after;
     bool is_read_only, is_host;
+    bool is_unwatched; /* too large for a history, so only its bounds are checked */
 } vns_array;
 
-/* Makes the caller's memory known, until vns_end. */
+/* Makes the caller's memory known, until it is removed or until vns_end. */
 VNS_CALL void vns_add_array(const vns_array *array);
+VNS_CALL void vns_remove_array(const void *start);
 
 /* The seed decides the order of blocks and threads. vns_end waits for the device. */
 VNS_CALL void vns_begin(uint64_t seed);

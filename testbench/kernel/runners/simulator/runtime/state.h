@@ -58,7 +58,7 @@ typedef enum vns_space {
     VNS_PAGEABLE,
     VNS_LITERALS, /* the program's constants, which host and device both have */
     VNS_FREED,
-    VNS_GUARD, /* the compiler's flag that a variable is constructed; it has no history */
+    VNS_UNWATCHED, /* has bounds but no history, as the flag that a variable is constructed */
 } vns_space;
 
 typedef struct vns_page {
