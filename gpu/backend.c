@@ -143,9 +143,9 @@ static vn_status do_trim(vn_scratch *s, const request *r, vn_error *err) {
     return vn_gpu_trim(s->gpu, err);
 }
 
-/* A child, such as a kernel's worker or a benchmark's peer, may need what the pool holds. The driver
- * itself may fork while we hold the lock, and a child of ours cannot use our contexts. An error that
- * sticks is reported by the next op. */
+/* A child, such as a kernel's worker or a benchmark's peer, may need what the pool holds. The
+ * driver itself may fork while we hold the lock, and a child of ours cannot use our contexts. An
+ * error that sticks is reported by the next op. */
 static pid_t owner;
 
 static void trim_before_fork(void) {

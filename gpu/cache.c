@@ -81,7 +81,8 @@ static void write_cache(const char *name, uint64_t key, const vn_image *image) {
     if (close(file) != 0 || !written || rename(draft, path) != 0) unlink(draft);
 }
 
-vn_status vn_cached_image(const vn_variant_text *text, int architecture, bool renews, vn_image *out, vn_error *err) {
+vn_status vn_cached_image(const vn_variant_text *text, int architecture, bool renews, vn_image *out,
+                          vn_error *err) {
     char source[sizeof text->definition + 64];
     snprintf(source, sizeof source, "#include \"%s\"\n%s", text->header, text->definition);
     uint64_t key = 0;

@@ -59,7 +59,8 @@ static vn_status explain(nvrtcProgram program, nvrtcResult result, int architect
 static vn_status build(nvrtcProgram program, int architecture, vn_image *out, vn_error *err) {
     char target[48];
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d", architecture);
-    const char *options[FIXED_OPTIONS + 2] = {target, [FIXED_OPTIONS + 1] = "--fdevice-syntax-only"};
+    const char *options[FIXED_OPTIONS + 2] = {target,
+                                              [FIXED_OPTIONS + 1] = "--fdevice-syntax-only"};
     memcpy(options + 1, fixed_options, sizeof fixed_options);
     const nvrtcResult result = nvrtcCompileProgram(program, FIXED_OPTIONS + 1 + !out, options);
     if (result != NVRTC_SUCCESS) return explain(program, result, architecture, err);

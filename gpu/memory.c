@@ -1,12 +1,19 @@
 /* The pool of device memory. cudaMalloc and cudaFree wait for the GPU, so free blocks are kept,
- * up to a share of the device that leaves room for other processes. Sizes are rounded up, to let near sizes share blocks. */
+ * up to a share of the device that leaves room for other processes. Sizes are rounded up, to let
+ * near sizes share blocks. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gpu.h"
 
-enum { FINEST_STEP = 512, COARSEST_STEP = 2 << 20, STEPS_PER_DOUBLING = 8, SHELVES = 64, DEVICE_TO_POOL = 8 };
+enum {
+    FINEST_STEP = 512,
+    COARSEST_STEP = 2 << 20,
+    STEPS_PER_DOUBLING = 8,
+    SHELVES = 64,
+    DEVICE_TO_POOL = 8
+};
 
 typedef struct spare {
     void *block;
@@ -89,7 +96,8 @@ vn_status vn_gpu_allocate(vn_gpu *gpu, size_t bytes, void **out, vn_error *err) 
 void vn_gpu_release(vn_gpu *gpu, void *block, size_t bytes) {
     bytes = rounded(bytes);
     struct vn_gpu_pool *pool = gpu->pool;
-    if (!pool->is_off && pool->held + bytes <= pool->most_held && put(&pool->shelves[highest_bit(bytes)], block, bytes)) {
+    if (!pool->is_off && pool->held + bytes <= pool->most_held &&
+        put(&pool->shelves[highest_bit(bytes)], block, bytes)) {
         pool->held += bytes;
         return;
     }

@@ -71,17 +71,19 @@ template <class Map, vn_dtype FROM, vn_dtype LANE> struct reduce {
     using terms_pack = pack<stored<FROM>, PACK>;
 
     VN_FORMULA bool is_dense(const arguments &a, const leaf &l) {
-        return PACK > 1 && l.count == VN_LEAF && !a.across && !a.joins_leaves && a.terms.rank == 1 &&
-               a.terms.axes[0].strides[0] == SIZE && (uintptr_t)l.from % sizeof(terms_pack) == 0;
+        return PACK > 1 && l.count == VN_LEAF && !a.across && !a.joins_leaves &&
+               a.terms.rank == 1 && a.terms.axes[0].strides[0] == SIZE &&
+               (uint64_t)l.from % sizeof(terms_pack) == 0;
     }
 
     VN_FORMULA value from_lane_above(value x, int distance) {
-        using carried = word<sizeof x < 4 ? 4 : sizeof x>;
-        return same_bits<value>((word<sizeof x>)__shfl_down_sync(~0U, (carried)same_bits<word<sizeof x>>(x), distance));
+        using carried = word < sizeof x<4 ? 4 : sizeof x>;
+        return same_bits<value>(
+            (word<sizeof x>)__shfl_down_sync(~0U, (carried)same_bits<word<sizeof x>>(x), distance));
     }
 
-    /* The same tree: the high bits of a slot number its lane's packs, the middle ones the lanes, and
-     * the low ones the terms of a pack. The result is lane 0's. */
+    /* The same tree: the high bits of a slot number its lane's packs, the middle ones the lanes,
+     * and the low ones the terms of a pack. The result is lane 0's. */
     VN_FORMULA value reduce_dense(const leaf &l, int lane) {
         constexpr int PACKS = VN_LANE_TERMS / PACK;
         using loaded = packed<stored<FROM>, PACK>;

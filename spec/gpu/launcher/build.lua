@@ -13,9 +13,13 @@ local function run(...)
   if not ok then error(output, 0) end
 end
 
-run(toolchain.headers(shared.toolkit "include/cuda_runtime.h"), toolchain.COMPILE, {
-  "-E", "-fPIC", "-fno-exceptions", "-MD", "-MT", object, "-MF", object .. ".d", "-o", text, source,
-  "-I" .. root .. "/gpu", "-I" .. root .. "/core", "-I" .. root .. "/core/include", "-I" .. root .. "/spec/gpu/launcher",
-})
+local FLAGS = Compiler.join(toolchain.COMPILE, { "-std=gnu++17", "-fPIC", "-fvisibility=hidden", "-fno-exceptions" })
+local folders = {}
+for i, folder in ipairs { "gpu", "core", "core/include", "spec/gpu/launcher" } do
+  folders[i] = ("-I%s/%s"):format(root, folder)
+end
+
+run(toolchain.headers(shared.toolkit "include/cuda_runtime.h"), FLAGS, folders,
+  { "-E", "-MD", "-MT", object, "-MF", object .. ".d", "-o", text, "-x", "c++", source })
 assert(utils.writefile(text, translate(assert(utils.readfile(text)), {})))
-run({ "-c", "-std=gnu++17", "-fPIC", "-fvisibility=hidden", "-fno-exceptions", "-g1", "-o", object, text }, toolchain.COMPILE)
+run(FLAGS, { "-g1", "-c", "-o", object, text })

@@ -45,7 +45,8 @@ static bool compile_batch(const vn_variant_text *kernels, int count, bool makes_
 
 static bool compile_all(const vn_variant_text *kernels, int count, bool makes_code) {
     for (int first = 0, end = 0; first < count; first = end) {
-        while (end < count && end - first < BATCH && strcmp(kernels[end].header, kernels[first].header) == 0) {
+        while (end < count && end - first < BATCH &&
+               strcmp(kernels[end].header, kernels[first].header) == 0) {
             end++;
         }
         if (!compile_batch(kernels + first, end - first, makes_code)) return false;
@@ -67,7 +68,8 @@ static bool cache_all(const vn_variant_text *kernels, int count) {
     for (int i = 0; i < count; i++) {
         vn_image image;
         vn_error err;
-        const bool sound = vn_cached_image(&kernels[i], architecture(), false, &image, &err) == VN_OK;
+        const bool sound =
+            vn_cached_image(&kernels[i], architecture(), false, &image, &err) == VN_OK;
         free(image.bytes);
         if (!sound) return fprintf(stderr, "%s: %s\n", kernels[i].name, err.message), false;
     }

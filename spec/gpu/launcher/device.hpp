@@ -10,7 +10,8 @@
         stage_with(name, arguments);                                                               \
     }
 
-template <class Arguments> static void stage_with(void (*kernel)(Arguments), const void *arguments) {
+template <class Arguments>
+static void stage_with(void (*kernel)(Arguments), const void *arguments) {
     static_assert(sizeof(Arguments) <= 4096, "the limit on a kernel's parameters");
     kernel(*(const Arguments *)arguments);
 }

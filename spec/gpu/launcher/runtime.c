@@ -107,10 +107,16 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total) {
 
 static void *reserve(size_t bytes) {
     void *start = NULL;
-    if (bytes < SPARSE_BYTES) return SIMULATED(cudaMalloc)(&start, bytes) == cudaSuccess ? start : NULL;
-    start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (bytes < SPARSE_BYTES)
+        return SIMULATED(cudaMalloc)(&start, bytes) == cudaSuccess ? start : NULL;
+    start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                 -1, 0);
     if (start == MAP_FAILED) return NULL;
-    vns_add_array(&(vns_array){.id = VNS_NO_ARRAY, .name = "a huge block", .start = start, .size = bytes, .is_unwatched = true});
+    vns_add_array(&(vns_array){.id = VNS_NO_ARRAY,
+                               .name = "a huge block",
+                               .start = start,
+                               .size = bytes,
+                               .is_unwatched = true});
     return start;
 }
 

@@ -71,7 +71,9 @@ void vns_add_array(const vns_array *array) {
                                 .size = array->size,
                                 .element_size = array->element_size,
                                 .readable_after = array->readable_after,
-                                .space = array->is_host ? VNS_PAGEABLE : array->is_unwatched ? VNS_UNWATCHED : VNS_GLOBAL,
+                                .space = array->is_host        ? VNS_PAGEABLE
+                                         : array->is_unwatched ? VNS_UNWATCHED
+                                                               : VNS_GLOBAL,
                                 .is_read_only = array->is_read_only || array->is_unwatched,
                                 .array = array->id,
                                 .name = array->name});
