@@ -4,8 +4,10 @@
 #ifndef VN_GPU_KERNELS_LINES_CUH
 #define VN_GPU_KERNELS_LINES_CUH
 
-#include "formulas/product.h"
 #include "kernels/base.cuh"
+
+/* It needs what the header above defines. */
+#include "formulas/product.h"
 
 namespace {
 

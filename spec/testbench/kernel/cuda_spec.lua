@@ -43,23 +43,12 @@ local samples = dofile(HERE .. "/cuda/samples.lua")
 
 describe("the simulator", function()
   for _, sample in ipairs(samples.SOUND) do
-    it("gets the right answers from " .. sample.file, function()
-      local family <close> = samples.build(sample, "simulator")
-      assert.equal(sample.count, #family.functions)
-      for _, kernel in ipairs(family.functions) do
-        for _, x in ipairs(sample.inputs) do
-          local report = vn.compare(sample.expect(x), kernel(x), { atol = 0 })
-          assert.is_true(report.ok, ("%s: %s"):format(kernel.name, report))
-        end
-      end
-    end)
+    it("gets the right answers from " .. sample.file, function() samples.assert_sound(sample, "simulator") end)
   end
 
   describe("reports", function()
-    local kernels = {}
-    setup(function()
-      for _, kernel in ipairs(samples.build(samples.FAULTY, "simulator").functions) do kernels[kernel.name] = kernel end
-    end)
+    local kernels
+    setup(function() kernels = samples.by_name(samples.build(samples.FAULTY, "simulator")) end)
 
     for _, fault in ipairs(samples.faults()) do
       it(("%s as %s"):format(fault.name, fault.kind), function()

@@ -1,4 +1,5 @@
 /* Sound ways to set y to the square of the row-major n x n matrix x. n is a multiple of 16. */
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -79,4 +80,28 @@ SAMPLE(square_by_vectors) {
     for (int i = 0; i < n; i++) {
         cublasSgemv(handle(), CUBLAS_OP_T, n, n, &one, x, n, x + i, n, &zero, y + i, n);
     }
+}
+
+/* The bias of 0 is there to be read. */
+SAMPLE(square_by_lt_in_rows) {
+    const cublasLtOrder_t order = CUBLASLT_ORDER_ROW;
+    const cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_BIAS;
+    const cublasOperation_t transposed = CUBLAS_OP_T;
+    Scratch<float> bias(n);
+    cublasLtMatmulDesc_t how;
+    cublasLtMatrixLayout_t rows, columns;
+    cublasLtMatmulDescCreate(&how, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+    cublasLtMatmulDescSetAttribute(how, CUBLASLT_MATMUL_DESC_TRANSA, &transposed,
+                                   sizeof transposed);
+    cublasLtMatmulDescSetAttribute(how, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue);
+    cublasLtMatmulDescSetAttribute(how, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias.at,
+                                   sizeof bias.at);
+    cublasLtMatrixLayoutCreate(&rows, CUDA_R_32F, n, n, n);
+    cublasLtMatrixLayoutCreate(&columns, CUDA_R_32F, n, n, n);
+    cublasLtMatrixLayoutSetAttribute(rows, CUBLASLT_MATRIX_LAYOUT_ORDER, &order, sizeof order);
+    cublasLtMatmul((cublasLtHandle_t)handle(), how, &one, x, rows, x, columns, &zero, y, columns, y,
+                   columns, nullptr, nullptr, 0, nullptr);
+    cublasLtMatrixLayoutDestroy(rows);
+    cublasLtMatrixLayoutDestroy(columns);
+    cublasLtMatmulDescDestroy(how);
 }

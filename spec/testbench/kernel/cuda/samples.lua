@@ -21,7 +21,7 @@ samples.SOUND = {
     inputs = { numbers(1), numbers(300), numbers(5000) }, expect = function(x) return vn.cumulative_sum(x, 1) end },
   { file = "products.cu",
     signature = "void square_*(const float x[n][n] aligned(32), float y[n][n] aligned(32), int n)",
-    count = 6, inputs = { numbers(16, 16), numbers(48, 48) }, expect = function(x) return vn.matmul(x, x) end },
+    count = 7, inputs = { numbers(16, 16), numbers(48, 48) }, expect = function(x) return vn.matmul(x, x) end },
   { file = "intrinsics.cu", signature = "void intrinsic*(const float x[n], float y[1], int n)", count = 1,
     inputs = { vn.ones({ 1 }, "float32") }, expect = function() return vn.zeros({ 1 }, "float32") end },
 }
@@ -32,8 +32,26 @@ samples.FAULTY = {
 
 function samples.build(sample, device)
   return vn.kernel {
-    source = HERE .. "/" .. sample.file, signature = sample.signature, links = { "cublas" }, device = device,
+    source = HERE .. "/" .. sample.file, signature = sample.signature, device = device,
+    links = { "cublas", "cublasLt" },
   }
+end
+
+function samples.by_name(family)
+  local kernels = {}
+  for _, kernel in ipairs(family.functions) do kernels[kernel.name] = kernel end
+  return kernels
+end
+
+function samples.assert_sound(sample, device)
+  local family <close> = samples.build(sample, device)
+  assert(#family.functions == sample.count, "some samples were left out")
+  for _, kernel in ipairs(family.functions) do
+    for _, x in ipairs(sample.inputs) do
+      local report = vn.compare(sample.expect(x), kernel(x), { atol = 0 })
+      assert(report.ok, ("%s: %s"):format(kernel.name, report))
+    end
+  end
 end
 
 ---What the comments of faults.cu say of each sample: its name, its kind, and words of its report.

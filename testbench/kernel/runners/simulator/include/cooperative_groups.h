@@ -119,7 +119,6 @@ inline coalesced_group tiled_partition(const thread_group &parent, unsigned size
 }
 
 template <unsigned SIZE, class Parent = void> struct thread_block_tile : coalesced_group {
-    static_assert(SIZE <= warpSize, "a tile of more than 32 threads is not simulated");
     explicit thread_block_tile(const coalesced_group &tile) : coalesced_group(tile) {}
     template <class Other>
     thread_block_tile(const thread_block_tile<SIZE, Other> &tile) : coalesced_group(tile) {}
@@ -129,6 +128,10 @@ template <unsigned SIZE, class Parent = void> struct thread_block_tile : coalesc
 };
 
 inline thread_block this_thread_block() { return {}; }
+template <unsigned THREADS = 1024> struct block_tile_memory {};
+template <unsigned THREADS> thread_block this_thread_block(block_tile_memory<THREADS> &) {
+    return {};
+}
 inline grid_group this_grid() { return {}; }
 inline coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 inline thread_block_tile<1> this_thread() {

@@ -4,34 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "state.h"
-
-#pragma GCC visibility push(default)
-#include <cublas_v2.h>
-#pragma GCC visibility pop
+#include "blas.h"
 
 __extension__ typedef _Float16 half;
-
-struct cublasContext {
-    cudaStream_t stream;
-    cublasMath_t math;
-    cublasPointerMode_t pointers;
-};
-
-/* Column-major. With `is_list`, the matrices of a batch are where that array of pointers says. */
-typedef struct matrix {
-    const void *start;
-    cudaDataType type;
-    int64_t leading, stride;
-    bool is_transposed, is_list;
-} matrix;
-
-typedef struct product {
-    int m, n, k, batch;
-    const void *alpha, *beta;
-    matrix a, b, c;
-    cublasComputeType_t compute;
-} product;
 
 static size_t size_of(cudaDataType type, uintptr_t place) {
     switch (type) {
@@ -78,7 +53,7 @@ static void store(void *start, int64_t at, cudaDataType type, double x) {
     }
 }
 
-static cudaDataType type_of_sums(cublasComputeType_t compute) {
+cudaDataType vns_type_of_sums(cublasComputeType_t compute) {
     switch (compute) {
     case CUBLAS_COMPUTE_16F:
     case CUBLAS_COMPUTE_16F_PEDANTIC: return CUDA_R_16F;
@@ -138,21 +113,37 @@ static double dot(const double *a, const double *b, int count, cudaDataType type
     return sum;
 }
 
+static int64_t position(const matrix *x, int64_t row, int64_t column) {
+    return x->is_transposed ? row * x->leading + column : column * x->leading + row;
+}
+
+static void *use_whole(const product *p, const matrix *x, int index, bool writes, uintptr_t place) {
+    return use(x, index, x->is_transposed ? p->n : p->m, x->is_transposed ? p->m : p->n, writes,
+               place);
+}
+
+/* cuBLASLt documents the approximation by tanh. */
+static double gelu(double x) {
+    return x / 2 * (1 + tanh(M_2_SQRTPI * M_SQRT1_2 * (x + 0.044715 * x * x * x)));
+}
+
 static void multiply_one(const product *p, int index, double alpha, double beta, uintptr_t place) {
     const bool has_terms = alpha != 0 && p->k > 0;
     double *a = has_terms ? gather(p, &p->a, index, p->m, p->a.is_transposed, place) : NULL;
     double *b = has_terms ? gather(p, &p->b, index, p->n, !p->b.is_transposed, place) : NULL;
-    if (beta != 0) use(&p->c, index, p->m, p->n, false, place);
-    void *c = use(&p->c, index, p->m, p->n, true, place);
+    const void *c = beta != 0 ? use_whole(p, &p->c, index, false, place) : NULL;
+    const void *bias = p->bias.start ? use(&p->bias, 0, p->m, 1, false, place) : NULL;
+    void *d = use_whole(p, &p->d, index, true, place);
     for (int64_t column = 0; column < p->n; column++) {
         for (int64_t row = 0; row < p->m; row++) {
-            const int64_t at = column * p->c.leading + row;
-            double sum = beta == 0 ? 0 : beta * load(c, at, p->c.type);
+            double sum = c ? beta * load(c, position(&p->c, row, column), p->c.type) : 0;
             if (has_terms) {
-                sum +=
-                    alpha * dot(a + row * p->k, b + column * p->k, p->k, type_of_sums(p->compute));
+                sum += alpha *
+                       dot(a + row * p->k, b + column * p->k, p->k, vns_type_of_sums(p->compute));
             }
-            store(c, at, p->c.type, sum);
+            if (bias) sum += load(bias, row, p->bias.type);
+            sum = p->has_gelu ? gelu(sum) : p->has_relu && sum < 0 ? 0 : sum;
+            store(d, position(&p->d, row, column), p->d.type, sum);
         }
     }
     free(a), free(b);
@@ -178,20 +169,21 @@ static void require_leading(const char *name, int64_t leading, int rows, uintptr
               name, (long long)leading, rows);
 }
 
-static cublasStatus_t multiply(cublasHandle_t handle, product p, uintptr_t place) {
+cublasStatus_t vns_multiply(cublasHandle_t handle, product p, uintptr_t place) {
     if (!handle) vns_fault("crash", "the call at %s has no cuBLAS handle", vns_line(place));
     if (p.m < 0 || p.n < 0 || p.k < 0 || p.batch < 0) {
         vns_fault("invalid launch", "cuBLAS refuses a negative size at %s", vns_line(place));
     }
     require_leading("lda", p.a.leading, p.a.is_transposed ? p.k : p.m, place);
     require_leading("ldb", p.b.leading, p.b.is_transposed ? p.n : p.k, place);
-    require_leading("ldc", p.c.leading, p.m, place);
+    require_leading("ldc", p.c.leading, p.c.is_transposed ? p.n : p.m, place);
+    if (!p.d.start) p.d = p.c;
     if (p.compute == CUBLAS_COMPUTE_32F && handle->math == CUBLAS_TF32_TENSOR_OP_MATH) {
         p.compute = CUBLAS_COMPUTE_32F_FAST_TF32;
     }
     vns_begin_operation(handle->stream, place);
-    const double alpha = scalar(handle, p.alpha, type_of_sums(p.compute), place);
-    const double beta = scalar(handle, p.beta, type_of_sums(p.compute), place);
+    const double alpha = scalar(handle, p.alpha, vns_type_of_sums(p.compute), place);
+    const double beta = scalar(handle, p.beta, vns_type_of_sums(p.compute), place);
     for (int i = 0; p.m > 0 && p.n > 0 && i < p.batch; i++) multiply_one(&p, i, alpha, beta, place);
     vns_end_operation();
     return CUBLAS_STATUS_SUCCESS;
@@ -206,23 +198,23 @@ static cublasStatus_t multiply_vector(cublasHandle_t handle, product p, uintptr_
     const int rows = a.is_transposed ? p.n : p.m, columns = a.is_transposed ? p.m : p.n;
     p.m = columns > 0, p.n = rows, p.k = columns;
     p.a = p.b, p.b = a, p.b.is_transposed = !a.is_transposed;
-    return multiply(handle, p, place);
+    return vns_multiply(handle, p, place);
 }
 
 #define HEAD cublasHandle_t handle, cublasOperation_t ta, cublasOperation_t tb, int m, int n, int k
 #define MULTIPLY(batch, compute, type_a, type_b, type_c, sa, sb, sc, is_list)                      \
-    return multiply(handle,                                                                        \
-                    (product){m,                                                                   \
-                              n,                                                                   \
-                              k,                                                                   \
-                              batch,                                                               \
-                              alpha,                                                               \
-                              beta,                                                                \
-                              {a, type_a, lda, sa, ta != CUBLAS_OP_N, is_list},                    \
-                              {b, type_b, ldb, sb, tb != CUBLAS_OP_N, is_list},                    \
-                              {c, type_c, ldc, sc, false, is_list},                                \
-                              compute},                                                            \
-                    VNS_CALLER)
+    return vns_multiply(handle,                                                                    \
+                        (product){m,                                                               \
+                                  n,                                                               \
+                                  k,                                                               \
+                                  batch,                                                           \
+                                  alpha,                                                           \
+                                  beta,                                                            \
+                                  {a, type_a, lda, sa, ta != CUBLAS_OP_N, is_list},                \
+                                  {b, type_b, ldb, sb, tb != CUBLAS_OP_N, is_list},                \
+                                  {c, type_c, ldc, sc, false, is_list},                            \
+                                  compute},                                                        \
+                        VNS_CALLER)
 
 #define TYPED(T, gemm, batched, strided, type, compute)                                            \
     VNS_CALL cublasStatus_t gemm(HEAD, const T *alpha, const T *a, int lda, const T *b, int ldb,   \
