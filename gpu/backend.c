@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "gpu.h"
 #include "tensor/plugin.h"
@@ -143,14 +142,10 @@ static vn_status do_trim(vn_scratch *s, const request *r, vn_error *err) {
     return vn_gpu_trim(s->gpu, err);
 }
 
-/* A child, such as a kernel's worker or a benchmark's peer, may need what the pool holds. The
- * driver itself may fork while we hold the lock, and a child of ours cannot use our contexts. An
- * error that sticks is reported by the next op. */
-static pid_t owner;
-
-static void trim_before_fork(void) {
+/* An error that sticks is reported by the next op. */
+static void trim(void) {
     vn_error ignored;
-    if (getpid() != owner || pthread_mutex_trylock(&lock) != 0) return;
+    pthread_mutex_lock(&lock);
     for (int i = 0; i < gpu_count; i++) {
         if (gpus[i].is_used && attempt(&gpus[i], do_trim, NULL, &ignored) != VN_OK) break;
     }
@@ -214,8 +209,6 @@ vn_status vn_plugin_open(const char *version, vn_plugin *out, vn_error *err) {
     if (!gpus) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for the list of GPUs");
     for (int i = 0; i < count; i++) VN_TRY(describe_gpu(&gpus[i], i, err));
     gpu_count = count;
-    owner = getpid();
-    pthread_atfork(trim_before_fork, NULL, NULL);
-    *out = (vn_plugin){count, device_at, synchronize};
+    *out = (vn_plugin){count, device_at, synchronize, trim};
     return VN_OK;
 }

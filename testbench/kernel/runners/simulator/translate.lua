@@ -12,6 +12,8 @@ local tokens = require "vernier.kernel.runners.simulator.tokens"
 ---@field refusals string[] "file:line: why", for each number of vns::not_simulated
 
 local MARKED = "__attribute__((aligned(65536), used))"
+-- -ftrivial-auto-var-init also clears padding, and gcc before 12.5 clears the wrong bytes in arrays of padded structs.
+local UNPATTERNED = "__attribute__((uninitialized))"
 local ATTRIBUTES = { __attribute__ = true, alignas = true, decltype = true, __launch_bounds__ = true }
 
 ---@param text string
@@ -149,8 +151,9 @@ RULES["{"] = function(t, at)
   while first > 1 and list[first].text ~= "namespace" and list[first].text:find "^[%w_:]+$" do first = first - 1 end
   t.scopes[#t.scopes + 1] = tokens.are(list, first, "namespace") or tokens.are(list, at - 2, "extern", '"C"')
   if t.is_kernel then
-    t.endings[tokens.closing(list, at)] = ("; vns_reach_end(); }, %s); }"):format(t.bounds or 0)
-    list[at].text = "{ ::vns::stage(__func__, [=]() mutable -> void {"
+    t.endings[tokens.closing(list, at)] = ("; vns_reach_end(); }; ::vns::stage(__func__, vns_body, %s); }"):format(
+      t.bounds or 0)
+    list[at].text = "{ " .. UNPATTERNED .. " auto vns_body = [=]() mutable -> void {"
   end
   t.is_kernel, t.bounds = nil, nil
 end

@@ -205,55 +205,61 @@ void vns_land_copy(uintptr_t address, size_t size, vns_stamp at) {
     }
 }
 
-/* The usual cases are settled here: the thread's own variables, inputs, and a cell that nobody else
- * has touched since the last barrier, or that others have only read. */
-static inline __attribute__((always_inline)) void hook(void *pointer, size_t size,
-                                                       vns_access access, uintptr_t place) {
-    const uintptr_t address = (uintptr_t)pointer;
-    if (address - vns.stack < vns.stack_size) return;
+static __attribute__((noinline)) void hook_slowly(uintptr_t address, size_t size, vns_access access,
+                                                  uintptr_t place) {
     const vns_window *window = vns_window_slot(address);
-    vns_thread *thread = vns.thread;
-    if (thread && address >= window->start && address + size <= window->end &&
-        address % size == 0) {
-        if (!window->cells && access == VNS_READ) return;
-        if (window->cells && (size_t)1 << window->shift == size) {
-            vns_cell *cell = &window->cells[(address - window->origin) / size];
-            const vns_stamp floor = window->is_shared ? vns.block->floor : vns.floor;
-            const vns_stamp born = window->is_shared ? vns.block->born : 1;
-            const vns_record newest = cell->newest, record = vns_record_now(place, access);
-            const bool is_settled = cell->write.at < floor || cell->write.at == vns.now;
-            const bool is_alone =
-                (newest.at < floor || newest.at == vns.now) && cell->farthest.at < floor;
-            if (access == VNS_WRITE && is_settled && is_alone) {
-                cell->write = record;
-                thread->has_fresh_fence = false;
-                return;
-            }
-            if (access == VNS_READ && is_settled && cell->write.at >= born) {
-                if (is_alone) {
-                    cell->newest = record;
-                    return;
-                }
-                /* Readers from two warps of the block conflict with any writer in it. */
-                if (window->is_shared && cell->farthest.at >= floor && !vns.block->has_facts &&
-                    vns_access_of(newest) == VNS_READ &&
-                    vns_access_of(cell->farthest) == VNS_READ &&
-                    (vns_owner(newest.at) ^ vns_owner(cell->farthest.at)) >= VNS_WARP &&
-                    !vns.block->has_swaps) {
-                    return;
-                }
-            }
-        }
-        if (window->cells && address % size == 0) {
-            if (access == VNS_WRITE) thread->has_fresh_fence = false;
-            vns_record_range(window->region, address, size, vns_record_now(place, access),
-                             VNS_MAY_REPEAT);
-            return;
-        }
+    if (vns.thread && window->cells && address % size == 0 && address >= window->start &&
+        address + size <= window->end) {
+        if (access == VNS_WRITE) vns.thread->has_fresh_fence = false;
+        vns_record_range(window->region, address, size, vns_record_now(place, access), VNS_MAY_REPEAT);
+        return;
     }
     /* gcc also calls the 16-byte hooks for a pair of 8-byte fields. */
-    if (thread) vns_require_alignment(address, size < 8 ? size : 8, place);
+    if (vns.thread) vns_require_alignment(address, size < 8 ? size : 8, place);
     vns_check_access(address, size, access, place, VNS_MAY_REPEAT);
+}
+
+static inline bool is_own(vns_stamp at) {
+    return at - vns.launch <= vns.now - vns.launch && vns_owner(at) == vns_owner(vns.now);
+}
+
+/* Whether any write that races with the running thread's read of shared memory also races with one
+ * of the two reads that the cell has: they are of two warps, or of two lanes of its own. */
+static inline bool has_enough_readers(const vns_cell *cell) {
+    const vns_block *block = vns.block;
+    if (cell->farthest.at < block->floor || block->has_facts || block->has_swaps ||
+        vns_access_of(cell->newest) != VNS_READ || vns_access_of(cell->farthest) != VNS_READ) {
+        return false;
+    }
+    const uint32_t newest = vns_owner(cell->newest.at);
+    if ((newest ^ vns_owner(cell->farthest.at)) >= VNS_WARP) return true;
+    const vns_warp_clock *clock = &vns_warp_of(vns.thread->rank)->reads;
+    return (newest ^ vns_owner(vns.now)) < VNS_WARP && !clock->has_rows && cell->farthest.at >= clock->floor;
+}
+
+/* Settles the usual cases: an input, and a cell that no other thread has touched since the last
+ * barrier, or that others have only read. */
+static inline __attribute__((always_inline)) bool is_settled_quickly(uintptr_t address, size_t size, vns_access access, uintptr_t place) {
+    const vns_window *window = vns_window_slot(address);
+    if (!vns.thread || address < window->start || address + size > window->end || address % size) return false;
+    if (!window->cells) return access == VNS_READ;
+    if ((size_t)1 << window->shift != size) return false;
+    vns_cell *cell = &window->cells[(address - window->origin) / size];
+    const vns_stamp floor = window->is_shared ? vns.block->floor : vns.floor;
+    const vns_stamp born = window->is_shared ? vns.block->born : window->region->starts_unwritten;
+    if (cell->write.at >= floor && !is_own(cell->write.at)) return false;
+    if (access == VNS_READ && cell->write.at < born) return false;
+    if (cell->farthest.at >= floor) return access == VNS_READ && window->is_shared && has_enough_readers(cell);
+    if (cell->newest.at >= floor && !is_own(cell->newest.at)) return false;
+    if (access == VNS_WRITE) vns.thread->has_fresh_fence = false;
+    *(access == VNS_WRITE ? &cell->write : &cell->newest) = vns_record_now(place, access);
+    return true;
+}
+
+static inline __attribute__((always_inline)) void hook(void *pointer, size_t size, vns_access access, uintptr_t place) {
+    const uintptr_t address = (uintptr_t)pointer;
+    if (address - vns.stack < vns.stack_size || is_settled_quickly(address, size, access, place)) return;
+    hook_slowly(address, size, access, place);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the compiler names these. */
