@@ -69,6 +69,11 @@ const char *vn_device_at(int index) {
     return plugin && index <= plugin->device_count ? plugin->device_at(index - 1)->name : NULL;
 }
 
+void vn_trim_devices(void) {
+    const vn_plugin *plugin = vn_plugin_loaded();
+    if (plugin) plugin->trim();
+}
+
 /* The CPU has finished an op by the time it returns. */
 vn_status vn_synchronize(vn_error *err) {
     const vn_plugin *plugin = vn_plugin_loaded();

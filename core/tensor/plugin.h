@@ -8,6 +8,7 @@ typedef struct vn_plugin {
     int device_count; /* at least 1 */
     const vn_device *(*device_at)(int index);
     vn_status (*synchronize)(vn_error *err);
+    void (*trim)(void);
 } vn_plugin;
 
 /* The type of `vn_plugin_open`, the one symbol that the plugin exports. It is called once. */

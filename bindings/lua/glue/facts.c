@@ -85,6 +85,12 @@ static int devices(lua_State *L) {
     return 1;
 }
 
+static int trim_devices(lua_State *L) {
+    (void)L;
+    vn_trim_devices();
+    return 0;
+}
+
 static int synchronize(lua_State *L) {
     vnl_check_count(L, 0);
     VNL_RUN(L, vn_synchronize(&err));
@@ -127,7 +133,8 @@ void vnl_open_facts(lua_State *L) {
         {"clock", clock_seconds},     {NULL, NULL},
     };
     vnl_register(L, VNL_PUBLIC, functions);
-    vnl_register(L, VNL_INTERNAL, (luaL_Reg[]){{"runtime", runtime}, {0}});
+    vnl_register(L, VNL_INTERNAL,
+                 (luaL_Reg[]){{"runtime", runtime}, {"trim_devices", trim_devices}, {0}});
     lua_pushstring(L, describe_runtime(L).version);
     lua_setfield(L, VNL_PUBLIC, "version");
     push_dtypes(L);

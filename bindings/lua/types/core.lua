@@ -57,4 +57,7 @@ local core = {}
 ---@return F
 function core.entry(name, f, most) end
 
+---Gives the free memory that GPUs keep for reuse back to the driver.
+function core.trim_devices() end
+
 return core

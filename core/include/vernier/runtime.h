@@ -29,6 +29,9 @@ VN_API const char *vn_device_at(int index);
 /* Waits for the work that is queued on every device. */
 VN_API VN_CHECKED vn_status vn_synchronize(vn_error *err);
 
+/* Gives the free memory that GPUs keep for reuse back to the driver, for another process. */
+VN_API void vn_trim_devices(void);
+
 VN_API VN_CHECKED vn_status vn_set_threads(int64_t count, vn_error *err);
 
 typedef struct vn_memory_usage {

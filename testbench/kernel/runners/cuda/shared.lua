@@ -23,11 +23,11 @@ shared.OPTIONS = {
     help = "for CUDA: cuda or simulator; the GPU if there is one" },
 }
 
----The same on both devices. CUDA's tanf and powf may be 4 ULP off.
+---The same on both devices. CUDA's tanf and powf may be 4 ULP from the correctly rounded result.
 ---@param own table
 ---@return vernier.RunnerFacts
 function shared.facts(own)
-  return tablex.update({ alignment = 256, aligns_complex_whole = true, ulps = 4, limits = "cuda" }, own)
+  return tablex.update({ alignment = 256, aligns_complex_whole = true, ulps = 4.5 }, own)
 end
 
 ---@param name string

@@ -211,7 +211,8 @@ static __attribute__((noinline)) void hook_slowly(uintptr_t address, size_t size
     if (vns.thread && window->cells && address % size == 0 && address >= window->start &&
         address + size <= window->end) {
         if (access == VNS_WRITE) vns.thread->has_fresh_fence = false;
-        vns_record_range(window->region, address, size, vns_record_now(place, access), VNS_MAY_REPEAT);
+        vns_record_range(window->region, address, size, vns_record_now(place, access),
+                         VNS_MAY_REPEAT);
         return;
     }
     /* gcc also calls the 16-byte hooks for a pair of 8-byte fields. */
@@ -234,14 +235,17 @@ static inline bool has_enough_readers(const vns_cell *cell) {
     const uint32_t newest = vns_owner(cell->newest.at);
     if ((newest ^ vns_owner(cell->farthest.at)) >= VNS_WARP) return true;
     const vns_warp_clock *clock = &vns_warp_of(vns.thread->rank)->reads;
-    return (newest ^ vns_owner(vns.now)) < VNS_WARP && !clock->has_rows && cell->farthest.at >= clock->floor;
+    return (newest ^ vns_owner(vns.now)) < VNS_WARP && !clock->has_rows &&
+           cell->farthest.at >= clock->floor;
 }
 
 /* Settles the usual cases: an input, and a cell that no other thread has touched since the last
  * barrier, or that others have only read. */
-static inline __attribute__((always_inline)) bool is_settled_quickly(uintptr_t address, size_t size, vns_access access, uintptr_t place) {
+static inline __attribute__((always_inline)) bool
+is_settled_quickly(uintptr_t address, size_t size, vns_access access, uintptr_t place) {
     const vns_window *window = vns_window_slot(address);
-    if (!vns.thread || address < window->start || address + size > window->end || address % size) return false;
+    if (!vns.thread || address < window->start || address + size > window->end || address % size)
+        return false;
     if (!window->cells) return access == VNS_READ;
     if ((size_t)1 << window->shift != size) return false;
     vns_cell *cell = &window->cells[(address - window->origin) / size];
@@ -249,16 +253,19 @@ static inline __attribute__((always_inline)) bool is_settled_quickly(uintptr_t a
     const vns_stamp born = window->is_shared ? vns.block->born : window->region->starts_unwritten;
     if (cell->write.at >= floor && !is_own(cell->write.at)) return false;
     if (access == VNS_READ && cell->write.at < born) return false;
-    if (cell->farthest.at >= floor) return access == VNS_READ && window->is_shared && has_enough_readers(cell);
+    if (cell->farthest.at >= floor)
+        return access == VNS_READ && window->is_shared && has_enough_readers(cell);
     if (cell->newest.at >= floor && !is_own(cell->newest.at)) return false;
     if (access == VNS_WRITE) vns.thread->has_fresh_fence = false;
     *(access == VNS_WRITE ? &cell->write : &cell->newest) = vns_record_now(place, access);
     return true;
 }
 
-static inline __attribute__((always_inline)) void hook(void *pointer, size_t size, vns_access access, uintptr_t place) {
+static inline __attribute__((always_inline)) void hook(void *pointer, size_t size,
+                                                       vns_access access, uintptr_t place) {
     const uintptr_t address = (uintptr_t)pointer;
-    if (address - vns.stack < vns.stack_size || is_settled_quickly(address, size, access, place)) return;
+    if (address - vns.stack < vns.stack_size || is_settled_quickly(address, size, access, place))
+        return;
     hook_slowly(address, size, access, place);
 }
 
