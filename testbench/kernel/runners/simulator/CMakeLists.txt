@@ -51,7 +51,9 @@ foreach(name block/block_exchange block/block_load block/block_radix_sort block/
   write_headers("#include <cub/cub.cuh>" cub/${name}.cuh)
 endforeach()
 set(as_on_host "#include <simulator/hide_device.h>\n#include_next <@NAME@>\n#include <simulator/show_device.h>")
-write_headers("${as_on_host}" cuComplex.h cufft.h curand.h curand_kernel.h)
+write_headers("${as_on_host}" cuComplex.h cufft.h curand.h)
+# It declares blockDim for itself, with another type.
+write_headers("#define blockDim vns_block_sides\n${as_on_host}\n#undef blockDim" curand_kernel.h)
 write_headers("#include <cuda_bf16.h>\n${as_on_host}" cublasLt.h cublas_v2.h cuda_fp4.h cuda_fp6.h
               cuda_fp8.h)
 

@@ -25,8 +25,9 @@ toolchain.COMPILE = {
 }
 
 toolchain.LINK = {
-  "-Wl,--wrap=malloc,--wrap=free,--wrap=memmove,--wrap=memset", HOME .. "/libvernier-simulator.so",
-  "-Xlinker", "-rpath=" .. HOME,
+  "-Wl,--wrap=malloc,--wrap=free,--wrap=memmove,--wrap=memset",
+  "-Wl,--wrap=_Znwm,--wrap=_Znam,--wrap=_ZdlPv,--wrap=_ZdaPv,--wrap=_ZdlPvm,--wrap=_ZdaPvm", -- new and delete
+  HOME .. "/libvernier-simulator.so", "-Xlinker", "-rpath=" .. HOME,
 }
 
 return toolchain

@@ -314,7 +314,7 @@ cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int byte, size_t width, si
     return fill(to, byte, (rectangle){width, height, pitch}, stream, VNS_CALLER);
 }
 
-/* The program is linked so that its malloc and free come here: in a kernel they deal in
+/* The program is linked so that its malloc, free, new and delete come here: in a kernel they deal in
  * device memory. NOLINTBEGIN(bugprone-reserved-identifier) */
 VNS_CALL void *__wrap_malloc(size_t size) {
     void *pointer = NULL;
@@ -331,4 +331,12 @@ VNS_CALL void __wrap_free(void *pointer) {
         free(pointer);
     }
 }
+
+#define SAME_AS(name) __attribute__((alias("__wrap_" #name), visibility("default")))
+void *__wrap__Znwm(size_t size) SAME_AS(malloc);
+void *__wrap__Znam(size_t size) SAME_AS(malloc);
+void __wrap__ZdlPv(void *pointer) SAME_AS(free);
+void __wrap__ZdaPv(void *pointer) SAME_AS(free);
+void __wrap__ZdlPvm(void *pointer) SAME_AS(free);
+void __wrap__ZdaPvm(void *pointer) SAME_AS(free);
 /* NOLINTEND(bugprone-reserved-identifier) */

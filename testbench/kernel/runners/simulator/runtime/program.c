@@ -59,7 +59,8 @@ static void add_variable(const GElf_Sym *symbol) {
     /* A static variable of a function needs no __device__ to be the device's. */
     const bool is_marked = symbol->st_value % VARIABLE_ALIGNMENT == 0;
     const bool is_guard = strncmp(name, "_ZGV", 4) == 0 || strcmp(name, "__tls_guard") == 0;
-    if (!is_marked && !is_guard && (is_shared || strncmp(name, "_ZZ", 3) != 0)) return;
+    const bool is_curands = strstr(name, "precalc_xorwow") || strstr(name, "mrg32k3a"); /* its tables */
+    if (!is_marked && !is_guard && !is_curands && (is_shared || strncmp(name, "_ZZ", 3) != 0)) return;
     const uintptr_t start = (is_shared ? shared_start : vns.code) + symbol->st_value;
     if (vns_region_at(start)) return;
     vns_add_region((vns_region){.start = start,
