@@ -168,11 +168,17 @@ static bool mark_strays(const vn_tensor *x, const vn_tensor *actual, bool *stray
     return any;
 }
 
-static bool has_known_ends(const vn_tensor *x) {
-    const vn_planes p = vn_planes_of(x, 0);
-    uint64_t any = 0;
-    for (int64_t at = 0; !p.only_values && !p.imag && at < x->size; at++) any |= p.notes[at];
-    return any & KNOWN_ENDS;
+/* Whether any real element of x's storage has one of the notes. */
+static bool has_notes(const vn_tensor *x, uint64_t notes) {
+    if (vn_holds_only_values(x) || vn_dtype_is_complex(x->dtype)) return false;
+    int64_t count = 0;
+    const vn_planes whole = vn_planes_of_storage(x, &count);
+    return vn_union_of_notes(whole.notes, count) & notes;
+}
+
+bool vn_reference_has_jumps(const vn_tensor *x) {
+    return x && x->storage && vn_tensor_home(x) == &vn_reference_device &&
+           has_notes(x, VN_NOTE_JUMPED);
 }
 
 vn_status vn_reference_strays(vn_tensor *x, vn_tensor *actual, vn_tensor **out, vn_error *err) {
@@ -184,7 +190,7 @@ vn_status vn_reference_strays(vn_tensor *x, vn_tensor *actual, vn_tensor **out, 
     vn_tensor *dense = NULL, *wide = NULL, *strays = NULL;
     VN_TRY(wide_and_dense(x, &dense, err));
     vn_status status = VN_OK;
-    if (has_known_ends(dense)) {
+    if (has_notes(dense, KNOWN_ENDS)) {
         status = wide_and_dense(actual, &wide, err);
         if (status == VN_OK)
             status = vn_tensor_new(&vn_cpu_device, VN_BOOL, &actual->shape, &strays, err);

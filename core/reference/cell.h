@@ -151,9 +151,10 @@ typedef struct vn_terms {
      * are, how much larger, and how much of their error its interval holds already. */
     double inner_count, inner_size, inner_error;
 
-    bool averages;   /* they are for a mean */
-    bool fractional; /* some term is not an exact whole number */
-    bool products;   /* the terms are, and each is rounded too */
+    bool may_fall, may_rise; /* some term may be below zero, or above it */
+    bool averages;           /* they are for a mean */
+    bool fractional;         /* some term is not an exact whole number */
+    bool products;           /* the terms are, and each is rounded too */
     bool out_of_range, has_nan, is_unconstrained, must_be_nonfinite, jumped;
 } vn_terms;
 

@@ -145,20 +145,14 @@ VN_VECTORISED static bool encode_values(const exchange *e, int64_t begin, int64_
            encode_parts(e->planes.imag + begin, count, to + vn_dtype_size(part), 2, part);
 }
 
-VN_VECTORISED static uint64_t union_of(const uint64_t *notes, int64_t count) {
-    uint64_t any = 0;
-    VN_EACH_LANE(i, count) any |= notes[i];
-    return any;
-}
-
 static int64_t download_range(const void *context, int64_t begin, int64_t end) {
     const exchange *e = context;
     const vn_dtype part = vn_dtypes[e->dtype].part;
     const bool needs_rest = vn_dtype_size(part) == sizeof(double);
     const uint64_t special = VN_NOTE_WIDE_ONLY | (needs_rest ? VN_NOTE_HAS_REST : 0);
     const bool encoded = encode_values(e, begin, end - begin);
-    if (encoded &&
-        (e->planes.only_values || !(union_of(e->planes.notes + begin, end - begin) & special)))
+    if (encoded && (e->planes.only_values ||
+                    !(vn_union_of_notes(e->planes.notes + begin, end - begin) & special)))
         return 0;
     for (int64_t at = begin; at < end; at++) {
         if (encoded && !(e->planes.notes[at] & special)) continue;

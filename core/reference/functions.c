@@ -187,6 +187,18 @@ static long double error_scale(const call *c) {
     }
 }
 
+/* The remainder has the sign of the dividend, and is smaller than the divisor. */
+static vn_cell across_fmod_jump(const call *c) {
+    const vn_cell x = c->operands[0], y = c->operands[1];
+    const long double size = fabsl(c->values[1]), most = size + vn_cell_radius(y);
+    if (!(size > vn_cell_radius(y))) return vn_cell_unconstrained(c->result);
+    vn_cell out =
+        vn_cell_between(c->result, vn_cell_low(x) < 0 ? -most : 0, vn_cell_high(x) > 0 ? most : 0);
+    out.computed = out.open_zero = true;
+    out.notes = VN_NOTE_JUMPED;
+    return out;
+}
+
 static vn_cell apply(call *c) {
     const function *f = &functions[c->map];
     bool is_unconstrained = false, computed = false, open_zero = false;
@@ -201,10 +213,12 @@ static vn_cell apply(call *c) {
     }
     c->result = evaluate(c->map, c->dtype, c->values);
     if (!vn_dtype_is_floating(c->dtype) && !is_unconstrained) return (vn_cell){c->result};
-    if (is_unconstrained || hides_a_break(c)) return vn_cell_unconstrained(c->result);
+    if (is_unconstrained) return vn_cell_unconstrained(c->result);
+    if (hides_a_break(c))
+        return c->map == VN_MAP_fmod ? across_fmod_jump(c) : vn_cell_unconstrained(c->result);
     vn_cell out = over_corners(c);
-    if (vn_cell_is_unconstrained(out) || (f->jumps && !vn_cell_is_point(out)))
-        return vn_cell_unconstrained(c->result);
+    if (vn_cell_is_unconstrained(out)) return vn_cell_unconstrained(c->result);
+    if (f->jumps) out = vn_cell_stepping(c->result, vn_cell_low(out), vn_cell_high(out));
     if (!f->is_exact && isfinite(c->result)) {
         const vn_dtype arithmetic = vn_dtype_arithmetic(c->dtype);
         const long double scale = fminl(error_scale(c), LDBL_MAX), reach = vn_cell_radius(out);

@@ -47,8 +47,9 @@ VN_VECTORISED static bool add_terms(vn_terms *terms, const vn_span *span, int64_
     const vn_span x = *span;
     const double tiny = terms->precision.tiny;
     double rising = 0, falling = 0, below = 0, above = 0, behind = 0, live = 0;
-    uint64_t any = 0, fractional = 0;
-#pragma omp simd reduction(+ : rising, falling, below, above, behind, live) reduction(| : any, fractional)
+    enum { FRACTIONAL = 1, MAY_FALL = 2, MAY_RISE = 4 };
+    uint64_t any = 0, seen = 0;
+#pragma omp simd reduction(+ : rising, falling, below, above, behind, live) reduction(| : any, seen)
     for (int64_t i = 0; i < count; i++) {
         const double v = x.value[i], down = v - x.low[i], up = x.high[i] - v;
         const double radius = vn_larger(down, up), reach = fabs(v) + radius;
@@ -62,7 +63,8 @@ VN_VECTORISED static bool add_terms(vn_terms *terms, const vn_span *span, int64_
         behind += vn_lane_terms(x.notes[i], v);
         live += is_live ? 1 : 0;
         any |= x.notes[i];
-        fractional |= vn_note_if(is_between | (v != nearbyint(v)), 1);
+        seen |= vn_note_if(is_between | (v != nearbyint(v)), FRACTIONAL) |
+                vn_note_if(x.low[i] < 0, MAY_FALL) | vn_note_if(x.high[i] > 0, MAY_RISE);
     }
     if (any & UNUSUAL || !(rising + falling <= terms->precision.largest)) return false;
     add_values(&terms->re, x.value, count, rising + falling);
@@ -74,7 +76,9 @@ VN_VECTORISED static bool add_terms(vn_terms *terms, const vn_span *span, int64_
     terms->behind += behind;
     terms->count += count;
     terms->live += (int64_t)live;
-    terms->fractional |= fractional != 0;
+    terms->fractional |= (seen & FRACTIONAL) != 0;
+    terms->may_fall |= (seen & MAY_FALL) != 0;
+    terms->may_rise |= (seen & MAY_RISE) != 0;
     terms->jumped |= (any & VN_NOTE_JUMPED) != 0;
     if (any & VN_NOTE_SUM) add_inner_terms(terms, span, count);
     return true;

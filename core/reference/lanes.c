@@ -30,7 +30,7 @@ void vn_lane_reader_open(vn_lane_reader *r, const vn_tensor *x, const vn_walk *w
     r->preparation = vn_dtype_is_floating(dtype) ? preparation : VN_AS_STORED;
     r->converts =
         x->dtype != dtype && (vn_dtype_is_floating(x->dtype) || vn_dtype_is_floating(dtype));
-    r->closes_means = false;
+    r->closing_notes = 0;
     r->repeated_count = 0;
 }
 
@@ -102,7 +102,7 @@ VN_VECTORISED static void amend_notes(const vn_planes *from, int64_t count, vn_l
     const vn_planes x = *from;
     const vn_format f = r->format;
     const uint64_t refusal = r->converts ? VN_NOTE_WIDE_ONLY : 0;
-    const uint64_t closed = r->closes_means ? VN_NOTES_OF_SUMS : 0;
+    const uint64_t closing = r->closing_notes;
     uint64_t *notes = r->room.notes;
     VN_EACH_LANE(i, count) {
         const double v = x.value[i];
@@ -110,7 +110,7 @@ VN_VECTORISED static void amend_notes(const vn_planes *from, int64_t count, vn_l
         const bool changes = (fabs(vn_lane_round(v, &f) - v) > 0) | (x.below[i] + x.above[i] > 0) |
                              ((own & (VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO)) != 0);
         notes[i] =
-            (own & ~vn_note_if(own & VN_NOTE_AVERAGE, closed)) | vn_note_if(changes, refusal);
+            (own & ~vn_note_if(own & closing, VN_NOTES_OF_SUMS)) | vn_note_if(changes, refusal);
     }
 }
 
@@ -131,7 +131,7 @@ vn_span vn_lane_reader_read(vn_lane_reader *r, int64_t position, int64_t count) 
         r->last.low = r->low;
         r->last.high = r->high;
     }
-    if (r->converts || (r->closes_means && !x.only_values)) {
+    if (r->converts || (r->closing_notes && !x.only_values)) {
         amend_notes(&x, count, r);
         r->last.notes = r->room.notes;
     }

@@ -95,9 +95,9 @@ typedef struct vn_lane_reader {
     const vn_walk *walk;
     vn_format format;
     vn_preparation preparation;
-    bool converts;     /* the tensor's dtype is not the one that is asked for */
-    bool closes_means; /* a mean is one term, whatever its own terms are */
-    vn_span last;      /* reused while one element is repeated */
+    bool converts;          /* the tensor's dtype is not the one that is asked for */
+    uint64_t closing_notes; /* a sum with one of these counts as a single term */
+    vn_span last;           /* reused while one element is repeated */
     int64_t repeated_offset, repeated_count;
     vn_block room;
     _Alignas(64) double low[VN_LANES];

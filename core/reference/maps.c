@@ -17,16 +17,19 @@ typedef struct mapping {
     atomic_bool *is_missing; /* the op has no reference */
 } mapping;
 
-/* A mean that many elements share is made once, so none of them can add its terms to their own. */
-static bool closes_means(const mapping *m, int operand) {
-    return m->task->inputs[operand]->size < m->task->output->size;
+/* The notes that make a sum count as one term. A mean that many elements share is made once, so
+ * none of them adds its terms to their own. A sample, which stands for likely code, takes any
+ * shared sum so. */
+static uint32_t closing_notes(const mapping *m, int operand) {
+    if (m->task->inputs[operand]->size == m->task->output->size) return 0;
+    return vn_model.sample ? VN_NOTE_SUM : VN_NOTE_AVERAGE;
 }
 
 static vn_cell operand_at(const mapping *m, int operand, int64_t position) {
     int64_t run = 0;
     vn_cell x =
         vn_planes_load(&m->inputs[operand], vn_walk_offset(&m->walks[operand], position, &run));
-    if (x.notes & VN_NOTE_AVERAGE && closes_means(m, operand)) x.notes &= ~VN_NOTES_OF_SUMS;
+    if (x.notes & closing_notes(m, operand)) x.notes &= ~VN_NOTES_OF_SUMS;
     const vn_dtype own = m->task->inputs[operand]->dtype;
     return own == m->dtype ? x : vn_cell_convert(x, own, m->dtype, false);
 }
@@ -70,7 +73,7 @@ static int64_t map_blocks(const void *context, int64_t begin, int64_t end) {
     vn_lane_reader readers[2];
     for (int i = 0; i < arity; i++) {
         vn_lane_reader_open(&readers[i], inputs[i], &m->walks[i], m->dtype, m->preparation);
-        readers[i].closes_means = closes_means(m, i);
+        readers[i].closing_notes = closing_notes(m, i);
     }
     _Alignas(64) double low[VN_LANES], high[VN_LANES];
     vn_block spare;

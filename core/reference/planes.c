@@ -6,12 +6,26 @@ enum { SCALE_BITS = 256, SCALE_SIGN = 0x80 };
 /* Below this, the digits that follow a double's own would underflow. */
 #define LEAST_UNSCALED 0x1p-960L
 
-void vn_planes_expand(const vn_tensor *x) {
-    if (!vn_holds_only_values(x)) return;
+vn_planes vn_planes_of_storage(const vn_tensor *x, int64_t *count) {
     vn_tensor whole = {.storage = x->storage, .dtype = x->dtype};
     whole.data = x->storage->block ? x->storage->block : x->storage->inline_elements;
-    const vn_planes p = vn_planes_of(&whole, 0);
-    const size_t bytes = x->storage->bytes / vn_cell_size(x->dtype) * sizeof(double);
+    *count = (int64_t)(x->storage->bytes / vn_cell_size(x->dtype));
+    return vn_planes_of(&whole, 0);
+}
+
+VN_VECTORISED static uint64_t union_of(const uint64_t *notes, int64_t count) {
+    uint64_t any = 0;
+    for (int64_t i = 0; i < count; i++) any |= notes[i];
+    return any;
+}
+
+uint64_t vn_union_of_notes(const uint64_t *notes, int64_t count) { return union_of(notes, count); }
+
+void vn_planes_expand(const vn_tensor *x) {
+    if (!vn_holds_only_values(x)) return;
+    int64_t count = 0;
+    const vn_planes p = vn_planes_of_storage(x, &count);
+    const size_t bytes = (size_t)count * sizeof(double);
     memset(p.below, 0, bytes);
     memset(p.above, 0, bytes);
     memset(p.notes, 0, bytes);

@@ -129,6 +129,11 @@ static inline bool vn_holds_only_values(const vn_tensor *x) {
     return x->storage->holds_only_values;
 }
 
+/* The planes of all `*count` elements in x's storage. */
+vn_planes vn_planes_of_storage(const vn_tensor *x, int64_t *count);
+
+uint64_t vn_union_of_notes(const uint64_t *notes, int64_t count);
+
 /* Makes every plane of x's storage valid. */
 void vn_planes_expand(const vn_tensor *x);
 

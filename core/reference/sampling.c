@@ -189,11 +189,13 @@ VN_FLAT static int64_t settle_range(const void *context, int64_t begin, int64_t 
                 settled.value = vn_wide_of(creall(settled.value),
                                            disturbed(cimagl(x.value), error, part, &state));
         }
-        /* A reduction stays open, for the error of starting it from what is added to it later. */
+        /* A reduction stays open, for the error of starting it from what is added to it later.
+         * That fades with each op, since no kernel keeps one total through a whole network. */
         if (x.notes & VN_NOTE_REDUCED) {
             settled.notes = x.notes & VN_NOTES_OF_SUMS;
             settled.sum_size = (double)vn_wide_size(x.value);
-            settled.sum_count = s->kernel == VN_KERNEL_map ? longest_sum(s->task, at) : x.sum_count;
+            settled.sum_count =
+                s->kernel == VN_KERNEL_map ? longest_sum(s->task, at) / 2 : x.sum_count;
         }
         vn_planes_store(&out, at, settled, dtype);
     }

@@ -47,6 +47,8 @@ void vn_terms_add(vn_terms *terms, vn_cell term) {
     terms->fractional |= radius > 0 && !(term.notes & VN_NOTE_WHOLE_STEPS);
     terms->out_of_range |= !terms->products && isfinite(size) &&
                            fabsl(creall(term.value)) > p->largest && term.computed;
+    terms->may_fall |= creall(term.value) < term.below;
+    terms->may_rise |= -creall(term.value) < term.above;
     terms->behind += term.terms > size ? term.terms : (double)size;
     add_part(terms, &terms->re, creall(term.value), radius);
     if (vn_dtype_is_complex(terms->dtype)) add_part(terms, &terms->im, cimagl(term.value), 0);
@@ -84,7 +86,7 @@ static vn_cell product_of(const vn_terms *terms, const vn_cell *x, const vn_cell
 
 VN_FLAT void vn_terms_add_products(vn_terms *terms, const vn_cell *x, const vn_cell *y,
                                    int64_t count) {
-    terms->products = true;
+    terms->products = terms->may_fall = terms->may_rise = true;
     for (int64_t i = 0; i < count; i++) {
         terms->is_unconstrained |= vn_cell_radius(x[i]) + vn_cell_radius(y[i]) == INFINITY;
         terms->must_be_nonfinite |=
@@ -125,8 +127,17 @@ static vn_cell total(const vn_terms *terms, long double roundings, bool may_be_e
                      terms->behind, vn_round_up(sizes), (double)roundings};
 }
 
+/* Terms of one sign have a sum of that sign, so a root may be taken of a sum of squares. */
+static vn_cell keeping_sign(const vn_terms *terms, vn_cell sum) {
+    if (vn_dtype_is_complex(terms->dtype) || terms->inner_count > 0 || !(sum.notes & VN_NOTE_SUM))
+        return sum;
+    if (!terms->may_fall) sum.below = fminl(sum.below, fabsl(creall(sum.value)));
+    if (!terms->may_rise) sum.above = fminl(sum.above, fabsl(creall(sum.value)));
+    return sum;
+}
+
 vn_cell vn_terms_sum(const vn_terms *terms) {
-    return total(terms, (long double)terms->live + terms->inner_count, true);
+    return keeping_sign(terms, total(terms, (long double)terms->live + terms->inner_count, true));
 }
 
 /* A mean may be kept as it runs (Welford), and then rounds at every term, zero or not. */
@@ -141,5 +152,5 @@ vn_cell vn_terms_mean(const vn_terms *terms) {
     if (vn_cell_is_point(mean) || vn_cell_is_unconstrained(mean)) return mean;
     mean.below = mean.below / count + count * terms->precision.tiny;
     mean.above = mean.above / count + count * terms->precision.tiny;
-    return mean;
+    return keeping_sign(terms, mean);
 }

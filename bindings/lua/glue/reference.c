@@ -73,6 +73,11 @@ static int strays(lua_State *L) {
     return 1;
 }
 
+static int has_jumps(lua_State *L) {
+    lua_pushboolean(L, vn_reference_has_jumps(vnl_check_tensor(L, 1)));
+    return 1;
+}
+
 /* The bits of a model's `arithmetic` and `excuses`, under the words that users write. */
 static void set_model_bits(lua_State *L) {
     lua_newtable(L);
@@ -103,5 +108,6 @@ void vnl_open_reference(lua_State *L) {
                               {"bound", bound},
                               {"terms", terms},
                               {"strays", strays},
+                              {"has_jumps", has_jumps},
                               {0}});
 }

@@ -40,6 +40,7 @@
 ---@field bound fun(x: vernier.Tensor): vernier.Tensor
 ---@field terms fun(x: vernier.Tensor): vernier.Tensor
 ---@field strays fun(wide: vernier.Tensor, actual: vernier.Tensor): vernier.Tensor?
+---@field has_jumps fun(wide: vernier.Tensor): boolean
 ---@field is_on_reference fun(): boolean
 ---@field with_model fun(changes: vernier.ErrorModel, f: function, ...): ...
 ---@field arithmetic_bits table<string, integer>

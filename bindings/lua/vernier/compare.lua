@@ -3,6 +3,7 @@ local arguments = require "vernier.arguments"
 local core = require "vernier.core"
 local hint = require "vernier.hint"
 local message = require "vernier.message"
+local reference = require "vernier.reference"
 local report = require "vernier.report"
 local tolerance = require "vernier.tolerance"
 
@@ -40,7 +41,14 @@ local function resolve(expected, actual, policy)
   if not lead then lead = vn.zeros_like(actual, vn.result_type(vn.tensor(expected), actual)) end
   local context = type(policy) ~= "string" and policy ~= nil
     and { expected = expected, actual = actual, shape = lead.shape, device = lead.device }
-  return tolerance.resolve(policy, lead.dtype, context or nil)
+  local limits = tolerance.resolve(policy, lead.dtype, context or nil)
+  local closed = limits.rtol == 0 and limits.ulps == 0 and reference.close_around_jumps(limits.atol, actual)
+  if not closed then return limits end
+  local changed = { atol = closed }
+  for key, value in pairs(limits) do
+    changed[key] = changed[key] or value
+  end
+  return changed
 end
 
 ---Kept for `vn.show`, since the operands may change or be freed. With no memory for it, the report stands without.

@@ -151,6 +151,31 @@ local function evaluate(f, ...)
   return map_tensors(wide, core.adapt, true), wide
 end
 
+---The results that lie behind a jump, by their bounds.
+---@type table<vernier.Tensor, vernier.Tensor>
+local jumping = setmetatable({}, { __mode = "k" })
+
+---@param wide vernier.Tensor
+---@return vernier.Tensor
+local function bound_of(wide)
+  local bound = core.bound(wide)
+  if core.has_jumps(wide) then jumping[bound] = wide end
+  return bound
+end
+
+---A bound reaches as far to the other side of a value as to the far side of its jump. For a comparison, this closes
+---it where `actual` is on neither side.
+---@param bound any
+---@param actual any
+---@return vernier.Tensor? closed nil unless that changes a bound that the reference gave
+function reference.close_around_jumps(bound, actual)
+  local wide = jumping[bound]
+  if not wide or not vn.is_tensor(actual) or core.is_placeholder(actual) then return nil end
+  if actual.dtype ~= wide.dtype or actual.size ~= wide.size then return nil end
+  local strays = core.strays(wide, actual)
+  return strays and vn.where(strays:reshape(bound.shape), 0, bound):to(bound.device)
+end
+
 ---@param f function
 ---@param ... any
 ---@return any expected
@@ -158,7 +183,7 @@ end
 ---@return any wide
 local function derive(f, ...)
   local expected, wide = evaluate(f, ...)
-  return expected, map_tensors(wide, core.bound, false), wide
+  return expected, map_tensors(wide, bound_of, false), wide
 end
 
 ---Runs `f` in wide arithmetic, and rounds its result once. The results are on the CPU.

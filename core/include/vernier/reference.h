@@ -32,6 +32,9 @@ VN_API VN_CHECKED vn_status vn_reference_terms(vn_tensor *x, vn_tensor **out, vn
 VN_API VN_CHECKED vn_status vn_reference_strays(vn_tensor *x, vn_tensor *actual, vn_tensor **out,
                                                 vn_error *err);
 
+/* False when no element of a wide tensor lies behind a jump. */
+VN_API bool vn_reference_has_jumps(const vn_tensor *x);
+
 /* Hardware that is less exact than IEEE 754 asks. */
 enum {
     VN_ARITHMETIC_FLUSH_TO_ZERO = 1,
