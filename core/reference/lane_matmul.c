@@ -152,11 +152,12 @@ VN_VECTORISED static uint64_t finish_reals(const tile *t, int64_t row, const vn_
 
         const bool is_finite = size < INFINITY, has_nan = lines & HAS_NAN;
         const bool may_overflow = (reach + size) / 2 + radius > p.largest;
+        /* An infinity may give NaN beside a factor that may be zero, or a sum that may overflow. */
+        const bool is_doubtful = ((lines & HAS_OPEN_ZERO) != 0) | (reach > p.largest);
         const bool is_open = ((lines & VN_NOTE_UNCONSTRAINED) != 0) |
-                             (is_finite & (may_overflow | (size > p.excused)));
-        const bool has_open_infinity =
-            !is_finite & !has_nan & (((lines & HAS_OPEN_ZERO) != 0) | (reach > p.largest));
-        const bool is_rare = ((has_open_infinity | (share >= MOST_ROUNDING)) & !is_open) |
+                             (is_finite & (may_overflow | (size > p.excused))) |
+                             (is_doubtful & !is_finite & !has_nan);
+        const bool is_rare = ((share >= MOST_ROUNDING) & !is_open) |
                              ((size < VN_LANE_LEAST) & (size > 0)) |
                              (is_finite & (size > VN_LANE_MOST));
         const uint64_t of_sum =

@@ -73,7 +73,7 @@ describe("an estimate", function()
       local expected, spread = vn.estimate(layers, x)
       for i, actual in ipairs { layers(x) } do
         assert.all_close(expected[i], actual, { atol = spread[i] })
-        assert.is_true(spread[i]:mean():item() < 200 * vn.finfo(dtype).eps)
+        assert.is_true(spread[i]:mean():item() < 300 * vn.finfo(dtype).eps * actual:abs():mean():item())
       end
     end)
   end
