@@ -1,110 +1,112 @@
--- What a kernel is held to: the options of vn.check, checked and completed.
+-- What one function is held to: the options of a check, read, checked against each other and completed.
+local Worker = require "vernier.kernel.worker"
 local arguments = require "vernier.arguments"
+local copy = require "vernier.cases.copy"
 local domain = require "vernier.cases.domain"
 local dtypes = require "vernier.dtypes"
+local kinds = require "vernier.check.kinds"
+local ranges = require "vernier.check.ranges"
+local reference = require "vernier.reference"
+local script = require "vernier.check.script"
+local stringx = require "pl.stringx"
+local tablex = require "pl.tablex"
 local tolerance = require "vernier.tolerance"
-local values = require "vernier.cases.values"
+local within = require "vernier.check.within"
 
-local contract = {}
-
----@class vernier.CheckDefinition
+---@class vernier.Contract
+---@field definition vernier.CheckDefinition
 ---@field kernel vernier.Kernel
----@field reference function of the inputs, then a table of the sizes; it returns the outputs
----@field sizes? table<string, integer|table> `{low, high}`, which may add `multiple_of` or `power_of_two`
----@field values? string|table what `g:tensor` takes: for all input arrays, or by name
----@field parameters? table<string, any> a value, `{low, high}`, or a function of the sizes that gives one
----@field ulps? number the allowance of an elementary function; 2 by default
----@field policy? vernier.Policy takes the place of the derived bounds
----@field repeatable? boolean false lets sound results differ from run to run
----@field cases? integer
----@field seed? integer
----@field timeout? number seconds of processor time that one call may take
----@field replay? string
-
----@class vernier.SizeRange: vernier.Domain
----@field low integer
----@field high integer
----@field multiple_of integer
----@field power_of_two boolean
-
----@class vernier.Contract: vernier.CheckDefinition
 ---@field signature vernier.Signature
----@field ranges vernier.SizeRange[] one for each size
----@field allowed table<string, any> by input: what the user asked for
----@field reach integer the most elements of an operand
----@field cases integer
+---@field reference? function
+---@field is_reference_text boolean the reference takes one table of names, and not the inputs in order
+---@field against? vernier.Kernel
+---@field other_worker? vernier.Worker calls that function
+---@field holds? function
+---@field classify? function takes the place of classify.lua, for a build whose values are not judged
+---@field where? function
+---@field given? function
+---@field sizes vernier.KernelArgument[] those that are not strides
+---@field ranges table<string, vernier.SizeRange> by size or stride
+---@field asked table<string, any> by input: the values that the user asked for
+---@field aliases table<string, string>[] each way of sharing pointers
+---@field allow table<string, true>
+---@field within? vernier.Within
+---@field ulps? number
+---@field arithmetic? string|string[]
+---@field bound? string
+---@field policy? vernier.Policy
+---@field reach integer the most elements of an operand in an everyday case
+---@field is_of_scalars boolean it has neither sizes nor input arrays, so its parameters range over their whole types
+---@field large? boolean
+---@field cases? integer
+---@field time? number
+---@field jobs? integer
 ---@field seed integer
 ---@field timeout number
+---@field replay? string
 ---@field index_limits table<string, vernier.Side[]> an index is at most the least of these
+---@field costs vernier.Costs
+---@field permutes table<integer, true> the outputs that hold an input's elements in another order
+---@field package domains table<string, vernier.Allowed>
+local Contract = {}
+Contract.__index = Contract
 
-local OPTIONS = {
-  kernel = "any", reference = "any", sizes = "table", values = "any", parameters = "table", ulps = "number",
-  policy = "any", repeatable = "boolean", cases = "number", seed = "number", timeout = "number", replay = "string",
-}
-local CASES, TIMEOUT, REACH, LONGEST_SIDE = 1024, 2, 135000, 1 << 26
+local TIMEOUT = 2
 
----@param given table?
----@param list vernier.KernelArgument[]
----@param what string
-local function check_names(given, list, what)
-  local known = {}
-  for _, argument in ipairs(list) do
-    known[argument.name] = true
+---Options that have no effect without another, and options that another leaves without effect.
+local NEEDS = { ulps = "reference", arithmetic = "reference", bound = "reference" }
+local EXCLUDED_BY_POLICY = { "ulps", "within", "arithmetic", "bound" }
+
+---@param definition vernier.CheckDefinition
+local function check_combination(definition)
+  if not (definition.reference or definition.against or definition.holds) then
+    arguments.raise("type", "nothing says what is right: give a reference, against or holds")
   end
-  for name in pairs(given or {}) do
-    if not known[name] then
-      arguments.raise("value", "the signature has no %s named %s%s", what, tostring(name),
-        next(known) and ": it has " .. arguments.names(known) or "")
+  for field, needed in tablex.sort(NEEDS) do
+    if definition[field] and not definition[needed] then
+      arguments.raise("value", "%s is for the bounds of a %s, and there is none; use within", field, needed)
+    end
+  end
+  if definition.policy ~= nil and not (definition.reference or definition.against) then
+    arguments.raise("value", "a policy needs a reference or against to compare with; for holds, use within")
+  end
+  for _, field in ipairs(definition.policy ~= nil and EXCLUDED_BY_POLICY or {}) do
+    if definition[field] then
+      arguments.raise("value", "a policy takes the place of the derived bounds, so %s would have no effect", field)
+    end
+  end
+  for _, field in ipairs { "cases", "time", "jobs", "timeout", "ulps" } do
+    local value = definition[field]
+    if value and not (value > 0 and value < math.huge) then
+      arguments.raise("value", "%s must be positive and finite, got %s", field, value)
     end
   end
 end
 
----The value of a range that is nearest below, or its first.
----@param range vernier.SizeRange
----@param size integer
----@return integer
-function contract.fit_size(range, size)
-  size = domain.fit(range, size) --[[@as integer]]
-  while range.power_of_two and size & size - 1 ~= 0 do
-    size = size & size - 1
+---@param name any
+---@param list vernier.KernelArgument[]
+---@param what string
+---@return vernier.KernelArgument[] named one, or each field of a struct
+local function find(name, list, what)
+  local named, known = {}, {}
+  for _, argument in ipairs(list) do
+    known[argument.name] = true
+    if argument.name == name or argument.owner and argument.owner.name == name then named[#named + 1] = argument end
   end
-  return math.max(range.low, size - size % range.multiple_of)
-end
-
----@param size vernier.KernelArgument
----@param given any
----@return vernier.SizeRange
-local function size_range(size, given)
-  local name, most = "the size " .. size.name, (1 << math.min(62, dtypes.by_name[size.dtype].precision)) - 1
-  local range = domain.integers(given or { 0, math.min(most, REACH) }, name) --[[@as vernier.SizeRange]]
-  local extras = {}
-  for key, value in pairs(type(given) == "table" and given or {}) do
-    if type(key) ~= "number" then extras[key] = value end
-  end
-  arguments.options(extras, { multiple_of = "number", power_of_two = "boolean" })
-  range.multiple_of = domain.check_integer(extras.multiple_of or 1, "multiple_of")
-  range.power_of_two = extras.power_of_two == true
-  most = math.min(most, LONGEST_SIDE)
-  if range.low < 0 or range.high > most then arguments.raise("value", "%s must be from 0 to %d", name, most) end
-  if range.multiple_of < 1 then arguments.raise("value", "multiple_of must be positive") end
-  local first = range.power_of_two and 1 or range.low + -range.low % range.multiple_of
-  while first <= range.high and (first < range.low or first % range.multiple_of ~= 0) do
-    first = 2 * first
-  end
-  if first > range.high then arguments.raise("value", "no value of %s fits its range", name) end
-  range.low = first
-  return range
+  if named[1] then return named end
+  return arguments.raise("value", "the signature has no %s named %s%s", what, tostring(name),
+    next(known) and ": it has " .. arguments.names(known) or "")
 end
 
 ---Tells `{x = ...}` from `{low = 0}`.
 ---@param given any
----@param arrays vernier.KernelArgument[]
+---@param inputs vernier.KernelArgument[]
 ---@return boolean
-local function is_by_name(given, arrays)
+local function is_by_name(given, inputs)
   if type(given) ~= "table" or given[1] ~= nil then return false end
-  local is_range = { low = true, high = true, nan = true, whole = true }
-  for _, array in ipairs(arrays) do
-    is_range[array.name] = nil
+  local is_range = { low = true, high = true, nan = true, whole = true, one_of = true }
+  for _, input in ipairs(inputs) do
+    is_range[input.name] = nil
   end
   for key in pairs(given) do
     if not is_range[key] then return true end
@@ -112,92 +114,173 @@ local function is_by_name(given, arrays)
   return next(given) == nil
 end
 
+---A name outranks "*", and a struct's field outranks the struct, since both sort after it.
 ---@param self vernier.Contract
-local function gather_allowed(self)
+---@param definition vernier.CheckDefinition
+local function gather_values(self, definition)
   local arrays, parameters = {}, {}
   for _, input in ipairs(self.signature.inputs) do
     table.insert(#input.sides > 0 and arrays or parameters, input)
-  end
-  local by_name = is_by_name(self.values, arrays) and self.values --[[@as table?]]
-  check_names(by_name or nil, arrays, "input array")
-  check_names(self.parameters, parameters, "parameter")
-  for _, array in ipairs(arrays) do
-    if by_name then
-      self.allowed[array.name] = by_name[array.name]
-    elseif not array.is_index then
-      self.allowed[array.name] = self.values
+    if input.enumerators and #input.sides == 0 then
+      self.asked[input.name] = { one_of = tablex.imap(function(named) return named.value end, input.enumerators) }
+    elseif input.enumerators then
+      local values = tablex.imap(function(named) return named.value end, input.enumerators)
+      self.asked[input.name] = { math.min(table.unpack(values)), math.max(table.unpack(values)) }
+    elseif input.is_chooser then
+      self.asked[input.name] = { 0, 1 }
     end
   end
-  for name, given in pairs(self.parameters or {}) do
-    self.allowed[name] = given
+  self.is_of_scalars = #arrays == 0 and #self.signature.sizes == 0
+  local valued = self.is_of_scalars and parameters or arrays
+  local everyday = tablex.filter(valued, function(input) return not input.is_index and not input.enumerators end)
+  local values = is_by_name(definition.values, valued) and definition.values or { ["*"] = definition.values }
+  for name, given in tablex.sort(values, function(a, b) return tostring(a) < tostring(b) end) do
+    if name == "*" and #everyday == 0 then arguments.raise("value", "values are given, but there is no input array") end
+    given = ranges.read(given, "values", self.kernel)
+    if type(given) == "table" and given.one_of and not self.is_of_scalars then
+      arguments.raise("value", "the values of an array are one range or family, not a list; rework them with given")
+    end
+    for _, input in ipairs(name == "*" and everyday or find(name, valued, "input array")) do
+      self.asked[input.name] = given
+    end
+  end
+  for name, given in pairs(definition.parameters or {}) do
+    self.asked[find(name, parameters, "parameter")[1].name] = ranges.read(given, "the parameter " .. name, self.kernel)
   end
 end
 
----The values that an input may take at these sizes.
 ---@param self vernier.Contract
+---@param given table<string, any>
+local function gather_sizes(self, given)
+  for name in pairs(given) do
+    find(name, self.signature.sizes, "size")
+  end
+  for _, size in ipairs(self.signature.sizes) do
+    local range = ranges.of_size(size, ranges.read(given[size.name], "the size " .. size.name, self.kernel))
+    self.ranges[size.name] = range
+    if not size.is_stride then
+      table.insert(self.sizes, size)
+      self.reach = math.max(self.reach, range.reach)
+    end
+  end
+end
+
+---Each pair on its own, and all together if no array is named twice.
+---@param given? string|table
+---@param signature vernier.Signature
+---@return table<string, string>[]
+local function read_aliases(given, signature)
+  local items = type(given) == "string" and stringx.split(given, ",") or {}
+  for name, others in tablex.sort(type(given) == "table" and given or {}) do
+    for _, other in ipairs(type(others) == "table" and others or { others }) do
+      items[#items + 1] = ("%s=%s"):format(name, other)
+    end
+  end
+  local aliases, together, named = {}, {}, {}
+  for i, item in ipairs(items) do
+    local name, other = item:match "^%s*([%w_]+)%s*=%s*([%w_]+)%s*$"
+    if not name or name == other then arguments.raise("value", "alias takes two arrays, as in y=x, not '%s'", item) end
+    local first, second = find(name, signature.arrays, "array")[1], find(other, signature.arrays, "array")[1]
+    if first.role ~= "input" and second.role ~= "input" then
+      arguments.raise("value", "%s and %s are both written, so they cannot share a pointer", name, other)
+    end
+    if second.role ~= "input" then name, other = other, name end
+    aliases[i], together[name], named[name], named[other] = { [name] = other }, other, true, true
+  end
+  if #items > 1 and tablex.size(named) == 2 * #items then aliases[#aliases + 1] = together end
+  return aliases
+end
+
+---@param self vernier.Contract
+---@param definition vernier.CheckDefinition
+local function compile_scripts(self, definition)
+  for _, field in ipairs { "reference", "holds", "where", "given" } do
+    local text = definition[field]
+    if type(text) == "string" then self[field] = script.compile(text, "--" .. field, self.kernel, field ~= "given") end
+  end
+  self.is_reference_text = type(definition.reference) == "string"
+  if type(self.policy) == "string" and self.policy:find "^%s*{" then
+    self.policy = script.compile(self.policy --[[@as string]], "--policy", self.kernel, true) {}
+  end
+  if self.policy ~= nil and type(self.policy) ~= "function" then
+    local _ = tolerance.resolve(self.policy, self.signature.outputs[1].dtype)
+  end
+end
+
+---@param value any
+---@param name string
+function Contract.check_kernel(value, name)
+  local metatable = getmetatable(value)
+  if type(metatable) ~= "table" or metatable.__name ~= "vernier.Kernel" then
+    arguments.refuse(value, name, "what vn.kernel returns")
+  end
+end
+
+---@param given? string|vernier.Kernel
+---@param kernel vernier.Kernel
+---@return vernier.Kernel?
+local function find_other(given, kernel)
+  if given == kernel or given == kernel.name then
+    arguments.raise("value", "against names %s itself, which would always agree", kernel.name)
+  end
+  if type(given) ~= "table" then return given and kernel:sibling(given) end
+  Contract.check_kernel(given, "against")
+  local function parameters(each) return (each.signature.text:gsub("[%w_*]+%s*%(", "(", 1):gsub("%s", "")) end
+  if parameters(given) ~= parameters(kernel) then arguments.raise("value", "against has another signature") end
+  return given
+end
+
+---@param definition vernier.CheckDefinition whose fields have their declared types, and which has a seed
+---@param kernel vernier.Kernel
+---@return vernier.Contract
+function Contract.new(definition, kernel)
+  check_combination(definition)
+  local self = setmetatable(copy(definition, {
+    definition = definition, kernel = kernel, signature = kernel.signature, timeout = definition.timeout or TIMEOUT,
+    reach = ranges.REACH, sizes = {}, ranges = {}, asked = {}, domains = {}, index_limits = {}, permutes = {},
+  }), Contract)
+  for _, field in ipairs { "cases", "seed", "jobs" } do
+    self[field] = self[field] and domain.check_integer(self[field], field)
+  end
+  self.allow, self.within = kinds.read_allowed(definition.allow), within.read(definition.within)
+  self.ulps = self.ulps or kernel.facts.ulps
+  if self.arithmetic then reference.check_arithmetic(self.arithmetic) end
+  if definition.repeatable == false then self.allow.variation = true end
+  self.against = find_other(definition.against, kernel)
+  self.other_worker = self.against and Worker.new(self.against, true)
+  self.aliases = read_aliases(definition.alias, self.signature)
+  compile_scripts(self, definition)
+  gather_sizes(self, definition.sizes or {})
+  gather_values(self, definition)
+  return self
+end
+
+---An index has this dtype in Lua.
+---@param input vernier.KernelArgument
+---@return vernier.Dtype
+function Contract.dtype(input)
+  return input.is_index and "int64" or input.dtype
+end
+
+---The values that an input may take at these sizes.
 ---@param input vernier.KernelArgument
 ---@param sizes vernier.Sizes
----@return vernier.Domain? allowed nil when there is none
----@return integer[]? patterns when the user named a family
-function contract.domain(self, input, sizes)
-  local given = self.allowed[input.name]
-  local is_dependent = type(given) == "function"
-  if is_dependent then given = given(setmetatable({}, { __index = sizes })) end
-  if input.is_index and given == nil then
+---@return vernier.Allowed? allowed nil when there is none
+function Contract:domain(input, sizes)
+  local name, given = input.name, self.asked[input.name]
+  if type(given) == "function" then
+    given = given(script.strict(copy(sizes)))
+    if type(given) == "table" and #given == 2 and given[1] > given[2] then return nil end
+    return ranges.of_values(ranges.read(given, name, self.kernel), Contract.dtype(input))
+  elseif input.is_index and given == nil then
     local high = 1 << math.min(62, dtypes.by_name[input.dtype].precision)
-    for _, side in ipairs(self.index_limits[input.name]) do
+    for _, side in ipairs(self.index_limits[name] or {}) do
       high = math.min(high, side.value(sizes) or 0)
     end
     return high >= 1 and { low = 1, high = high } or nil
   end
-  if type(given) == "boolean" then given = given and 1 or 0 end
-  if type(given) == "number" then -- 0.1 stands for the float nearest to it
-    local is_floating = dtypes.is_floating(input.dtype)
-    given = is_floating and domain.fit(values.resolve("any", input.dtype), given) or given
-    given = { given, given }
-  end
-  if is_dependent and type(given) == "table" and #given == 2 and given[1] > given[2] then return nil end
-  local allowed, patterns = values.resolve(given, input.is_index and "int64" or input.dtype)
-  return allowed, type(given) == "string" and given ~= "any" and given ~= "finite" and patterns or nil
+  self.domains[name] = self.domains[name] or ranges.of_values(given, Contract.dtype(input))
+  return self.domains[name]
 end
 
----@param value number?
----@param name string
-local function check_positive(value, name)
-  if value and not (value > 0 and value < math.huge) then
-    arguments.raise("value", "%s must be positive and finite, got %s", name, value)
-  end
-end
-
----@param definition vernier.CheckDefinition
----@return vernier.Contract
-function contract.new(definition)
-  if type(definition) ~= "table" then arguments.refuse(definition, "the definition", "a table") end
-  local self = { ranges = {}, allowed = {}, index_limits = {}, reach = REACH }
-  for name, value in pairs(arguments.options(definition, OPTIONS)) do
-    self[name] = value
-  end
-  local metatable = getmetatable(self.kernel)
-  if type(metatable) ~= "table" or metatable.__name ~= "vernier.Kernel" then
-    arguments.refuse(self.kernel, "kernel", "what vn.kernel returns")
-  end
-  arguments.check_callable(self.reference, "reference")
-  check_positive(self.cases, "cases")
-  check_positive(self.timeout, "timeout")
-  check_positive(self.ulps, "ulps")
-  self.signature, self.timeout = self.kernel.signature, self.timeout or TIMEOUT
-  self.cases = domain.check_integer(self.cases or CASES, "cases")
-  self.seed = domain.check_integer(self.seed or math.random(1, 999999999), "seed")
-  if self.policy ~= nil and type(self.policy) ~= "function" then
-    local _ = tolerance.resolve(self.policy, self.signature.outputs[1].dtype)
-  end
-  check_names(self.sizes, self.signature.sizes, "size")
-  for i, size in ipairs(self.signature.sizes) do
-    self.ranges[i] = size_range(size, self.sizes and self.sizes[size.name])
-    self.reach = math.max(self.reach, self.ranges[i].high)
-  end
-  gather_allowed(self)
-  return self
-end
-
-return contract
+return Contract

@@ -1,160 +1,227 @@
--- Holds the bytes that a kernel wrote against what the reference expects.
+-- Holds the bytes that a kernel wrote against what is expected of them.
+local Mismatch = require "vernier.check.mismatch"
 local core = require "vernier.core"
 local dtypes = require "vernier.dtypes"
 local faults = require "vernier.kernel.faults"
+local holds = require "vernier.check.holds"
 local tolerance = require "vernier.tolerance"
 
 local vn = core.public
 local judge = {}
 
----@class vernier.Mismatch: vernier.Fault
----@field output? integer
----@field at? integer the element, from 0
----@field is_nan? boolean the kernel gave NaN there
----@field verdicts? fun(): vernier.Tensor whether each element of that output passed
-
+---How much of one case was judged.
 ---@class vernier.Tally
----@field judged integer[] elements, by output
+---@field is_judged table<integer, boolean> by output with elements: whether its bounds could show anything
+---@field judged integer elements
 ---@field unconstrained integer
----@field max_share number
+---@field max_share number the largest error as a share of its allowance
+---@field is_all_zero boolean nothing but zeros was expected
+---@field small_errors? vernier.ErrorSize of the elements that passed as approximate and were no news
 
-local BOUNDED = { rtol = 0, ulps = 0, nan_equal = true, check_dtype = true }
+---A zero of the wrong sign.
+---@class vernier.WrongSign
+---@field name string
+---@field text string
+---@field at integer
+
 local SAME = { rtol = 0, ulps = 0, atol = 0, nan_equal = true, check_dtype = true, signed_zero = true }
 
----@param index integer[] from 1
----@param shape integer[]
----@return integer
-local function offset_of(index, shape)
-  local at = 0
-  for axis, side in ipairs(shape) do
-    at = at * side + index[axis] - 1
-  end
-  return at
-end
-
----@param x vernier.Tensor
----@param at integer
----@return string
-local function show(x, at)
-  return core.format(x:reshape { x.size }:item(at + 1), x.dtype)
-end
-
----@param x vernier.Tensor real
----@return vernier.Tensor
-local function is_minus_zero(x)
-  return (1 / x):eq(-math.huge) & x:eq(0)
+---@param bound vernier.Tensor
+---@param signed_zero? boolean
+---@return vernier.Tolerance
+local function bounded(bound, signed_zero)
+  return { rtol = 0, ulps = 0, atol = bound, nan_equal = true, check_dtype = true, signed_zero = signed_zero }
 end
 
 ---@param mask vernier.Tensor
 ---@return integer? at its first true element, from 0
 local function find_true(mask)
-  local place = mask:tobytes():find("\1", 1, true)
-  return place and place - 1
+  local position = mask:tobytes():find("\1", 1, true)
+  return position and position - 1
 end
 
----The first zero that has the wrong sign, where the bound is +0.
+---@param x vernier.Tensor real
+---@return vernier.Tensor
+local function is_minus_zero(x)
+  return x:signbit() & x:eq(0)
+end
+
+---The sign of a zero is held where the bound is +0. An output that reorders an input may put its zeros in any order,
+---but must keep as many of each sign.
 ---@param expected vernier.Expectation
 ---@param actual vernier.Tensor
----@return integer?
-local function find_wrong_zero(expected, actual)
+---@param is_reordering boolean
+---@return integer? at
+local function find_wrong_zero(expected, actual, is_reordering)
   local value = expected.value
-  if not dtypes.is_floating(actual.dtype) then return nil end
-  local is_held = expected.bound:bitcast "int64":eq(0) & value:eq(0)
-  if not vn.any(is_held) then return nil end
-  local differs = is_minus_zero(value:real()):ne(is_minus_zero(actual:real()))
+  local is_zero = value:eq(0) & actual:eq(0)
+  if not vn.any(is_zero) then return nil end
+  local was_minus, is_minus = is_minus_zero(value:real()), is_minus_zero(actual:real())
+  local differs = was_minus:ne(is_minus)
   if dtypes.by_name[actual.dtype].kind == "complex" then
     differs = differs | is_minus_zero(value:imag()):ne(is_minus_zero(actual:imag()))
   end
-  return find_true(is_held & differs)
+  local is_lost = is_reordering and was_minus:sum():item() ~= is_minus:sum():item()
+  return find_true(is_zero & differs & (is_lost or expected.bound:bitcast "int64":eq(0)))
 end
 
----@param terms vernier.Contract
+---The derived bound, and what the user adds to it.
+---@param within vernier.Within
+---@param expected vernier.Expectation
+---@return vernier.Tensor
+local function widen_by(within, expected)
+  local size = Mismatch.finite_size(expected.value)
+  local extra = size * (within.rtol or 0) + (within.atol or 0)
+  if within.ulps and dtypes.is_floating(expected.value.dtype) then
+    extra = extra + within.ulps * Mismatch.ulp(size, expected.value.dtype)
+  end
+  if within.terms and dtypes.is_floating(expected.value.dtype) then
+    extra = extra + within.terms * Mismatch.finite_size(expected.terms())
+  end
+  return vn.where(expected.value:isfinite(), expected.bound + extra, expected.bound)
+end
+
+---What a comparison of one output came to.
+---@class vernier.Comparison
+---@field figures table
+---@field is_vacuous boolean
+---@field wrong? vernier.Tensor
+---@field allowance? vernier.Tensor
+---@field wrong_zero? integer
+---@field remark? string
+
+---@param expected vernier.Tensor
+---@param actual vernier.Tensor
+---@param limits vernier.Tolerance
+---@param each? boolean say which elements are wrong
+---@return vernier.Comparison
+local function compare(expected, actual, limits, each)
+  local figures, details, passed = core.compare(expected, actual, limits, each, true)
+  return {
+    figures = figures, is_vacuous = details.verdict == "inconclusive",
+    wrong = each and figures.mismatches > 0 and ~passed or nil,
+  }
+end
+
+---A policy judges every element, except where no value can be expected of inputs that are not ordinary.
+---@param trial vernier.Trial
 ---@param expected vernier.Expectation
 ---@param actual vernier.Tensor
----@param each? boolean
----@return table figures
----@return vernier.ComparisonDetails details
----@return vernier.Tensor passed if `each`
-local function compare(terms, expected, actual, each)
-  local value = expected.value
-  if terms.policy == nil then
-    BOUNDED.atol = expected.bound
-    local figures, details, passed = core.compare(value, actual, BOUNDED, each)
-    BOUNDED.atol = nil
-    return figures, details, passed
+---@return vernier.Comparison
+local function compare_by_policy(trial, expected, actual)
+  local value, has_floats = expected.value, false
+  for _, output in ipairs(trial.contract.signature.outputs) do
+    has_floats = has_floats or dtypes.is_floating(output.dtype)
   end
   local context = { expected = value, actual = actual, shape = actual.shape, device = "cpu" }
+  local limits = tolerance.resolve_shared(trial.contract.policy, actual.dtype, has_floats, context)
   local is_open = expected.bound:isinf()
-  local figures, details, passed = core.compare(value, vn.where(is_open, value, actual),
-    tolerance.resolve(terms.policy, actual.dtype, context), each)
-  figures.unconstrained = math.max(figures.unconstrained, is_open:sum():item())
-  return figures, details, passed
+  local open = vn.any(is_open) and (next(trial:corners()) and is_open or is_open & ~value:isfinite())
+  local result = compare(value, open and vn.where(open, value, actual) or actual, limits, true)
+  local open_count = open and open:sum():item() or 0
+  result.figures.unconstrained = result.figures.unconstrained + open_count
+  result.figures.judged = math.max(0, result.figures.judged - open_count)
+  result.is_vacuous, result.allowance = result.is_vacuous or open_count == actual.size, vn.tensor(0.0)
+  if result.wrong and not limits.nan_equal and vn.any(result.wrong & value:isnan()) then
+    result.remark = "\n  the policy has nan_equal = false, so a NaN matches nothing"
+  end
+  return result
 end
 
----@param figures table
----@param details vernier.ComparisonDetails
----@return string
-local function describe_error(figures, details)
-  local text = details.allowed > 0 and details.allowed < math.huge and (" +- %.3g"):format(details.allowed) or ""
-  if details.allowed > 0 and details.abs < math.huge then
-    text = ("%s (%.3g times the allowance)"):format(text, details.abs / details.allowed)
+---@param trial vernier.Trial
+---@param index integer of the output
+---@param actual vernier.Tensor
+---@return vernier.Comparison
+local function compare_by_bound(trial, index, actual)
+  local contract, expected = trial.contract, trial.expected[index]
+  local within, holds_signs = contract.within, not contract.allow["zero-sign"] and dtypes.is_floating(actual.dtype)
+  holds_signs = holds_signs and not (within and (within.atol or 0) > 0)
+  local strays = not within and expected.strays and expected.strays(actual)
+  local result = compare(expected.value, actual, bounded(expected.bound, holds_signs))
+  if result.figures.mismatches == 0 and not strays and not contract.permutes[index] then return result end
+  local allowance = within and widen_by(within, expected) or expected.bound
+  result = compare(expected.value, actual, bounded(allowance), true)
+  if strays then
+    allowance = vn.where(result.wrong and strays & ~result.wrong or strays, 0, allowance)
+    result.wrong = result.wrong and result.wrong | strays or strays
   end
-  if figures.mismatches > 1 then
-    text = ("%s; %d of %d elements are wrong"):format(text, figures.mismatches, figures.size)
-  end
-  if details.ulps > 4 or not details.actual.dtype:find "^float[36]" then return text end
-  return ("%s\n  hint: that is %g ULP. If another formula is meant, such as x * (1 / c) for x / c, write the reference "
-    .. "that way or give a policy"):format(text, details.ulps)
+  if result.wrong and trial:refine() then return compare_by_bound(trial, index, actual) end
+  result.allowance = allowance
+  result.wrong_zero = holds_signs and find_wrong_zero(expected, actual, contract.permutes[index] == true) or nil
+  return result
 end
 
----@param terms vernier.Contract
----@param expectations vernier.Expectation[]
+---@param trial vernier.Trial
+---@param index integer
+---@param actual vernier.Tensor
+---@param result vernier.Comparison
+---@return vernier.Mismatch
+local function new_mismatch(trial, index, actual, result)
+  local contract, expected = trial.contract, trial.expected[index]
+  return Mismatch.new {
+    name = contract.signature.outputs[index].name, dtype = actual.dtype, expected = expected.value, actual = actual,
+    allowance = result.allowance, wrong = result.wrong, get_terms = expected.terms, remark = result.remark,
+    is_strict = contract.policy ~= nil,
+    widen = contract.reference and function(kind) return trial:explained_error(kind, index, actual) end,
+  }
+end
+
+---@param trial vernier.Trial
 ---@param bytes string[]
----@return vernier.Mismatch? fault
----@return vernier.Tally tally
-function judge.values(terms, expectations, bytes)
-  local tally = { judged = {}, unconstrained = 0, max_share = 0 }
-  for i, expected in ipairs(expectations) do
-    local output, shape = terms.signature.outputs[i], expected.value.shape
-    local actual = vn.frombytes(bytes[i], output.dtype, shape)
-    local figures, details = compare(terms, expected, actual)
-    local lost_nan = figures.ok and expected.is_spoilt and find_true(expected.is_spoilt & actual:isfinite())
-    local at = not figures.ok and offset_of(figures.worst, shape) or lost_nan
-      or terms.policy == nil and find_wrong_zero(expected, actual)
-    if at then
-      local remark = lost_nan and ": it depends on a NaN, so it cannot be finite"
-        or figures.ok and ": the sign of zero is wrong" or describe_error(figures, details)
-      local text = ("%s is %s, expected %s%s"):format(faults.element(output.name, shape, at), show(actual, at),
-        show(expected.value, at), remark)
-      local is_nan = actual:reshape { actual.size }[at + 1]:isnan():item()
-      local verdicts = not figures.ok
-        and function() return (select(3, compare(terms, expected, actual, true))) end or nil
-      return { kind = "wrong value", text = text, output = i, at = at, is_nan = is_nan, verdicts = verdicts }, tally
-    end
-    tally.judged[i] = figures.size - figures.unconstrained
-    tally.unconstrained = tally.unconstrained + figures.unconstrained
-    tally.max_share = math.max(tally.max_share, figures.max_share)
+---@return vernier.Tensor[]
+function judge.tensors(trial, bytes)
+  local tensors = {}
+  for i, output in ipairs(trial.contract.signature.outputs) do
+    tensors[i] = vn.frombytes(bytes[i], output.dtype, trial.call.shapes[output.name])
   end
-  return nil, tally
+  return tensors
+end
+
+---@param trial vernier.Trial
+---@param bytes string[] of each output
+---@return vernier.Mismatch[] mismatches
+---@return vernier.WrongSign? sign
+---@return vernier.Tally tally
+function judge.outputs(trial, bytes)
+  local contract, outputs, mismatches, sign = trial.contract, judge.tensors(trial, bytes), {}, nil
+  local tally = { is_judged = {}, judged = 0, unconstrained = 0, max_share = 0, is_all_zero = trial.expected[1] ~= nil }
+  for i in ipairs(trial.expected) do
+    local actual, name = outputs[i], contract.signature.outputs[i].name
+    local result = contract.policy ~= nil and compare_by_policy(trial, trial.expected[i], actual)
+      or compare_by_bound(trial, i, actual)
+    local figures, value = result.figures, trial.expected[i].value
+    mismatches[#mismatches + 1] = result.wrong and new_mismatch(trial, i, actual, result)
+    if result.wrong_zero and not sign then
+      local text = Mismatch.describe_element(name, value, actual, result.wrong_zero) .. ": the sign of zero is wrong"
+      sign = { name = name, text = text, at = result.wrong_zero }
+    end
+    if figures.size > 0 then tally.is_judged[i] = not result.is_vacuous end
+    tally.judged = tally.judged + figures.judged - figures.mismatches
+    tally.unconstrained = tally.unconstrained + figures.size - figures.judged
+    tally.max_share = math.max(tally.max_share, result.wrong and 0 or figures.max_share)
+    tally.is_all_zero = tally.is_all_zero and not vn.any(value)
+  end
+  if contract.holds then holds.judge(trial, outputs, mismatches, tally) end
+  return mismatches, sign, tally
 end
 
 ---Where two calls with the same inputs differ, other than in a NaN's bits.
----@param terms vernier.Contract
----@param expectations vernier.Expectation[]
+---@param trial vernier.Trial
 ---@param first string[]
 ---@param second string[]
----@return vernier.Mismatch?
-function judge.difference(terms, expectations, first, second)
-  for i, output in ipairs(terms.signature.outputs) do
+---@return {text: string, name: string, at: integer}?
+function judge.difference(trial, first, second)
+  for i, output in ipairs(trial.contract.signature.outputs) do
     if first[i] ~= second[i] then
-      local shape = expectations[i].value.shape
+      local shape = trial.call.shapes[output.name]
       local a, b = vn.frombytes(first[i], output.dtype, shape), vn.frombytes(second[i], output.dtype, shape)
-      local figures = core.compare(a, b, SAME)
-      if not figures.ok then
-        local at = offset_of(figures.worst, shape)
+      local figures, _, is_same = core.compare(a, b, SAME, true)
+      local at = figures.mismatches > 0 and find_true(~is_same)
+      if at then
+        local function show(x) return core.format(x:reshape { -1 }:item(at + 1), x.dtype) end
         local text = ("%s is %s in one call and %s in another"):format(
-          faults.element(output.name, shape, at), show(a, at), show(b, at))
-        return { kind = "varying results", text = text, output = i, at = at }
+          faults.element(output.name, shape, at), show(a), show(b))
+        return { text = text, name = output.name, at = at }
       end
     end
   end

@@ -1,6 +1,7 @@
--- The text of a check's report.
+-- The inputs and outputs of a call, as a finding shows them.
 local core = require "vernier.core"
 local faults = require "vernier.kernel.faults"
+local tablex = require "pl.tablex"
 
 local message = {}
 
@@ -102,37 +103,23 @@ function message.case(signature, shown, heading)
       lines[#lines + 1] = "\n    " .. show_array(shown.inputs[i], input)
     end
   end
+  for name, other in tablex.sort(shown.alias or {}) do
+    scalars[#scalars + 1] = ("%s is %s"):format(name, other)
+  end
   return ("%s:%s%s%s"):format(heading, scalars[1] and " " or "", table.concat(scalars, ", "), table.concat(lines))
 end
 
----@param report vernier.CheckReport
+---What a kernel wrote, for a finding that no one element stands for.
+---@param signature vernier.Signature
+---@param outputs vernier.Tensor[]
 ---@return string
-local function summary(report)
-  local text = ("%d case%s, up to %d elements an operand; %d elements judged"):format(
-    report.cases, report.cases == 1 and "" or "s", report.largest, report.judged)
-  if report.unconstrained > 0 then text = ("%s, %d unconstrained"):format(text, report.unconstrained) end
-  if report.discarded > 0 then text = ("%s; %d cases discarded"):format(text, report.discarded) end
-  return text
-end
-
----Everything but the way to replay it, which depends on how the check was started.
----@param report vernier.CheckReport
----@return string
-function message.verdict(report)
-  if report.verdict == "fail" then return ("FAIL %s: %s\n  %s"):format(report.name, report.kind, report.message) end
-  if report.verdict == "inconclusive" then
-    return ("INCONCLUSIVE %s: %s\n  %s (seed %d)"):format(report.name, report.message, summary(report), report.seed)
+function message.outputs(signature, outputs)
+  local lines = { "\n  outputs:" }
+  for i, output in ipairs(signature.outputs) do
+    local name = output.name == "return" and "result" or output.name
+    lines[i + 1] = show_array(outputs[i], { name = name, dtype = output.dtype } --[[@as vernier.KernelArgument]])
   end
-  return ("PASS %s: %s\n  the worst error used %.0f%% of its allowance (seed %d)%s"):format(report.name,
-    summary(report), 100 * report.max_share, report.seed, report.message and "\n  " .. report.message or "")
-end
-
----@param report vernier.CheckReport
----@return string
-function message.report(report)
-  if report.verdict ~= "fail" then return message.verdict(report) end
-  local again = report.replay and ("replay = %q"):format(report.replay) or ("seed = %d"):format(report.seed)
-  return ("%s\n  to run it again, give vn.check %s"):format(message.verdict(report), again)
+  return table.concat(lines, "\n    ")
 end
 
 return message

@@ -1,125 +1,174 @@
--- What a signature does not say, learnt by trying the reference on a few small inputs: how far an index
--- may go, and what a case costs. Costs are counted in bytes of temporaries, so that runs repeat.
-local case = require "vernier.check.case"
-local contract = require "vernier.check.contract"
+-- What a signature does not say, learnt by trying the reference on a few small inputs: how far an index may go, what a
+-- case costs, and whether an output reorders an input. Costs are counted, not timed, so that runs repeat.
+local Trial = require "vernier.check.trial"
+local arguments = require "vernier.arguments"
 local core = require "vernier.core"
-local domain = require "vernier.cases.domain"
+local dtypes = require "vernier.dtypes"
 local expect = require "vernier.check.expect"
+local holds = require "vernier.check.holds"
+local ranges = require "vernier.check.ranges"
 local sides = require "vernier.kernel.sides"
+local sizes_of = require "vernier.check.sizes"
+local strides = require "vernier.check.strides"
 
 local vn = core.public
-local probe = {}
 
 ---@class vernier.Costs
----@field is_squared boolean[] by size: the reference's work grows faster with it than any operand
----@field has_squares boolean
----@field thrift integer for a long reference, only one large case in this many has its full size
+---@field is_squared table<string, true> the sizes with which the reference's work grows faster than any operand
+---@field full_size_period integer where a case is costly, only one large case in this many has its full size
 
----@param terms vernier.Contract
+local MOST_PROBED_ELEMENTS, TYPICAL_ELEMENTS = 1 << 20, 4096
+-- Work is squared in a size if doubling that multiplies it by so much, and by so much more than the elements.
+local SQUARED_GROWTH, GROWTH_PAST_ELEMENTS, PROBED_LENGTH = 2.5, 1.4, 96
+-- In the reference's units of about a nanosecond: what the calls on one element take on the host, and the work on one
+-- element that leaves all large cases at their full size.
+local CALL_WORK, USUAL_WORK, MOST_PERIOD = 8, 60, 8
+local CASES_FOR_HOLDS = 24
+
+---@param contract vernier.Contract
 ---@param size_of fun(i: integer): integer
 ---@return vernier.Sizes
-local function sizes_near(terms, size_of)
-  local list = {}
-  for i, range in ipairs(terms.ranges) do
-    list[i] = contract.fit_size(range, size_of(i))
+local function sizes_near(contract, size_of)
+  local sizes = {}
+  for i, size in ipairs(contract.sizes) do
+    sizes[size.name] = ranges.fit_size(contract.ranges[size.name], size_of(i))
   end
-  return case.name_sizes(terms, list)
+  for _, chooser in ipairs(contract.signature.choosers) do
+    local allowed = contract:domain(chooser, sizes)
+    sizes[chooser.name] = allowed and ranges.fit_value(allowed, 1) --[[@as integer]] or 1
+  end
+  for _, stride in ipairs(contract.signature.strides) do
+    sizes[stride.name] = strides.fit(contract, stride.name, sizes, 1) or 1
+  end
+  return sizes
 end
 
 ---Every element is 1, or as near as the contract allows.
----@param terms vernier.Contract
+---@param contract vernier.Contract
 ---@param sizes vernier.Sizes
----@param indices table<string, integer> other values for some of them
+---@param indices? table<string, integer> other values for some of them
 ---@return any[]? inputs
----@return number elements in all arrays
-local function plain_inputs(terms, sizes, indices)
-  local inputs, elements = {}, 0
-  for _, array in ipairs(terms.signature.arrays) do
+local function plain_inputs(contract, sizes, indices)
+  local inputs = {}
+  for _, array in ipairs(contract.signature.arrays) do
     local shape, count = sides.shape(array, sizes)
-    if not shape or count > 1 << 20 then return nil, 0 end
-    elements = elements + count
+    if not shape or count > MOST_PROBED_ELEMENTS then return nil end
   end
-  for i, input in ipairs(terms.signature.inputs) do
-    local allowed = terms.allowed[input.name] ~= nil and contract.domain(terms, input, sizes)
-    local value = indices[input.name] or allowed and domain.fit(allowed, 1) or 1
-    local x = vn.full(sides.shape(input, sizes) --[=[@as integer[]]=], value, case.dtype(input))
+  for i, input in ipairs(contract.signature.inputs) do
+    local allowed = contract.asked[input.name] ~= nil and contract:domain(input, sizes)
+    local value = indices and indices[input.name] or allowed and ranges.fit_value(allowed, 1) or 1
+    local x = vn.full(sides.shape(input, sizes) --[=[@as integer[]]=], value, contract.dtype(input))
     if #input.sides > 0 then inputs[i] = x else inputs[i] = x:item() end
   end
-  return inputs, elements
+  return inputs
 end
 
----@param terms vernier.Contract
+---These sizes need not go together, so any error only counts as a refusal. A real one comes again in the search.
+---@param contract vernier.Contract
+---@param inputs? any[]
 ---@param sizes vernier.Sizes
----@param name string
----@param index integer
----@return boolean
-local function accepts(terms, sizes, name, index)
-  local inputs = plain_inputs(terms, sizes, { [name] = index })
-  return inputs ~= nil and expect(terms, inputs, sizes) ~= nil
+---@return vernier.Expectation[]?
+local function try_reference(contract, inputs, sizes)
+  if not (inputs and contract.reference) then return nil end
+  local ok, expectations = pcall(expect, contract, inputs, sizes)
+  return ok and expectations or nil
+end
+
+---@param contract vernier.Contract
+---@return vernier.Sizes sizes small, and all different
+local function distinct_sizes(contract)
+  return sizes_near(contract, function(i) return 7 + 3 * (#contract.sizes - i) end)
 end
 
 ---The sides past which the reference refuses an index. If it refuses none, the sides of the other arrays.
----@param terms vernier.Contract
+---@param contract vernier.Contract
 ---@param input vernier.KernelArgument
 ---@return vernier.Side[]
-local function find_limits(terms, input)
-  local sizes = sizes_near(terms, function(i) return 7 + 3 * (#terms.ranges - i) end)
-  local own, limits, others, all = {}, {}, {}, {}
-  for _, side in ipairs(input.sides) do
-    own[side.text] = true
+local function find_index_limits(contract, input)
+  local sizes, is_own, limits, others, own = distinct_sizes(contract), {}, {}, {}, {}
+  local function accepts(index)
+    return try_reference(contract, plain_inputs(contract, sizes, { [input.name] = index }), sizes) ~= nil
   end
-  for _, array in ipairs(terms.signature.arrays) do
+  for _, side in ipairs(input.sides) do
+    is_own[side.text] = true
+  end
+  for _, array in ipairs(contract.signature.arrays) do
     for _, side in ipairs(array.sides) do
       local length = side.value(sizes) or 0
-      local is_limit = length > 0 and accepts(terms, sizes, input.name, length)
-        and not accepts(terms, sizes, input.name, length + 1)
-      table.insert(is_limit and limits or own[side.text] and all or others, side)
+      local is_limit = length > 0 and accepts(length) and not accepts(length + 1)
+      table.insert(is_limit and limits or is_own[side.text] and own or others, side)
     end
   end
-  return limits[1] and limits or others[1] and others or all
+  return limits[1] and limits or others[1] and others or own
 end
 
----@param terms vernier.Contract gains its `index_limits`
-function probe.indices(terms)
-  for _, input in ipairs(terms.signature.inputs) do
-    if input.is_index and terms.allowed[input.name] == nil then
-      terms.index_limits[input.name] = find_limits(terms, input)
+---@param contract vernier.Contract
+---@param size_of fun(i: integer): integer
+---@return number work of the reference; 0 when it refuses
+---@return number elements in the largest operand
+local function weigh(contract, size_of)
+  local sizes = sizes_near(contract, size_of)
+  local inputs, before = plain_inputs(contract, sizes), core.reference_work()
+  local is_accepted = try_reference(contract, inputs, sizes)
+  return is_accepted and core.reference_work() - before or 0, (sizes_of.measure(contract, sizes))
+end
+
+---@param contract vernier.Contract gains its `costs`
+local function find_costs(contract)
+  local is_squared = {}
+  contract.costs = { is_squared = {}, full_size_period = 1 }
+  for i, size in ipairs(contract.sizes) do
+    local work, elements = weigh(contract, function(k) return k == i and PROBED_LENGTH or 2 end)
+    local more_work, more_elements = weigh(contract, function(k) return k == i and 2 * PROBED_LENGTH or 2 end)
+    local growth = work > 0 and more_work / work or 0
+    is_squared[size.name] = growth > math.max(SQUARED_GROWTH, GROWTH_PAST_ELEMENTS * more_elements / elements) or nil
+  end
+  contract.costs.is_squared = is_squared
+  local side = math.floor(TYPICAL_ELEMENTS ^ (1 / math.min(2, math.max(1, #contract.sizes))) + 0.5)
+  local work, elements = weigh(contract, function(i) return i <= 2 and side or 2 end)
+  local each = work / math.max(1, elements) + CALL_WORK * contract.kernel.facts.call_cost
+  contract.costs.full_size_period = math.max(1, math.min(MOST_PERIOD, math.floor(each / USUAL_WORK)))
+end
+
+---The outputs that hold the elements of an input in an order that depends on their values, as a sort's does.
+---@param contract vernier.Contract gains its `permutes`
+local function find_permutations(contract)
+  local sizes, random = distinct_sizes(contract), vn.random(1)
+  local inputs = plain_inputs(contract, sizes)
+  local function is_real(x) return vn.is_tensor(x) and dtypes.by_name[x.dtype].kind == "real" and x.size > 1 end
+  for i, x in ipairs(inputs or {}) do
+    if is_real(x) then inputs[i] = random:normal(x.shape):astype(x.dtype) end
+  end
+  for index, expected in ipairs(try_reference(contract, inputs, sizes) or {}) do
+    local y = expected.value:reshape { -1 }
+    for _, x in ipairs(is_real(y) and inputs or {}) do
+      x = is_real(x) and x.dtype == y.dtype and x:reshape { -1 }
+      if x and x ~= y and x:sort() == y:sort() then contract.permutes[index] = true end
     end
   end
 end
 
----@param terms vernier.Contract
----@param sizes vernier.Sizes
----@return number bytes that the reference allocates; 0 when it refuses
----@return number elements
-local function weigh(terms, sizes)
-  local inputs, elements = plain_inputs(terms, sizes, {})
-  if not inputs then return 0, 1 end
-  local was_running = collectgarbage "isrunning"
-  local _ <close> = setmetatable({}, { __close = function() collectgarbage(was_running and "restart" or "stop") end })
-  collectgarbage "stop"
-  local before = vn.memory().host
-  return expect(terms, inputs, sizes) and vn.memory().host - before or 0, math.max(1, elements)
-end
-
-local BYTES_OF_A_FEW_OPS = 36
-
----@param terms vernier.Contract
----@return vernier.Costs
-function probe.costs(terms)
-  collectgarbage() -- or a collection in the middle would be counted
-  local costs = { is_squared = {}, has_squares = false, thrift = 1 }
-  for i in ipairs(terms.ranges) do
-    local bytes, elements = weigh(terms, sizes_near(terms, function(k) return k == i and 64 or 2 end))
-    local more_bytes, more_elements = weigh(terms, sizes_near(terms, function(k) return k == i and 128 or 2 end))
-    costs.is_squared[i] = bytes > 0 and more_bytes / bytes > 1.4 * more_elements / elements
-      and more_bytes / bytes > 2.5
-    costs.has_squares = costs.has_squares or costs.is_squared[i]
+---@param contract vernier.Contract
+local function check_holds(contract)
+  local tried = 0
+  for number = 1, CASES_FOR_HOLDS do
+    local trial = Trial.draw(contract, number, {})
+    if trial and not trial.case.is_empty then
+      if holds.rejects_nonsense(trial) then return end
+      tried = tried + 1
+    end
   end
-  local side = math.floor(4096 ^ (1 / math.max(1, #terms.ranges)) + 0.5)
-  local bytes, elements = weigh(terms, sizes_near(terms, function() return costs.has_squares and 8 or side end))
-  costs.thrift = math.max(1, math.min(4, math.floor(bytes / elements / BYTES_OF_A_FEW_OPS)))
-  return costs
+  if tried > 0 then arguments.raise("value", "holds is true whatever the kernel writes, so it would judge nothing") end
 end
 
-return probe
+---@param contract vernier.Contract gains what is learnt
+return function(contract)
+  for _, input in ipairs(contract.signature.inputs) do
+    if input.is_index and contract.asked[input.name] == nil then
+      contract.index_limits[input.name] = find_index_limits(contract, input)
+    end
+  end
+  find_costs(contract)
+  find_permutations(contract)
+  if contract.holds then check_holds(contract) end
+end

@@ -1,202 +1,250 @@
--- Proposes the sizes of a case. Most cases are small. The few large ones take turns at each way of
--- being large, so that none is left to chance.
+-- Proposes the sizes of a case. Most cases are small. The few large ones take turns at each way of being large, so
+-- that none is left to chance.
 local aim = require "vernier.cases.aim"
-local case = require "vernier.check.case"
-local contract = require "vernier.check.contract"
-local sides = require "vernier.kernel.sides"
-local source = require "vernier.cases.source"
+local odds = require "vernier.check.odds"
+local ranges = require "vernier.check.ranges"
 
-local below = source.below
+local below, between, once_in, one_of, fit = odds.below, odds.between, odds.once_in, odds.one_of, ranges.fit_size
+local sizes = {}
 
 ---@class vernier.Tier
----@field period integer it has the cases whose number is `phase` modulo this
----@field phase integer
 ---@field elements? integer the most in an operand; by default the contract's reach
 ---@field product number the most for the product of all sizes, which is a matrix product's work
----@field is_full? boolean sizes use most of what is allowed
+---@field is_rare? boolean its cases are too few to leave their shapes and values to chance
 
----@type vernier.Tier[]
-local TIERS = {
-  { period = 32, phase = 16, product = 1.8e7, is_full = true },
-  { period = 16, phase = 8, elements = 34000, product = 2.4e6 },
-  { period = 4, phase = 2, elements = 5200, product = 4e5 },
+---@type table<string, vernier.Tier>
+sizes.TIERS = {
+  small = { elements = 600, product = 2e4 },
+  medium = { elements = 5200, product = 4e5 },
+  large = { elements = 34000, product = 2.4e6, is_rare = true },
+  largest = { product = 1.8e7, is_rare = true },
 }
-local SMALL = { elements = 600, product = 2e4 }
-local SHORT_SIDES = { 1, 2, 1, 35, 1, 11, 4, 67, 3, 19, 7 } -- the largest cases take them in order
-local ALWAYS_IN_FULL = 12 -- cases of each tier, however costly the reference
+local SMALL, LARGEST = sizes.TIERS.small, sizes.TIERS.largest
+
+-- The other sides of a case with a long one. The largest cases take them in order.
+local SHORT_SIDES = { 1, 2, 1, 35, 1, 11, 4, 67, 3, 19, 7 }
+-- So many cases of each tier have their full size, however costly the reference is.
+local ALWAYS_IN_FULL = 12
+-- Every length up to this comes in turn, on each size: two vectors of 32 bytes, and a tail.
+local EVERY_LENGTH_UP_TO = 72
+-- Such a size as the count of indices into a long table is at most this.
+local MOST_BESIDE_LONG = 40
+
+local BLOCKS = odds.lots { power_of_two = 8, tile = 4, power_of_ten = 2, none = 5, cap = 1 }
+local PAST_EDGE = { 1, 1, 0, 0, -1, "tail" }
+local LONGEST_TAIL, TILES = 16, { 4, 8, 16, 32, 64, 128, 256 }
+local LIKENESSES = odds.lots { equal = 1, whole_tiles = 1, unrelated = 2 }
+local SMALL_STYLES = { "tiny", "every length", "short", "spread" }
+local SMALL_MOST = { tiny = 3, ["every length"] = 5, short = 18 }
+local ZERO_ONCE_IN, EQUAL_ONCE_IN, ZERO_PERIOD, MOST_SMALL_POWER = 5, 8, 8, 8
 
 ---What the sizes cost: the elements of the largest operand or temporary, and their own product.
----@param terms vernier.Contract
----@param costs vernier.Costs
----@param list integer[]
+---@param contract vernier.Contract
+---@param drawn vernier.Sizes
 ---@return number elements
 ---@return number product
-local function measure(terms, costs, list)
-  local sizes, largest, product = case.name_sizes(terms, list), 0, 1.0
-  for _, array in ipairs(terms.signature.arrays) do
+function sizes.measure(contract, drawn)
+  local largest, product, hidden, is_squared = 0, 1.0, 1.0, contract.costs.is_squared
+  for _, array in ipairs(contract.signature.arrays) do
     local count = 1.0
     for _, side in ipairs(array.sides) do
-      count = count * math.max(1, side.value(sizes) or 1)
+      count = count * math.max(1, side.value(drawn) or 1)
     end
     largest = math.max(largest, count)
   end
-  local hidden = 1.0
-  for i, size in ipairs(list) do
-    product = product * math.max(1, size)
-    hidden = hidden * math.max(1, size) ^ (costs.is_squared[i] and 2 or 1)
+  for _, size in ipairs(contract.sizes) do
+    local length = math.max(1, drawn[size.name])
+    product, hidden = product * length, hidden * (is_squared[size.name] and length * length or length)
   end
-  return math.max(largest, costs.has_squares and hidden / 2 or 0), product
+  return math.max(largest, next(is_squared) and hidden / 2 or 0), product
+end
+
+---One proposal in the making.
+---@class vernier.SizeDraft
+---@field source vernier.Source
+---@field ranges table<string, vernier.SizeRange>
+---@field names string[]
+---@field drawn vernier.Sizes
+---@field fits fun(): boolean whether `drawn` is within the tier's limits
+
+---@param draft vernier.SizeDraft
+---@param name string
+---@param size integer
+local function set(draft, name, size)
+  draft.drawn[name] = fit(draft.ranges[name], size)
 end
 
 ---The most that some sizes can be, all at once, while the others stay as they are.
----@param fits fun(list: integer[]): boolean
----@param list integer[]
----@param which integer[]
----@param ranges vernier.SizeRange[]
+---@param draft vernier.SizeDraft
+---@param names string[]
 ---@return integer
-local function room_for(fits, list, which, ranges)
-  local trial, low, high = { table.unpack(list) }, 1, ranges[which[1]].high
+local function room_for(draft, names)
+  local drawn, before, low, high = draft.drawn, {}, 1, draft.ranges[names[1]].reach
+  for i, name in ipairs(names) do
+    before[i] = drawn[name]
+  end
   while low < high do
     local middle = (low + high + 1) // 2
-    for _, i in ipairs(which) do
-      trial[i] = math.max(ranges[i].low, math.min(ranges[i].high, middle))
+    for _, name in ipairs(names) do
+      drawn[name] = math.max(draft.ranges[name].low, math.min(draft.ranges[name].reach, middle))
     end
-    if fits(trial) then low = middle else high = middle - 1 end
+    if draft.fits() then low = middle else high = middle - 1 end
+  end
+  for i, name in ipairs(names) do
+    drawn[name] = before[i]
   end
   return low
 end
 
 ---A size up to `cap`, often at or beside the edge of a block.
----@param from vernier.Source
+---@param source vernier.Source
 ---@param cap integer
----@param is_full boolean? keep to the upper half
+---@param is_full boolean keep to the upper half
 ---@return integer
-local function near_edge(from, cap, is_full)
-  local floor = is_full and cap // 2 or cap // (2 << below(from, 3))
-  local way, size = below(from, 10), floor + 1 + below(from, cap - floor)
-  if way >= 7 then return way == 9 and below(from, 2) == 0 and cap or size end
-  local block = way < 4 and 1 << math.floor(math.log(size, 2)) or way < 6 and 4 << below(from, 7)
+local function near_edge(source, cap, is_full)
+  local floor = cap // (is_full and 2 or one_of(source, { 2, 4, 8 }))
+  local size, kind = between(source, floor + 1, cap), one_of(source, BLOCKS)
+  if kind == "none" or kind == "cap" then return kind == "cap" and cap or size end
+  local block = kind == "power_of_two" and odds.power_below(size) or kind == "tile" and one_of(source, TILES)
     or math.tointeger(10 ^ math.floor(math.log(size, 10)))
-  local edge = size - size % block + ({ 1, 1, 0, 0, -1, below(from, 17) })[1 + below(from, 6)]
+  local past = one_of(source, PAST_EDGE)
+  local edge = size - size % block + (past == "tail" and between(source, 0, LONGEST_TAIL) or past)
   if is_full and edge <= floor then edge = edge + 2 end
   return edge >= 1 and edge <= cap and edge or size
 end
 
 ---Fast paths are for square shapes, and for sides that are all whole tiles. Sizes only get smaller here.
----@param from vernier.Source
----@param ranges vernier.SizeRange[]
----@param list integer[]
----@param which integer[]
-local function regularise(from, ranges, list, which)
-  local way, least = below(from, 8), math.maxinteger
-  for _, i in ipairs(which) do
-    least = math.min(least, list[i])
+---@param draft vernier.SizeDraft
+---@param names string[]
+local function make_alike(draft, names)
+  local likeness, least = one_of(draft.source, LIKENESSES), math.maxinteger
+  for _, name in ipairs(names) do
+    least = math.min(least, draft.drawn[name])
   end
-  local tile = math.max(1, 1 << math.floor(math.log(math.max(1, least), 2)) >> below(from, 3) // 2)
-  for _, i in ipairs(which) do
-    list[i] = contract.fit_size(ranges[i], way < 2 and least or way < 4 and list[i] - list[i] % tile or list[i])
+  local tile = math.max(1, odds.power_below(math.max(1, least)) // one_of(draft.source, { 1, 1, 2 }))
+  for _, name in ipairs(likeness == "unrelated" and {} or names) do
+    local size = draft.drawn[name]
+    set(draft, name, likeness == "equal" and least or size - size % tile)
   end
 end
 
----@param from vernier.Source
----@param terms vernier.Contract
----@param fits fun(list: integer[]): boolean
+---Makes some sizes as long as the tier allows, and the others short.
+---@param draft vernier.SizeDraft
 ---@param style integer up to the number of sizes: that one is long; one more: all are; two more: two are
 ---@param round? integer of the largest tier, where a single long size takes nearly all the room
----@return integer[]
-local function spread(from, terms, fits, style, round)
-  local ranges, list, long, rest = terms.ranges, {}, {}, {}
-  local short = SHORT_SIDES[1 + (round or below(from, #SHORT_SIDES)) % #SHORT_SIDES]
-  for _, i in ipairs(aim.shuffle(from, #ranges)) do
-    list[i] = contract.fit_size(ranges[i], short - below(from, math.min(round and 2 or 8, (short + 1) // 2)))
-    local is_long = style == i or style == #ranges + 1 or style > #ranges + 1 and #long < 2
-    table.insert(is_long and long or rest, i)
+local function spread(draft, style, round)
+  local source, names, long, rest = draft.source, draft.names, {}, {}
+  local is_one, is_all = style <= #names, style == #names + 1
+  local short = SHORT_SIDES[1 + (round or below(source, #SHORT_SIDES)) % #SHORT_SIDES]
+  for _, i in ipairs(aim.shuffle(source, #names)) do
+    set(draft, names[i], short - below(source, math.min(round and 2 or 8, (short + 1) // 2)))
+    table.insert((style == i or is_all or not is_one and #long < 2) and long or rest, names[i])
   end
-  if not fits(list) then
-    for i, range in ipairs(ranges) do
-      list[i] = contract.fit_size(range, 1)
-    end
+  for _, name in ipairs(draft.fits() and {} or names) do
+    set(draft, name, 1)
   end
-  for k, i in ipairs(long) do
-    local cap = room_for(fits, list, { table.unpack(long, k) }, ranges)
-    if style > #ranges + 1 and long[k + 1] then cap = math.max(1, cap >> below(from, 5)) end
-    local size = near_edge(from, cap, round ~= nil or style == #ranges + 1)
-    if round and style <= #ranges then size = round < 2 and cap or math.max(size, cap - below(from, cap // 4 + 1)) end
-    list[i] = contract.fit_size(ranges[i], size)
+  for k, name in ipairs(long) do
+    local cap = room_for(draft, { table.unpack(long, k) })
+    if not is_one and not is_all and long[k + 1] then cap = math.max(1, cap // one_of(source, { 1, 2, 4, 8, 16 })) end
+    local size = near_edge(source, cap, round ~= nil or is_all)
+    if round and is_one then size = round < 2 and cap or math.max(size, between(source, cap - cap // 4, cap)) end
+    set(draft, name, size)
   end
-  if long[2] and not (round and round % 2 == 0) then regularise(from, ranges, list, long) end
-  for _, i in ipairs(round and rest or {}) do -- such as the count of indices into a long table
-    local cap = math.min(40, room_for(fits, list, { i }, ranges))
-    if cap > 4 * list[i] + 4 then list[i] = contract.fit_size(ranges[i], near_edge(from, cap, true)) end
+  if long[2] and not (round and round % 2 == 0) then make_alike(draft, long) end
+  for _, name in ipairs(round and rest or {}) do
+    local cap = math.min(MOST_BESIDE_LONG, room_for(draft, { name }))
+    if cap > 4 * (draft.drawn[name] + 1) then set(draft, name, near_edge(source, cap, true)) end
   end
-  return list
 end
 
----Every length up to a few vectors comes in turn, on each size.
----@param from vernier.Source
----@param terms vernier.Contract
----@param fits fun(list: integer[]): boolean
+---@param draft vernier.SizeDraft
 ---@param turn integer from 0
----@return integer[]
-local function small(from, terms, fits, turn)
-  local count, way = #terms.ranges, turn % 4
-  if way == 3 then return spread(from, terms, fits, 1 + below(from, count + 2)) end
-  local list = {}
+local function small(draft, turn)
+  local source, count, lengths = draft.source, #draft.names, {}
+  local style, step = SMALL_STYLES[1 + turn % #SMALL_STYLES], turn // #SMALL_STYLES
+  if style == "spread" then return spread(draft, between(source, 1, count + 2)) end
   for i = 1, count do
-    list[i] = 1 + below(from, way == 0 and 3 or way == 1 and 5 or 18)
-    if way == 0 and below(from, 5) == 0 then list[i] = 0 end
+    lengths[i] = style == "tiny" and once_in(source, ZERO_ONCE_IN) and 0 or between(source, 1, SMALL_MOST[style])
   end
-  local step = turn // 4
-  if way == 0 and step % 8 == 1 then list[1 + step // 8 % count] = 0 end
-  if way == 1 then list[1 + step % count] = 1 + step // count % 72 end
-  if count > 1 and below(from, 8) == 0 then list[1 + below(from, count)] = list[1 + below(from, count)] end
-  for i, range in ipairs(terms.ranges) do -- a range that starts high or goes in steps has its own small sizes
-    local offset = range.low > 1 and below(from, 2) * range.low or 0
-    local size = range.power_of_two and 1 << list[i] % 9 or list[i] * range.multiple_of
-    list[i] = contract.fit_size(range, size + offset)
+  if style == "tiny" and step % ZERO_PERIOD == 1 then lengths[1 + step // ZERO_PERIOD % count] = 0 end
+  if style == "every length" then lengths[1 + step % count] = 1 + step // count % EVERY_LENGTH_UP_TO end
+  if once_in(source, EQUAL_ONCE_IN) then lengths[between(source, 1, count)] = one_of(source, lengths) end
+  for i, name in ipairs(draft.names) do -- a range that starts high or goes in steps has its own small sizes
+    local range = draft.ranges[name]
+    local size = range.power_of_two and 1 << lengths[i] % (MOST_SMALL_POWER + 1) or lengths[i] * range.multiple_of
+    set(draft, name, range.bands and aim.integer(source, range)
+      or size + (range.low > 1 and once_in(source, 2) and range.low or 0))
   end
-  return list
+  if not draft.fits() then spread(draft, between(source, 1, count + 2)) end
 end
 
----@param terms vernier.Contract
----@param list integer[]
----@return boolean
-local function is_possible(terms, list)
-  local sizes = case.name_sizes(terms, list)
-  for _, array in ipairs(terms.signature.arrays) do
-    if not sides.shape(array, sizes) then return false end
-  end
-  return true
+---The number of ways in which a tier's cases are large.
+---@param contract vernier.Contract
+---@param tier vernier.Tier
+---@return integer
+function sizes.styles(contract, tier)
+  local count = #contract.sizes
+  return count <= 1 and 1 or count == 2 and tier == LARGEST and 3 or count + 2
 end
 
----@param terms vernier.Contract
----@param costs vernier.Costs
----@param number integer of the case
----@return integer[] sizes in the signature's order
----@return integer? round how many cases of this tier and style came before, when they are too few for chance
----@return boolean? is_largest
-return function(terms, costs, number)
-  local count = #terms.ranges
-  if count == 0 then return {} end
-  if number % 16 == 7 then number = number - 1 - number // 16 % 2 end -- the same sizes again, with other values
-  local from, tier = source.random(~terms.seed, number), nil
-  for _, candidate in ipairs(TIERS) do
-    if number % candidate.period == candidate.phase then tier = candidate end
+---Gives the test of whether sizes are within a tier's limits.
+---@param contract vernier.Contract
+---@param tier vernier.Tier
+---@param turn integer how many cases of this tier came before
+---@param drawn vernier.Sizes
+---@return fun(): boolean
+function sizes.limit(contract, tier, turn, drawn)
+  local period, most, most_product = contract.costs.full_size_period, tier.elements or contract.reach, tier.product
+  if tier ~= SMALL and turn >= ALWAYS_IN_FULL and turn // sizes.styles(contract, tier) % period > 0 then
+    most, most_product = most // (2 * period), most_product / (2 * period)
   end
-  local limits, turn = tier or SMALL, number // (tier and tier.period or 1)
-  local styles = count == 1 and 1 or count == 2 and limits.is_full and 3 or count + 2
-  local most = limits.elements or terms.reach
-  if tier and turn >= ALWAYS_IN_FULL and turn // styles % costs.thrift > 0 then most = most // (2 * costs.thrift) end
-  local function fits(list)
-    local elements, product = measure(terms, costs, list)
-    return elements <= most and product <= math.max(limits.product, most)
+  return function()
+    local elements, product = sizes.measure(contract, drawn)
+    return elements <= most and product <= math.max(most_product, most)
   end
-  local list
-  for _ = 1, 12 do
-    list = tier and spread(from, terms, fits, 1 + turn % styles, tier.is_full and turn // styles or nil)
-      or small(from, terms, fits, number - (number + 2) // 4 - (number + 8) // 16 - (number + 16) // 32)
-    if not tier and not fits(list) then list = spread(from, terms, fits, 1 + below(from, count + 2)) end
-    if is_possible(terms, list) then break end
-  end
-  return list, tier and tier.period > 4 and turn // styles or nil, limits.is_full
 end
+
+---@param contract vernier.Contract
+---@param source vernier.Source
+---@param tier vernier.Tier
+---@param turn integer how many cases of this tier came before
+---@param drawn vernier.Sizes gains every size but the strides
+function sizes.propose(contract, source, tier, turn, drawn)
+  local names = {}
+  for i, size in ipairs(contract.sizes) do
+    names[i] = size.name
+  end
+  if not names[1] then return end
+  local draft = {
+    source = source, ranges = contract.ranges, names = names, drawn = drawn,
+    fits = sizes.limit(contract, tier, turn, drawn),
+  }
+  if tier == SMALL then return small(draft, turn) end
+  local styles = sizes.styles(contract, tier)
+  spread(draft, 1 + turn % styles, tier == LARGEST and turn // styles or nil)
+end
+
+local EDITS = odds.lots { swap = 2, copy = 1, step = 2, scale = 1, round = 2 }
+local MULTIPLES = { 2, 3, 4, 8, 16, 32, 64 }
+
+---Changes one size a little, or swaps it with another.
+---@param contract vernier.Contract
+---@param source vernier.Source
+---@param name string
+---@param drawn vernier.Sizes
+function sizes.nudge(contract, source, name, drawn)
+  local range, other, size = contract.ranges[name], one_of(source, contract.sizes).name, drawn[name]
+  local edit = one_of(source, EDITS)
+  if edit == "swap" or edit == "copy" then
+    drawn[name] = fit(range, drawn[other])
+    if edit == "swap" then drawn[other] = fit(contract.ranges[other], size) end
+  elseif edit == "round" then
+    local multiple = one_of(source, MULTIPLES)
+    drawn[name] = fit(range, math.max(multiple, size - size % multiple))
+  else
+    local step = size + range.multiple_of * one_of(source, { -2, -1, 1, 2 })
+    drawn[name] = fit(range, math.max(1, edit == "step" and step or one_of(source, { size // 2, size * 2 })))
+  end
+end
+
+return sizes

@@ -1,144 +1,223 @@
--- Calls a kernel on one case in several settings, and says what went wrong first.
+-- One case, ready to run: the call to make, the ways in which its arrays may lie in memory, and what to expect of it.
+local Plan = require "vernier.check.plan"
+local against = require "vernier.check.against"
 local case = require "vernier.check.case"
+local copy = require "vernier.cases.copy"
 local core = require "vernier.core"
+local corners = require "vernier.check.corners"
 local dtypes = require "vernier.dtypes"
 local expect = require "vernier.check.expect"
-local judge = require "vernier.check.judge"
+local kinds = require "vernier.check.kinds"
 local marshal = require "vernier.kernel.marshal"
-local message = require "vernier.check.message"
-local replay = require "vernier.cases.replay"
+local script = require "vernier.check.script"
 local tablex = require "pl.tablex"
+local ties = require "vernier.check.ties"
 
 local vn = core.public
-local trial = { ALL = { 1, 2, 3, 4 } }
 
 ---The last case is judged. Those before it only run, to leave their state.
 ---@class vernier.Trial
----@field terms vernier.Contract
+---@field contract vernier.Contract
 ---@field cases vernier.KernelCase[]
 ---@field case vernier.KernelCase the last
 ---@field choices vernier.Choice[]
 ---@field call vernier.KernelCall
----@field expectations vernier.Expectation[]
----@field settings vernier.Setting[]
----@field has_tensor_parameters? boolean the reference has been tried with them
+---@field expected vernier.Expectation[] none if only `holds` says what is right
+---@field package inputs any[] as the reference was given them
+---@field package is_refined? boolean
+---@field package found? table<string, true>
+---@field package widened table<string, vernier.Expectation[]|false>
+local Trial = { ALL_RUNS = { 1, 2, 3, 4 }, FIRST_RUN = 1, REPEAT_RUN = 4 }
+Trial.__index = Trial
 
----@class vernier.Finding: vernier.Mismatch
----@field run integer the setting in which it showed
+---The runs of a case. The last repeats the first with other poison, so those two must agree to the bit.
+local SETUPS = {
+  { place = "end", poison = "nan" },
+  { place = "start", poison = "large", protect = true },
+  { place = "shifted", poison = "nan" },
+  { place = "end", poison = "zero" },
+}
 
----The last repeats the first with other poison, so those two must agree to the bit.
----@param turn integer
----@return vernier.Setting[]
-local function settings_for(turn)
-  return {
-    { place = "end", poison = "nan" },
-    { place = "start", poison = "large", protect = true },
-    { place = "shifted", poison = turn % 2 == 0 and "nan" or "large", turn = turn },
-    { place = "end", poison = "zero" },
-  }
+---A trial that cannot be made.
+---@class vernier.Discard
+---@field choices vernier.Choice[]
+---@field refusal? string the oracle's words, if it was the oracle that refused
+---@field case? vernier.KernelCase that it refused
+
+---Arrays share a pointer only if they lie alike, and two that both hold data then hold the same.
+---@param kernel vernier.Kernel
+---@param each vernier.KernelCase
+---@return vernier.KernelCall
+local function prepare_call(kernel, each)
+  local call = marshal.call(kernel, each.inputs, each.sizes)
+  if not each.alias then return call end
+  local position, inputs = {}, copy(each.inputs)
+  for i, input in ipairs(kernel.signature.inputs) do
+    position[input.name] = i
+  end
+  for name, other in pairs(each.alias) do
+    local own, shared = inputs[position[name]], inputs[position[other]]
+    local is_alike = not own or own.dtype == shared.dtype and own.size == shared.size
+    if not (is_alike and marshal.can_alias(kernel, call, name, other)) then
+      each.alias = nil
+      return call
+    end
+    if own then inputs[position[name]] = shared:reshape(own.shape) end
+  end
+  each.inputs = inputs
+  return marshal.call(kernel, inputs, each.sizes)
 end
 
----@param terms vernier.Contract
----@param record vernier.Choice[]
----@return vernier.Trial? trial nil when the case is discarded
----@return vernier.Choice[] choices
----@return string? refusal the reference's words
-function trial.new(terms, record)
-  local cases, choices = case.read(terms, record)
-  if not cases then return nil, choices end
-  local expectations, refusal
+---@param contract vernier.Contract
+---@param cases vernier.KernelCase[]?
+---@param choices vernier.Choice[]
+---@return vernier.Trial? trial
+---@return vernier.Discard? discard
+local function new(contract, cases, choices)
+  if not cases then return nil, { choices = choices } end
+  local call, expected, refusal = nil, {}, nil
   for _, each in ipairs(cases) do
-    expectations, refusal = expect(terms, each.inputs, each.sizes)
-    if not expectations then
-      return nil, choices, ("%s (%s)"):format(message.sizes(terms.signature, each.sizes), refusal)
+    call = prepare_call(contract.kernel, each)
+    if contract.reference then
+      expected, refusal = expect(contract, each.inputs, each.sizes)
+    elseif contract.against then
+      expected, refusal = against(contract.other_worker, contract, each.inputs, each.sizes)
     end
+    if not expected then return nil, { choices = choices, refusal = refusal, case = each } end
   end
   local last = cases[#cases]
-  return {
-    terms = terms, cases = cases, case = last, choices = choices, expectations = expectations,
-    call = marshal.call(terms.kernel, last.inputs, last.sizes), settings = settings_for(last.turn),
-  }, choices
+  return setmetatable({
+    contract = contract, cases = cases, case = last, choices = choices, call = call, expected = expected,
+    inputs = last.inputs, widened = {},
+  }, Trial)
 end
 
----Makes the calls that these cases would, and ignores what comes of them.
----@param terms vernier.Contract
----@param worker vernier.Worker
+---@param contract vernier.Contract
+---@param record vernier.Choice[]
+---@param most_elements? number in an array
+---@return vernier.Trial? trial
+---@return vernier.Discard? discard
+function Trial.read(contract, record, most_elements)
+  return new(contract, case.read(contract, record, most_elements))
+end
+
+---@param contract vernier.Contract
+---@param number integer
+---@param hints? vernier.Hints
+---@return vernier.Trial? trial
+---@return vernier.Discard? discard
+function Trial.draw(contract, number, hints)
+  local plan = Plan.new(contract, number, hints)
+  if not plan then return nil, { choices = {} } end
+  return new(contract, case.draw(plan))
+end
+
+---@return integer[] removed the corners that have been taken out of its inputs
+function Trial:removed()
+  return (select(2, case.split(self.choices)))
+end
+
+---The same trial, with more corners taken out of its inputs.
+---@param more integer[]
+---@return vernier.Trial?
+function Trial:without(more)
+  local removed = tablex.keys(tablex.makeset(tablex.insertvalues(copy(self:removed()), more)))
+  table.sort(removed)
+  return (Trial.read(self.contract, case.removing(self.choices, removed)))
+end
+
+---@return table<string, true> corners those that its inputs have
+function Trial:corners()
+  self.found = self.found or corners.find(self.contract, self.case.inputs)
+  return self.found
+end
+
+---@param run integer
+---@param known vernier.Known
+---@param each? vernier.KernelCase by default the last
+---@return vernier.Setting
+function Trial:setup(run, known, each)
+  each = each or self.case
+  local model, variant = SETUPS[run], each.alignment_variant
+  local setup = {
+    place = model.place, protect = model.protect, variant = variant, alias = each.alias, seed = #SETUPS * variant + run,
+    poison = model.place == "shifted" and variant % 2 == 1 and "large" or model.poison,
+  }
+  for _, kind in ipairs(kinds.DEVIATIONS) do
+    if kind.setup and known[kind.name] then kind.setup(setup, self.contract.kernel.facts) end
+  end
+  return setup
+end
+
+---Makes the calls of an earlier case, and ignores what comes of them.
+---@param bench vernier.Bench
 ---@param earlier vernier.KernelCase
----@param seconds number
-function trial.rehearse(terms, worker, earlier, seconds)
-  local call = marshal.call(terms.kernel, earlier.inputs, earlier.sizes)
-  for _, setting in ipairs(settings_for(earlier.turn)) do
-    if not worker:call(call, setting, seconds) then return end
+function Trial:rehearse(bench, earlier)
+  local call = prepare_call(self.contract.kernel, earlier)
+  for run in ipairs(SETUPS) do
+    if not bench.worker:call(call, self:setup(run, bench.known, earlier), bench.seconds) then return end
   end
 end
 
----IEEE 754 lets a signalling NaN spoil a result that a quiet one does not, such as pow(NaN, 0). So a
----kernel that gives an unexpected NaN is tried again without them.
----@param self vernier.Trial
----@return boolean changed
-local function quieten(self)
-  local inputs = {}
-  for i, x in ipairs(self.case.inputs) do
-    local is_real = vn.is_tensor(x) and dtypes.by_name[x.dtype].kind == "real"
-    inputs[i] = is_real and vn.where(x:isnan(), replay.QUIET_NAN, x) or x
+---@param bench vernier.Bench
+---@param runs integer[]
+---@return table<integer, string[]> results the bytes of each output, by run
+---@return vernier.Fault? fault what the worker saw, which ends the runs
+---@return integer? run in which it did
+function Trial:run(bench, runs)
+  for i = 1, #self.cases - 1 do
+    self:rehearse(bench, self.cases[i])
   end
-  local before = self.call
-  self.call = marshal.call(self.terms.kernel, inputs, self.case.sizes)
-  return not tablex.deepcompare(before.bytes, self.call.bytes)
+  local results = {}
+  for _, run in ipairs(runs) do
+    local bytes, fault = bench.worker:call(self.call, self:setup(run, bench.known), bench.seconds)
+    if fault then return results, fault, run end
+    results[run] = bytes
+  end
+  return results
 end
 
----Arithmetic on a parameter is Lua's, and earns no bound. So a kernel that misses is also held against
----the reference of real parameters that are tensors, if it takes those and agrees with its first answer.
----@param self vernier.Trial
+---Arithmetic on a parameter is Lua's, and earns no bound. So a kernel that misses is held against the reference of
+---real parameters that are tensors, if it takes those and agrees with its first answer.
 ---@return boolean changed
-local function bound_parameters(self)
-  local terms, inputs, has_any = self.terms, {}, false
-  for i, input in ipairs(terms.signature.inputs) do
-    local is_real = #input.sides == 0 and dtypes.is_floating(input.dtype)
-    inputs[i] = is_real and vn.tensor(self.case.inputs[i], input.dtype) or self.case.inputs[i]
-    has_any = has_any or is_real
+function Trial:refine()
+  if self.is_refined or not self.contract.reference then return false end
+  self.is_refined = true
+  local inputs, has_any = copy(self.case.inputs), false
+  for i, input in ipairs(self.contract.signature.inputs) do
+    if #input.sides == 0 and dtypes.is_floating(input.dtype) then
+      inputs[i], has_any = vn.tensor(inputs[i], input.dtype), true
+      script.stand_ins[inputs[i]] = self.case.inputs[i]
+    end
   end
-  if not has_any or self.has_tensor_parameters then return false end
-  self.has_tensor_parameters = true
-  local ok, second = pcall(expect, terms, inputs, self.case.sizes)
-  local first = tablex.imap(function(expected) return expected.value:tobytes() end, self.expectations)
-  if not ok or not second or judge.values(terms, second, first) then return false end
-  self.expectations = second
+  local ok, second = false, nil
+  if has_any then ok, second = pcall(expect, self.contract, inputs, self.case.sizes) end
+  if not (ok and second) then return false end
+  for i, first in ipairs(self.expected) do
+    local limits = { rtol = 0, ulps = 1, atol = second[i].bound, nan_equal = true }
+    if core.compare(second[i].value, first.value, limits).mismatches > 0 then return false end
+  end
+  self.expected, self.inputs = second, inputs
   return true
 end
 
----Faults of memory come before wrong values, which they often cause.
----@param self vernier.Trial
----@param worker vernier.Worker
----@param runs integer[] which settings
----@param seconds number
----@return vernier.Finding? finding
----@return vernier.Tally? tally when there is none
-function trial.run(self, worker, runs, seconds)
-  local terms, results, tally = self.terms, {}, nil
-  for i = 1, #self.cases - 1 do
-    trial.rehearse(terms, worker, self.cases[i], seconds)
-  end
-  for _, run in ipairs(runs) do
-    local bytes, fault = worker:call(self.call, self.settings[run], seconds)
-    if fault then return tablex.update(fault, { run = run }) end
-    results[run] = bytes
-  end
-  for _, run in ipairs(runs) do
-    if not tally or not tablex.compare(results[run], results[runs[1]], "==") then
-      local fault, counted = judge.values(terms, self.expectations, results[run])
-      if fault and bound_parameters(self) then
-        fault, counted = judge.values(terms, self.expectations, results[run])
-      end
-      if fault and fault.is_nan and quieten(self) then return trial.run(self, worker, runs, seconds) end
-      if fault then return tablex.update(fault, { run = run }) end
-      if not tally or counted.max_share > tally.max_share then tally = counted end
-    end
-  end
-  local fault = terms.repeatable ~= false and results[1] and results[4]
-    and judge.difference(terms, self.expectations, results[1], results[4])
-  if fault then return tablex.update(fault, { run = 4 }) end
-  return nil, tally
+---The error, past the bound, that a kind of deviation can cause in each element of an output.
+---@param kind string
+---@param index integer of the output
+---@param actual vernier.Tensor
+---@return vernier.Tensor? extra infinite where it can cause any result
+function Trial:explained_error(kind, index, actual)
+  local contract, sizes = self.contract, self.case.sizes
+  local agrees = kind == "ties" and ties(contract.signature.outputs[index], actual, function()
+    local expected = expect(contract, self.inputs, sizes)
+    return expected and expected[index].value
+  end)
+  if agrees then return vn.where(agrees, math.huge, 0.0) end
+  if self.widened[kind] == nil then self.widened[kind] = expect(contract, self.inputs, sizes, kind) or false end
+  if not self.widened[kind] then return nil end
+  local extra = self.widened[kind][index].bound - self.expected[index].bound
+  -- Both are infinite only under a policy, where a sum may overflow.
+  return vn.where(extra:isnan(), kind:find "extreme" and math.huge or 0.0, extra)
 end
 
-return trial
+return Trial

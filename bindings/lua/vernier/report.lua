@@ -95,17 +95,4 @@ function report.is_report(value)
   return type(metatable) == "table" and metatable.__name == NAME
 end
 
--- The forms below go once their callers use `report.define`.
-report.watched = watch.state
-
-function report.new(fields, describe, passed)
-  fields.verdict = fields.verdict or fields.ok and "pass" or "fail"
-  return setmetatable(fields, { __name = NAME, __tostring = core.entry("tostring", describe), passed = passed })
-end
-
-function report.watch(self)
-  if not self.ok then hold_back(self, getmetatable(self)) end
-  return self
-end
-
 return report

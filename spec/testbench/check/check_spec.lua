@@ -86,7 +86,7 @@ describe("vn.check", function()
 
   it("takes another allowance, or a policy", function()
     local rough, options = unary "y[i] = exp(x[i]) * (1 + 5e-7);", { values = { -10, 10 }, cases = 15 }
-    assert.equal("wrong value", check(rough, vn.exp, options).kind)
+    assert.equal("approximate", check(rough, vn.exp, options).kind)
     options.ulps = 12
     assert.passes(check(rough, vn.exp, options))
     options.ulps, options.policy = nil, { rtol = 1e-6 }
@@ -130,13 +130,13 @@ describe("vn.check", function()
     local function reference(x, b) return x / (1 - b * b) end
     local options = { parameters = { b = { 0.9, 0.999 } } }
     assert.passes(check(scaled "x[n] / (1 - b * b)", reference, options))
-    assert.equal("wrong value", check(scaled "x[n] / (1.00001f - b * b)", reference, options).kind)
+    assert.equal("approximate", check(scaled "x[n] / (1.00001f - b * b)", reference, options).kind)
   end)
 
   it("makes ties at multiples of a parameter", function()
     local report = check(scaled "roundf(x[n] / b)", function(x, b) return (x / b):rint() end,
       { parameters = { b = 0.125 }, values = { -0.4, 0.4 } })
-    assert.equal("wrong value", report.kind)
+    assert.equal("ties", report.kind)
   end)
 
   it("says on a pass which cases were never run", function()
@@ -157,7 +157,7 @@ describe("vn.check", function()
 
   it("refuses options that make no sense", function()
     support.raises("type", "what vn.kernel returns", vn.check, { kernel = print, reference = print })
-    support.raises("type", "reference must be a function", vn.check, { kernel = copy })
+    support.raises("type", "give a reference, against or holds", vn.check, { kernel = copy })
     support.raises("value", "no size named m: it has n", check, copy, vn.copy, { sizes = { m = 1 } })
     support.raises("value", "no input array named y", check, copy, vn.copy, { values = { y = "finite" } })
     support.raises("value", "no parameter named a", check, copy, vn.copy, { parameters = { a = 1 } })
@@ -196,7 +196,7 @@ describe("vernier check", function()
   it("exits 2 with the reason for what it cannot use", function()
     for words, result in pairs {
       ["FACTOR"] = run "x",
-      ["'sofmax' is neither an input, a size nor an op"] = run("sofmax(x)", "--flags=-DFACTOR=1"),
+      ["'sofmax' is neither an input"] = run("sofmax(x)", "--flags=-DFACTOR=1"),
       ["--reference:1:"] = run("x +", "--flags=-DFACTOR=1"),
       ["is not a range"] = run("x", "--flags=-DFACTOR=1", "--size", "n=a:b"),
       ["--signature"] = support.vernier { "check", "a.c" },
@@ -216,7 +216,8 @@ describe("vernier check", function()
     local root = support.ROOT
     local function example(file, ...)
       return support.vernier({
-        "check", "scripts/examples/" .. file, "--reference", "softmax(x, 2)", "--seed", "1", "--signature",
+        "check", "scripts/examples/" .. file, "--reference", "softmax(x, 2)", "--seed", "1", "--cases=96",
+        "--signature",
         "void softmax(const float x[rows][cols], float y[rows][cols], int64_t rows, int64_t cols)", ...,
       }, { cwd = root })
     end
@@ -224,7 +225,8 @@ describe("vernier check", function()
     assert.matches("^FAIL softmax: wrong value.*rows = 1, cols = 1\n    x = {{%-104.0}}", found.stdout)
     local shell <close> = assert(io.popen(("cd %q && %q %s"):format(root, arg[-1],
       found.stdout:match "replay: vernier ([^\n]*)")))
-    assert.equal(found.stdout:gsub("smallest input", "input"), shell:read "a")
-    assert.equal(0, example("softmax.c", "--cases=47").status)
+    local first = found.stdout:match "^.-replay: [^\n]*":gsub("smallest input", "input")
+    assert.equal(first, shell:read "a":sub(1, #first))
+    assert.equal(0, example("softmax.c").status)
   end)
 end)

@@ -71,9 +71,9 @@ families.argmax = {
       }
     }]],
   faults = {
-    ["takes the last of a tie"] = { "x[c] > top", "x[c] >= top" },
-    ["starts from -FLT_MAX"] = { "-INFINITY", "-FLT_MAX" },
-    ["passes over NaN"] = { " || isnan(x[c])", "" },
+    ["takes the last of a tie"] = { "x[c] > top", "x[c] >= top", kind = "ties" },
+    ["starts from -FLT_MAX"] = { "-INFINITY", "-FLT_MAX", kind = "inf", is_slow = true },
+    ["passes over NaN"] = { " || isnan(x[c])", "", kind = "nan" },
     ["keeps the index in 16 bits"] = { "int best", "uint16_t best", is_slow = true },
   },
 }
@@ -90,9 +90,9 @@ families.gather = {
     }]],
   faults = {
     ["keeps the row in 16 bits"] = { "long row", "uint16_t row" },
-    ["copies by adding to zero"] = { "= table[", "= 0.0f + table[" },
+    ["copies by adding to zero"] = { "= table[", "= 0.0f + table[", kind = "zero-sign" },
     ["reads the next index too early"] = {
-      "long row", "volatile long next = at[i + 1]; long row", kind = "out-of-bounds read",
+      "long row", "volatile long next = at[i + 1]; long row", kind = "overread",
     },
   },
 }
@@ -124,6 +124,7 @@ families.fft = {
   faults = {
     ["makes twiddles by a recurrence in float"] = {
       "w = cexp(-2 * M_PI * I * (k * step) / n)", "if (k) w *= (float complex)cexp(-M_PI * I / half)",
+      kind = "approximate", is_slow = true,
     },
     ["has the wrong sign"] = { "cexp(-2", "cexp(2" },
     ["plans for its first length only"] = {

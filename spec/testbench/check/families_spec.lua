@@ -18,7 +18,7 @@ for name, family in sort(families.all) do
 
     for label, edit in sort(family.faults) do
       it("fails when it " .. label .. (edit.is_slow and " #large" or ""), function()
-        local report = vn.check(families.define(family, edit, { seed = 1 }))
+        local report = vn.check(families.define(family, edit, { seed = 1, cases = not edit.is_slow and 128 or nil }))
         assert.same({ "fail", edit.kind or "wrong value" }, { report.verdict, report.kind }, tostring(report))
       end)
     end

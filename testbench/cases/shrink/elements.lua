@@ -1,4 +1,5 @@
 -- Passes over the data of tensors: blank what does not matter, and list and gather what does.
+local copy = require "vernier.cases.copy"
 local data = require "vernier.cases.data"
 local search = require "vernier.cases.shrink.search"
 local slots = require "vernier.cases.shrink.slots"
@@ -17,7 +18,7 @@ end
 ---@param changes table
 ---@return boolean
 local function change(s, i, changes)
-  return s:is(i, "data") and s:try(slots.set(s.choices, { i }, slots.copy(s.choices[i], changes)))
+  return s:is(i, "data") and s:try(slots.set(s.choices, { i }, copy(s.choices[i], changes)))
 end
 
 ---@param live integer[]
@@ -70,7 +71,7 @@ local function narrow(s, i, fill)
     end
     if #pieces > MOST_PIECES then return end
     for k = #pieces, 1, -1 do
-      local fewer = slots.copy(window, { live = blank(window.live, pieces[k][1], pieces[k][2]) })
+      local fewer = copy(window, { live = blank(window.live, pieces[k][1], pieces[k][2]) })
       if change(s, i, fewer) then window = fewer end
     end
   end
@@ -99,7 +100,7 @@ local function add_up(s, i)
     local sums = {}
     for k, entry in ipairs(entries) do
       local last = (k - 1) % width > 0 and sums[#sums]
-      if last then last[1] = last[1] + entry[1] else sums[#sums + 1] = slots.copy(entry) end
+      if last then last[1] = last[1] + entry[1] else sums[#sums + 1] = copy(entry) end
     end
     if change(s, i, { entries = sums }) then return end
   end
@@ -113,7 +114,7 @@ local function spell_out(s, i)
   if not choice or not choice.entries then return end
   local size = data.size(choice.shape)
   local function try_offsets(first, last, factor)
-    local entries = slots.copy(choice.entries)
+    local entries = copy(choice.entries)
     for at = first, last do
       entries[#entries + 1] = { choice.fill[1] * factor, choice.fill[2], at = at } -- one already there wins
     end

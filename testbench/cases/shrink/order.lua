@@ -44,7 +44,7 @@ end
 local function room(shape)
   local size = 1.0
   for _, side in ipairs(shape) do
-    size = size * math.max(1, side)
+    size = size * math.max(1, math.abs(side))
   end
   return size
 end
@@ -83,7 +83,9 @@ function order.key(choices)
       append_data(key, choice)
     elseif type(value) == "table" then
       append(key, choice.kind == "shape" and room(value) or 0, #value)
-      table.move(value, 1, #value, #key + 1, key)
+      for _, item in ipairs(value) do
+        key[#key + 1] = item < 0 and 0.5 - item or item -- a stride of -1 is less simple than one of 1
+      end
     else
       append_number(key, value, choice.dtype)
     end

@@ -1,4 +1,6 @@
 -- Finding and replacing the numbers inside a list of choices, which is never changed in place.
+local copy = require "vernier.cases.copy"
+
 local slots = {}
 
 ---The keys that lead from the list of choices to one value.
@@ -16,32 +18,16 @@ function slots.get(choices, slot)
   return value
 end
 
----A shallow copy, with some fields changed.
----@generic T: table
----@param original T
----@param changes? table
----@return T
-function slots.copy(original, changes)
-  local copy = {}
-  for key, value in pairs(original) do
-    copy[key] = value
-  end
-  for key, value in pairs(changes or {}) do
-    copy[key] = value
-  end
-  return copy
-end
-
 ---@param holder table
 ---@param slot vernier.Slot
 ---@param value any
 ---@param depth integer
 ---@return table
 local function replace(holder, slot, value, depth)
-  local key, copy = slot[depth], slots.copy(holder)
+  local key, changed = slot[depth], copy(holder)
   if depth < #slot then value = replace(holder[key], slot, value, depth + 1) end
-  copy[key] = value
-  return copy
+  changed[key] = value
+  return changed
 end
 
 ---The choices with one value replaced. A slot that is gone, or now has another type, stays as it is.
@@ -63,7 +49,7 @@ end
 function slots.hint(choices, hint)
   local hinted = {}
   for i, choice in ipairs(choices) do
-    hinted[i] = hint and choice.kind == "data" and slots.copy(choice, { hint = hint }) or choice
+    hinted[i] = hint and choice.kind == "data" and copy(choice, { hint = hint }) or choice
   end
   return hinted
 end

@@ -1,4 +1,5 @@
 -- Passes that make a case smaller: shorter sides, fewer axes, fewer choices, tidier lists.
+local copy = require "vernier.cases.copy"
 local data = require "vernier.cases.data"
 local search = require "vernier.cases.shrink.search"
 local slots = require "vernier.cases.shrink.slots"
@@ -96,7 +97,7 @@ local function drop_axis(s, i, axis)
     end
   end
   if not rest[axis] then return false end
-  local merged = slots.copy(rest, { [axis] = shape[axis] * rest[axis] })
+  local merged = copy(rest, { [axis] = shape[axis] * rest[axis] })
   return s:try(slots.hint(renumber(slots.set(s.choices, { i, "value" }, merged), i, axis), "flat"))
 end
 
@@ -155,7 +156,7 @@ end
 local function sort_stretch(list, first, count)
   local stretch = table.move(list, first, math.min(#list, first + count - 1), 1, {})
   table.sort(stretch)
-  return table.move(stretch, 1, #stretch, first, slots.copy(list))
+  return table.move(stretch, 1, #stretch, first, copy(list))
 end
 
 ---Shortens lists of axes, and brings permutations toward the identity.

@@ -1,4 +1,4 @@
--- Each kind of fault is named, shrunk and replayed.
+-- Each kind of finding about memory and state is named, shrunk and replayed.
 local vn = require "vernier"
 
 local SIGNATURE = "void f(const float x[n], float y[n], long n)"
@@ -17,7 +17,7 @@ void f(float *x, float *y, int64_t n) { %s }]]
 local function check(body, options)
   options = options or {}
   options.kernel = vn.kernel { code = TEMPLATE:format(body), signature = SIGNATURE }
-  options.reference, options.seed = options.reference or vn.negative, 1
+  options.reference, options.seed, options.cases = options.reference or vn.negative, 1, options.cases or 64
   return vn.check(options), options
 end
 
@@ -25,13 +25,16 @@ local SOUND = "EACH y[i] = -x[i];"
 
 describe("vn.check", function()
   for _, fault in ipairs {
-    { "a wrong tail", SOUND .. "if (n % 16 == 13) y[n - 1] = 1;", "wrong value", 13, "y[12] is 1.0, expected -0.0" },
-    { "the sign of zero", "EACH y[i] = 0 - x[i];", "wrong value", 1, "the sign of zero" },
+    { "a wrong tail", SOUND .. "if (n % 4 == 3) y[n - 1] = 1;", "wrong value", 3, "y[2] is 1.0, expected -0.0" },
+    { "the sign of zero", "EACH y[i] = 0 - x[i];", "zero-sign", 1, "the sign of zero" },
     { "an element left out", "EACH if (i != 40) y[i] = -x[i];", "unwritten output", 41, "y[40] is never written" },
     { "an output that is read first", "EACH y[i] = y[i] * 0 - x[i];", "uninitialised memory", 1, "held before" },
     { "a heap block that is read first", "volatile int *p = malloc(4); EACH y[i] = *p ? 1 : -x[i]; free((void *)p);",
       "uninitialised memory", 1, "heap block" },
-    { "a read past the end", SOUND .. "if (n > 2) *(volatile float *)(x + n);", "out-of-bounds read", 3, "reads x[3]" },
+    { "a read just past the end", SOUND .. "if (n > 2) *(volatile float *)(x + n + 15);", "overread", 3, "x[18]" },
+    { "a read far past it", SOUND .. "if (n > 2) *(volatile float *)(x + n + 16);", "out-of-bounds read", 3, "x[19]" },
+    { "a read past it that counts", "EACH y[i] = -x[i] * (1 + 0 * (x[n] != x[n] ? NAN : 1));", "out-of-bounds read", 1,
+      "the result depends on what is there" },
     { "a read before it", SOUND .. "if (n) *(volatile float *)(x - 1);", "out-of-bounds read", 1, "reads x[-1]" },
     { "a write past the end", SOUND .. "if (n & 1) y[n] = 0;", "out-of-bounds write", 1, "writes y[1]" },
     { "a write that no guard page can stop", SOUND .. "if (n && (uintptr_t)(y + n) % 4096) y[n] = 0;",
@@ -39,7 +42,7 @@ describe("vn.check", function()
     { "a changed input", SOUND .. "if (n > 1) x[1] = 5;", "changed input", 2, "writes x[1]" },
     { "an input that is changed and put back", "EACH { volatile float *p = x + i; y[i] = *p = -*p; *p = -*p; }",
       "changed input", 1, "writes x[0]" },
-    { "assumed alignment", SOUND .. "assert(n < 4 || (uintptr_t)x % 16 == 0);", "assumed alignment", 4, "Assertion" },
+    { "assumed alignment", SOUND .. "assert(n < 4 || (uintptr_t)x % 16 == 0);", "alignment", 4, "Assertion" },
     { "results that vary", SOUND .. "struct timespec t; clock_gettime(CLOCK_REALTIME, &t); if (n) y[0] = t.tv_nsec;",
       "varying results", 1, "in one call and" },
     { "a cache that goes stale", "static int64_t top; " .. SOUND .. "if (n && n < top) y[0] = 9; if (n > top) top = n;",
@@ -64,13 +67,13 @@ describe("vn.check", function()
   end
 
   it("names a call that waits for ever", function()
-    assert.equal("hang", check("pause();", { timeout = 0.01, sizes = { n = 0 } }).kind)
+    assert.equal("hang", check("pause();", { timeout = 0.01, sizes = { n = 1 } }).kind)
   end)
 
   it("gives the seed when a fault needs many earlier calls", function()
     local report = check("static int calls; " .. SOUND .. "if (++calls > 100 && n) y[0] = 9;")
     assert.same({ "leftover state" }, { report.kind, report.replay })
-    assert.matches("seed = 1$", tostring(report))
+    assert.matches("give vn.check seed = 1\n", tostring(report))
   end)
 
   it("finds state that is wrong only in a first call", function()
@@ -81,7 +84,7 @@ describe("vn.check", function()
   it("lets sound results vary only when asked to", function()
     local body = "static int calls; calls++; EACH { y[i] = exp(x[i]); if (calls & 1 && y[i] > 1 && y[i] < 9) "
       .. "y[i] = nextafterf(y[i], 9); }"
-    assert.equal("leftover state", check(body, { reference = vn.exp, cases = 15 }).kind)
+    assert.equal("variation", check(body, { reference = vn.exp, cases = 15 }).kind)
     assert.passes((check(body, { reference = vn.exp, cases = 15, repeatable = false })))
   end)
 end)
