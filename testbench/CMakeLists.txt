@@ -9,6 +9,7 @@ target_link_options(lua_system PRIVATE LINKER:-z,nodelete) # it holds signal and
 add_lua_module(elf kernel/native/elf PkgConfig::DW)
 install(FILES kernel/standalone.inc DESTINATION share/lua/5.4/vernier/kernel)
 add_subdirectory(kernel/runners/worker)
+add_subdirectory(instrument/runtime)
 add_subdirectory(kernel/runners/simulator)
 
 add_executable(command cli/main.c)

@@ -26,6 +26,8 @@ local readers = require "vernier.support.readers"
 ---@field seed? integer
 ---@field timeout? number seconds of processor time that one call may take
 ---@field replay? string
+---@field mutants? boolean plants small faults in the kernel, and reports those that pass
+---@field instrument? boolean false leaves out coverage, guided search and the sanitizers
 ---@field json? boolean prints the report as JSON
 ---@field junit? string a file for the report as JUnit XML
 ---@field reproducer? string a C file to write, which shows the first finding without vernier
@@ -104,6 +106,10 @@ return {
     help = "processor time that one call may take (2)" },
   { field = "replay", type = "string", option = "--replay", value = "STRING",
     help = "run only the case that a finding printed" },
+  { field = "mutants", type = "boolean", option = "--mutants",
+    help = "plant small faults in the kernel, and list those that the check lets through" },
+  { field = "instrument", type = "boolean", option = "--no-instrument", read = function() return false end,
+    help = "build the kernel only once: no coverage, guided search or sanitizers" },
 
   { field = "json", type = "boolean", option = "--json", help = "print the report as one JSON object" },
   { field = "junit", type = "string", option = "--junit", value = "FILE", read = readers.path "--junit",

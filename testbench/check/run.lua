@@ -5,7 +5,9 @@ local Search = require "vernier.check.search"
 local arguments = require "vernier.arguments"
 local export = require "vernier.check.export"
 local files = require "vernier.support.files"
+local instrument = require "vernier.check.passes.instrumented"
 local kinds = require "vernier.check.kinds"
+local mutants = require "vernier.check.passes.mutants"
 local options = require "vernier.support.options"
 local probe = require "vernier.check.probe"
 local reproducer = require "vernier.check.reproducer"
@@ -24,12 +26,24 @@ local tablex = require "pl.tablex"
 local STAGES = {
   require "vernier.check.passes.drawn",
   require "vernier.check.passes.scalars",
+  require "vernier.check.passes.guided",
+  require "vernier.check.passes.sanitized",
   require "vernier.check.passes.large",
   (require "vernier.check.passes.worst"),
 }
-local STAGES_OF_A_REPLAY = { (require "vernier.check.passes.replay") }
+local STAGES_OF_A_REPLAY = { require "vernier.check.passes.replay", (require "vernier.check.passes.sanitized") }
 
 local MOST_SEED = 999999999
+
+---@param search vernier.CheckSearch
+---@param fields table
+local function run_stages(search, fields)
+  local instrumented <close> = instrument(search.contract)
+  search.instrumented = instrumented
+  for _, stage in ipairs(search.contract.replay and STAGES_OF_A_REPLAY or STAGES) do
+    stage(search, fields)
+  end
+end
 
 ---@param definition vernier.CheckDefinition
 ---@param kernel vernier.Kernel
@@ -45,15 +59,14 @@ local function check_function(definition, kernel, listener)
     listener.on_fault(result.finding(entry), contract.seed)
   end)
   probe(contract)
-  for _, stage in ipairs(definition.replay and STAGES_OF_A_REPLAY or STAGES) do
-    stage(search, fields)
-  end
+  run_stages(search, fields)
   if search.unsupported and not search.has_fault then
     fields.skipped, fields.message = search.unsupported, search.unsupported
     return fields
   end
   local entries = search.findings:finish(search.known)
   result.fill(fields, search, entries)
+  if definition.mutants and not definition.replay then mutants(search, fields, run_stages) end
   return fields, fields.findings[1] and entries[1].shrunk
 end
 

@@ -54,6 +54,8 @@ local within = require "vernier.check.within"
 ---@field findings vernier.Findings
 ---@field evidence vernier.Evidence
 ---@field work number done so far
+---@field instrumented vernier.Instrumented
+---@field stops_at_first? boolean any finding ends it, and is neither kept nor shrunk
 ---@field has_fault? boolean
 ---@field is_over? boolean no more cases should run
 ---@field unsupported? string why this processor cannot run the kernel
@@ -169,6 +171,8 @@ local function take_outcome(self, pass, number, outcome, block_start)
   self.findings.small_errors = within.larger(self.findings.small_errors, outcome.tally and outcome.tally.small_errors)
   self.known = known_of.with(self.known, outcome.sightings or {})
   for _, sighting in ipairs(outcome.sightings or {}) do
+    self.is_over = self.is_over or self.stops_at_first
+    if self.stops_at_first then return end
     if sighting.is_unsupported then
       self.unsupported, self.is_over = sighting.text, true
       return

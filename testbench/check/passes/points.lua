@@ -1,0 +1,114 @@
+-- Turns the points of an exploration into cases of a contract.
+local Plan = require "vernier.check.plan"
+local Trial = require "vernier.check.trial"
+local copy = require "vernier.cases.copy"
+local ranges = require "vernier.check.ranges"
+local recipes = require "vernier.check.recipes"
+local sizes = require "vernier.check.sizes"
+local sources = require "vernier.cases.source"
+
+local points = {}
+
+-- A comparison may ask for more than the contract's reach, up to so many elements in an operand.
+local MOST_ELEMENTS = 5 << 20
+-- A term of a product costs less than an element.
+local TERMS_FOR_AN_ELEMENT = 2
+
+---The same contract for another build, whose values nothing judges.
+---@param contract vernier.Contract
+---@param kernel vernier.Kernel
+---@param more? table other fields
+---@return vernier.Contract
+function points.unjudged(contract, kernel, more)
+  local own = copy({ kernel = kernel, reference = false, against = false, holds = false }, more)
+  return setmetatable(own, { __index = contract })
+end
+
+---@param contract vernier.Contract
+---@param point vernier.Point
+---@return vernier.Hints?
+local function hints_of(contract, point)
+  if point.is_drawn then return nil end
+  local source, parameters, drawn = sources.random(~contract.seed, point.number), {}, copy(point.sizes or {})
+  for name, size in pairs(drawn) do
+    drawn[name] = ranges.fit_size(contract.ranges[name], size)
+  end
+  for _, input in ipairs(contract.signature.inputs) do
+    local parts = #input.sides == 0 and (point.parameters or {})[input.name]
+    local is_sized = input.is_index or type(contract.asked[input.name]) == "function"
+    -- A range that follows the sizes is known only when they all are.
+    local allowed = parts and (not is_sized or not point.is_partial) and contract:domain(input, drawn)
+    parameters[input.name] = allowed and { ranges.fit_value(allowed, parts[1]), parts[2] } or nil
+    if input.is_chooser and allowed then drawn[input.name] = parameters[input.name][1] end
+  end
+  for _, chooser in ipairs(contract.signature.choosers) do
+    drawn[chooser.name] = nil
+  end
+  return {
+    sizes = drawn, parameters = parameters, fillings = point.fillings, values = point.values,
+    fill = point.style and function(info, shape) return recipes[point.style](source, info, shape) end,
+  }
+end
+
+---@param contract vernier.Contract
+---@param point vernier.Point
+---@return vernier.Trial? trial
+---@return vernier.Discard? discard
+function points.trial(contract, point)
+  return Trial.draw(contract, point.number, hints_of(contract, point))
+end
+
+---The ways in which the scalars that are not pinned give way, where the contract or the cost forbids a point.
+---@type (fun(size: integer, pinned: integer): integer?)[]
+local CONCESSIONS = {
+  function(size) return size end,
+  function(size) return math.min(size, 2) end,
+  function() return 1 end,
+  function() return nil end,
+  function(_, pinned) return pinned end,
+}
+
+---@param point vernier.Point
+---@param attempt integer
+---@return vernier.Point
+local function conceding(point, attempt)
+  if attempt == 1 then return point end
+  local pinned, largest, other = point.pinned or {}, 1, copy(point, { sizes = {}, parameters = {} })
+  for name, size in pairs(point.sizes) do
+    if pinned[name] then largest = math.max(largest, size) end
+  end
+  for name, size in pairs(point.sizes) do
+    other.sizes[name] = pinned[name] and size or CONCESSIONS[attempt](size, largest)
+    other.is_partial = other.is_partial or not other.sizes[name]
+  end
+  for name, parts in pairs(point.parameters or {}) do
+    other.parameters[name] = (pinned[name] or not other.is_partial) and parts or nil
+  end
+  return other
+end
+
+---@param contract vernier.Contract
+---@param point vernier.Point
+---@param most number
+---@return vernier.Point? settled with all its scalars
+---@return number? cost
+function points.settle(contract, point, most)
+  for name, size in pairs(point.sizes or {}) do -- a stride takes no work, but its gaps take memory
+    if size > MOST_ELEMENTS and not contract.ranges[name].is_given then return nil end
+  end
+  for attempt = 1, point.is_drawn and 1 or #CONCESSIONS do
+    local plan = Plan.new(contract, point.number, hints_of(contract, conceding(point, attempt)))
+    local elements, product = 0, 0
+    if plan then elements, product = sizes.measure(contract, plan.sizes) end
+    local cost = math.max(elements, product / TERMS_FOR_AN_ELEMENT)
+    if plan and cost <= most and elements <= MOST_ELEMENTS then
+      local drawn = {}
+      for _, size in ipairs(contract.signature.sizes) do
+        drawn[size.name] = plan.sizes[size.name]
+      end
+      return copy(point, { sizes = drawn, parameters = plan.parameters }), cost
+    end
+  end
+end
+
+return points

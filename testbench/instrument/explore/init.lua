@@ -1,0 +1,134 @@
+-- Explores a traced kernel, and gives the cases that a check should judge beside those that it draws.
+local Explorer = require "vernier.instrument.explore.explorer"
+local Scalars = require "vernier.instrument.explore.scalars"
+local Values = require "vernier.instrument.explore.values"
+local ordinals = require "vernier.instrument.explore.ordinals"
+local tablex = require "pl.tablex"
+
+local MOST_VALUE_CALLS = 1200
+---The styles in which a kept visit is judged again. Sums of whole numbers are exact, so a lost term shows at any
+---length. With "found" the arrays hold the values that the sweeps found.
+local STYLES = { "whole", "any" }
+local STYLES_OF_A_NEW_BRANCH = { "whole", "usual", "found", "any", "any", "any" }
+-- What all the repeats of one visit, and of all visits, may cost.
+local REPEAT_COST, MOST_REPEAT_COST = 1e5, 3e7
+-- Found values go into arrays so many at a time, unless that takes too many cases.
+local VALUES_IN_A_CASE, MOST_CASES_OF_AN_ARRAY, MOST_ENTRIES = 16, 24, 256
+local MOST_CASES_OF_A_PARAMETER, MOST_CASES_OF_SCALARS = 48, 600
+---Each ends in a tail that is shorter than a vector.
+local SIDES = { 3, 5, 11, 19, 37, 67, 131, 259 }
+
+---@param explorer vernier.Explorer
+---@param found table<string, number[]> by array
+---@param points vernier.Point[] gains each kept visit, and its scalars again with other data
+local function add_kept(explorer, found, points)
+  local spent, is_repeated = 0, {}
+  for _, visit in ipairs(explorer.kept) do
+    local point = visit.point
+    local key = table.concat(tablex.imap(function(name) return point.sizes[name] end, explorer.subject.sizes), " ")
+    points[#points + 1] = not point.is_drawn and point or nil
+    local is_worth_it = visit.has_new_mark or not point.is_drawn and not point.fillings and not is_repeated[key]
+    for i, style in ipairs(not is_worth_it and {} or visit.has_new_mark and STYLES_OF_A_NEW_BRANCH or STYLES) do
+      local is_affordable = i * visit.cost <= REPEAT_COST or i == 1 and (visit.has_new_mark or visit.cost <= 2 * REPEAT_COST)
+      if is_affordable and spent < MOST_REPEAT_COST then
+        spent, is_repeated[key] = spent + visit.cost, true
+        local parameters = {}
+        for name, parts in pairs(point.parameters) do
+          parameters[name] = (visit.has_new_mark or (point.pinned or {})[name]) and parts or nil
+        end
+        points[#points + 1] = {
+          number = explorer:new_number(), sizes = point.sizes, parameters = parameters, fillings = point.fillings,
+          style = (style == "whole" or style == "usual") and style or nil, values = style == "found" and found or nil,
+        }
+      end
+    end
+  end
+end
+
+---@param explorer vernier.Explorer
+---@param name string of an array
+---@param wanted integer
+---@return vernier.Point? point the first with so many elements in it, or else the one with the most
+---@return integer count
+local function roomy_point(explorer, name, wanted)
+  local subject, best, most = explorer.subject, nil, 0
+  for _, side in ipairs(SIDES) do
+    local sizes = {}
+    for _, size in ipairs(subject.sizes) do
+      sizes[size] = side
+    end
+    local point = subject.settle({ number = explorer:new_number(), sizes = sizes, style = "usual" }, subject.reach)
+    local count = point and subject.count(name, point) or 0
+    if count > most then best, most = point, count end
+    if most >= wanted then break end
+  end
+  return best, math.min(most, MOST_ENTRIES)
+end
+
+---Each value comes at least twice where there is room, so that it meets more than one lane.
+---@param explorer vernier.Explorer
+---@param name string
+---@param values number[]
+---@param points vernier.Point[] gains cases that hold them all between them
+local function add_elements(explorer, name, values, points)
+  local step = math.max(VALUES_IN_A_CASE, -(-#values // MOST_CASES_OF_AN_ARRAY))
+  local base, count = roomy_point(explorer, name, 2 * step + 1)
+  if not base then return end
+  step = math.min(step, count)
+  for first = 1, math.min(#values, step * MOST_CASES_OF_SCALARS), step do
+    local length, entries = math.min(step, #values - first + 1), {}
+    for at = 0, count - 1 do
+      entries[at + 1] = { values[first + at % length], at = at }
+    end
+    points[#points + 1] = {
+      number = explorer:new_number(), sizes = base.sizes, style = "usual",
+      fillings = { [name] = { fill = values[first], entries = entries } },
+    }
+  end
+end
+
+---@param subject vernier.Subject
+---@param constants number[] that are written in the code
+---@param tuples integer[][] likewise
+---@return vernier.Point[] points
+---@return table<integer, true> marks those that they and the first drawn cases reach
+return function(subject, constants, tuples)
+  local explorer = Explorer.new(subject)
+  local scalars, plain = Scalars.start(explorer)
+  local base, points, found, searches = plain[1] or explorer.kept[1], {}, {}, {}
+  if not base then return points, explorer.is_set end
+  scalars:try_written(base.point, constants, tuples)
+  scalars:combine(base)
+  for i, slot in ipairs(subject.slots) do
+    searches[i] = Values.new(explorer, slot, constants, MOST_VALUE_CALLS // #subject.slots)
+  end
+  local settings, done = { base }, 0
+  repeat
+    for _, visit in ipairs(settings) do
+      for _, search in ipairs(searches) do
+        search:sweep(visit)
+      end
+    end
+    scalars:follow_kept()
+    -- The later visits come first: they are the special ones.
+    settings = {}
+    for i = #explorer.kept, done + 1, -1 do
+      settings[#settings + 1] = explorer.kept[i].has_new_mark and explorer.kept[i] or nil
+    end
+    done = #explorer.kept
+  until not settings[1]
+  for _, search in ipairs(searches) do
+    local values = search:found()
+    if search.slot.is_array then
+      found[search.slot.name] = values[1] and values
+      add_elements(explorer, search.slot.name, values, points)
+    end
+    local most = subject.sizes[1] and MOST_CASES_OF_A_PARAMETER or MOST_CASES_OF_SCALARS
+    for i = 1, search.slot.is_array and 0 or math.min(most, #search.pool) do
+      local point = search:point_with(base.point, ordinals.value(search.slot.allowed, search.pool[i]))
+      points[#points + 1] = tablex.update(point, { number = explorer:new_number() })
+    end
+  end
+  add_kept(explorer, found, points)
+  return points, explorer.is_set
+end

@@ -1,0 +1,268 @@
+-- Steers sizes and integer parameters by the comparisons of a traced kernel: to each constant, and to either side of it.
+local Explorer = require "vernier.instrument.explore.explorer"
+local tablex = require "pl.tablex"
+local traced = require "vernier.instrument.traced"
+
+local EQUAL, BELOW, ABOVE = traced.EQUAL, traced.BELOW, traced.ABOVE
+local EVERY_OUTCOME = EQUAL | BELOW | ABOVE | traced.JUST_BELOW | traced.JUST_ABOVE
+
+---@class vernier.ScalarSearch
+---@field explorer vernier.Explorer
+---@field names string[] the sizes, then the integer parameters
+---@field is_size table<string, true>
+---@field is_fixed table<integer, boolean> the comparisons that no input changes, such as of a short loop
+---@field tries table<integer, integer> by comparison
+---@field is_tried table<string, true>
+---@field special table<string, integer>[] changes of one scalar that reached a new branch
+---@field calls integer
+---@field package followed integer of the explorer's kept visits
+local Scalars = {}
+Scalars.__index = Scalars
+
+local MOST_CALLS, MOST_TRIES, MOST_COMBINED = 800, 36, 24
+-- A comparison is fixed if it had the same operands in so many drawn cases.
+local TIMES_FOR_FIXED = 8
+-- Sizes that differ from each other and from most constants, so that an operand tells which of them it is.
+local SMALL_SIZES, MEDIUM_SIZES, LONG_SIZE = { 5, 7, 3, 11, 13 }, { 37, 19, 23, 5, 3 }, 4099
+-- The drawn cases have every smaller size already.
+local LEAST_WRITTEN_SIZE, MOST_WRITTEN_SIZES, MOST_TUPLES = 73, 12, 24
+local NEIGHBOURS = { 0, 1, -1 }
+
+---@param point vernier.Point
+---@param name string
+---@return integer
+local function value_of(point, name)
+  return point.sizes[name] or point.parameters[name][1] --[[@as integer]]
+end
+
+---Visits a point with some scalars changed, unless that has been done.
+---@param base vernier.Point
+---@param changes table<string, integer>
+---@param most number
+---@return vernier.Visit?
+function Scalars:try(base, changes, most)
+  local point = {
+    sizes = tablex.copy(base.sizes), parameters = tablex.copy(base.parameters), pinned = tablex.copy(base.pinned or {}),
+    fillings = base.fillings, style = "usual",
+  }
+  for name, value in pairs(changes) do
+    if self.is_size[name] then point.sizes[name] = value else point.parameters[name] = { value } end
+    point.pinned[name] = true
+  end
+  local key = table.concat(tablex.imap(function(name) return value_of(point, name) end, self.names), " ")
+  if self.is_tried[key] or self.calls >= MOST_CALLS then return nil end
+  self.is_tried[key], point.number = true, self.explorer:new_number()
+  local visit = self.explorer:visit(point, most)
+  self.calls = self.calls + (visit and 1 or 0)
+  if visit and visit.is_kept and visit.has_new_mark then table.insert(self.special, changes) end
+  return visit
+end
+
+---A comparison with a constant should meet it and both neighbours. A loop's test never passes its end.
+---@param self vernier.ScalarSearch
+---@param comparison vernier.Comparison
+---@return boolean
+local function is_open(self, comparison)
+  local id = comparison.id
+  local seen = self.explorer.outcomes[id] or 0
+  if comparison.is_real or self.is_fixed[id] or (self.tries[id] or 0) >= MOST_TRIES then return false end
+  if comparison.is_constant then return seen ~= EVERY_OUTCOME end
+  return seen & EQUAL == 0 or seen & (BELOW | ABOVE) == 0
+end
+
+---Ways to make an operand what is wanted, each calling `suggest` with some changes and whether they are a safe bet.
+---@type fun(self: vernier.ScalarSearch, point: vernier.Point, operand: integer, wanted: integer, suggest: function)[]
+local GUESSES = {
+  -- The operand is a scalar.
+  function(self, point, operand, wanted, suggest)
+    for _, name in ipairs(self.names) do
+      for _, step in ipairs(value_of(point, name) == operand and NEIGHBOURS or {}) do
+        suggest({ [name] = wanted + step }, true)
+      end
+    end
+  end,
+  -- It is a multiple of the product of two sizes, which get its most even factors.
+  function(self, point, operand, wanted, suggest)
+    local sizes = self.explorer.subject.sizes
+    for i, first in ipairs(sizes) do
+      for _, second in ipairs(table.move(sizes, i + 1, #sizes, 1, {})) do
+        local a, b = point.sizes[first], point.sizes[second]
+        local rest = a > 1 and b > 1 and operand > 0 and operand % (a * b) == 0 and operand // (a * b)
+        for _, step in ipairs(rest and wanted > rest and wanted < Explorer.COSTLIEST and NEIGHBOURS or {}) do
+          local product = wanted // rest + step
+          local factor = math.max(1, math.floor(math.sqrt(product)))
+          while product % factor ~= 0 do factor = factor - 1 end
+          suggest({ [first] = factor, [second] = product // factor }, true)
+        end
+      end
+    end
+  end,
+  -- It is in proportion to a scalar, or moves with one, as a sum or a remainder does.
+  function(self, point, operand, wanted, suggest)
+    for _, step in ipairs(NEIGHBOURS) do
+      for _, name in ipairs(self.names) do
+        local value = value_of(point, name)
+        local scaled = operand ~= 0 and math.tointeger(math.ceil((wanted + step + 0.0) * value / operand))
+        if scaled then suggest({ [name] = scaled }, value > 1 and operand % value == 0) end
+        suggest({ [name] = value + wanted + step - operand })
+      end
+    end
+  end,
+}
+
+---@param visit vernier.Visit?
+function Scalars:follow(visit)
+  if not (visit and visit.trace) then return end
+  for _, guess in ipairs(GUESSES) do
+    for _, comparison in ipairs(visit.trace.comparisons) do
+      local function suggest(changes, is_safe)
+        for name, value in pairs(changes) do
+          if value < 1 and self.is_size[name] then return end
+        end
+        local most = is_safe and Explorer.COSTLIEST or self.explorer.subject.reach
+        if is_open(self, comparison) and self:try(visit.point, changes, most) then
+          self.tries[comparison.id] = (self.tries[comparison.id] or 0) + 1
+        end
+      end
+      for at = 1, is_open(self, comparison) and 3 or 0, 2 do
+        guess(self, visit.point, comparison[at], comparison[at + 1], suggest)
+        if not comparison.is_constant then guess(self, visit.point, comparison[at + 1], comparison[at], suggest) end
+      end
+    end
+  end
+end
+
+---Follows every kept visit that has not been followed, and those that this adds.
+function Scalars:follow_kept()
+  local kept = self.explorer.kept
+  while kept[self.followed + 1] do
+    self.followed = self.followed + 1
+    self:follow(kept[self.followed])
+  end
+end
+
+---Visits the first cases that the plain search draws.
+---@param self vernier.ScalarSearch
+local function visit_drawn(self)
+  local operands, times = {}, {}
+  for number = 1, self.explorer.subject.seeds do
+    local visit = self.explorer:visit({ number = number, is_drawn = true }, Explorer.CHEAP)
+    for _, comparison in ipairs(visit and visit.trace and visit.trace.comparisons or {}) do
+      local id, these = comparison.id, table.concat(comparison, " ")
+      operands[id] = operands[id] or these
+      times[id] = operands[id] == these and (times[id] or 0) + 1 or -math.huge
+      self.is_fixed[id] = times[id] >= TIMES_FOR_FIXED
+    end
+  end
+end
+
+---@param self vernier.ScalarSearch
+---@param lengths integer[]
+---@param long? string a size that is long instead
+---@return vernier.Visit?
+local function visit_plain(self, lengths, long)
+  local sizes = {}
+  for i, name in ipairs(self.explorer.subject.sizes) do
+    sizes[name] = name == long and LONG_SIZE or lengths[(i - 1) % #lengths + 1]
+  end
+  local point = { number = self.explorer:new_number(), sizes = sizes, pinned = long and { [long] = true }, style = "usual" }
+  return self.explorer:visit(point, self.explorer.subject.reach)
+end
+
+---@param explorer vernier.Explorer
+---@return vernier.ScalarSearch search
+---@return vernier.Visit[] plain visits of small and middling sizes
+function Scalars.start(explorer)
+  local subject = explorer.subject
+  local self = setmetatable({
+    explorer = explorer, names = tablex.copy(subject.sizes), is_size = {}, is_fixed = {}, tries = {}, is_tried = {},
+    special = {}, calls = 0, followed = 0,
+  }, Scalars)
+  for _, name in ipairs(subject.sizes) do
+    self.is_size[name] = true
+  end
+  for _, slot in ipairs(subject.slots) do
+    if not slot.is_array and not slot.allowed.format then table.insert(self.names, slot.name) end
+  end
+  visit_drawn(self)
+  local plain = {}
+  for _, lengths in ipairs { SMALL_SIZES, MEDIUM_SIZES } do
+    plain[#plain + 1] = visit_plain(self, lengths)
+    self:follow(plain[#plain])
+  end
+  for _, name in ipairs(subject.sizes) do
+    self:follow(visit_plain(self, SMALL_SIZES, name))
+  end
+  self:follow_kept()
+  return self, plain
+end
+
+---A constant may be the length of a buffer, a mask or an entry in a table of shapes, and never be compared.
+---@param base vernier.Point
+---@param constants number[]
+---@param tuples integer[][]
+function Scalars:try_written(base, constants, tuples)
+  local explorer, sizes, reach = self.explorer, self.explorer.subject.sizes, self.explorer.subject.reach
+  local function try_exactly(changes, most)
+    local visit = self:try(base, changes, most)
+    for name, size in pairs(changes) do
+      if visit and visit.point.sizes[name] ~= size then return end
+    end
+    explorer:keep(visit)
+  end
+  local lengths = tablex.filter(constants, function(constant)
+    return math.type(constant) == "integer" and constant >= LEAST_WRITTEN_SIZE and constant <= reach
+  end)
+  for i = 1, math.min(#lengths, MOST_WRITTEN_SIZES) do
+    for _, name in ipairs(sizes) do
+      for _, step in ipairs(NEIGHBOURS) do
+        try_exactly({ [name] = lengths[i] + step }, reach)
+      end
+    end
+  end
+  for i = 1, sizes[2] and math.min(#tuples, MOST_TUPLES) or 0 do
+    for first = 0, math.max(0, #sizes - #tuples[i]) do
+      local changes = {}
+      for k = 1, math.min(#sizes, #tuples[i]) do
+        changes[sizes[first + k]] = math.max(1, tuples[i][k])
+      end
+      try_exactly(changes, Explorer.COSTLIEST)
+    end
+  end
+end
+
+---@param self vernier.ScalarSearch
+---@param base vernier.Point
+---@param list table<string, integer>[] changes
+---@param most number
+---@return vernier.Visit[] visits of each two that are of different scalars
+local function try_in_pairs(self, base, list, most)
+  local visits = {}
+  for i, first in ipairs(list) do
+    for _, second in ipairs(table.move(list, i + 1, #list, 1, {})) do
+      local both = tablex.update(tablex.copy(first), second)
+      if tablex.size(both) == tablex.size(first) + tablex.size(second) and #visits < MOST_COMBINED then
+        visits[#visits + 1] = self:try(base, both, most)
+      end
+    end
+  end
+  return visits
+end
+
+---Two paths that each need one scalar may be wrong only together. And a path may need two comparisons to hold at once,
+---with no branch between them.
+---@param base vernier.Visit
+function Scalars:combine(base)
+  local compared = {}
+  for _, visit in ipairs(try_in_pairs(self, base.point, tablex.copy(self.special), self.explorer.subject.reach)) do
+    self.explorer:keep(visit)
+  end
+  for _, comparison in ipairs(base.trace and base.trace.comparisons or {}) do
+    for _, name in ipairs(comparison.is_constant and comparison[2] > 1 and self.names or {}) do
+      if value_of(base.point, name) == comparison[1] then table.insert(compared, { [name] = comparison[2] }) end
+    end
+  end
+  try_in_pairs(self, base.point, compared, Explorer.COSTLIEST)
+end
+
+return Scalars

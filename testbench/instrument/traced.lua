@@ -1,0 +1,116 @@
+-- The traced build of a kernel, which tells of each call the lines and branches that it took and what it compared.
+local assembly = require "vernier.instrument.assembly"
+local build = require "vernier.instrument.build"
+local elf = require "vernier.elf"
+local process = require "vernier.support.process"
+local source = require "vernier.instrument.source"
+local tablex = require "pl.tablex"
+local uv = require "luv"
+
+local traced = { BELOW = 1, EQUAL = 2, ABOVE = 4, JUST_BELOW = 8, JUST_ABOVE = 16 }
+
+---@class vernier.Traced: vernier.Rebuilt
+---@field marks table<integer, vernier.Mark> by byte; only those of functions that the kernel can call
+---@field constants number[] that are written in those functions, or outside any
+
+---@class vernier.Comparison
+---@field id integer
+---@field outcomes integer a set of traced.BELOW and the rest, for the first operand
+---@field is_constant boolean the second operand is
+---@field is_real boolean
+---@field bytes integer
+---@field [integer] number the first pair of operands, then the nearest that were unequal
+
+---@class vernier.Trace
+---@field steps integer the comparisons that were made, as a measure of work
+---@field marks integer[]
+---@field comparisons vernier.Comparison[]
+---@field path string the same for calls that set the same marks, and whose comparisons went the same ways
+
+---Without optimisation each branch of the source is one of the code.
+local FLAGS = {
+  "-g", "-w", "-fno-lto", "-fno-jump-tables", "-fno-stack-protector", "-U_FORTIFY_SOURCE",
+  "-fsanitize-coverage=trace-pc,trace-cmp",
+}
+---Some code needs the optimiser, for an intrinsic's immediate operand or for a C99 inline function.
+local LEVELS = { "-O0", "-O1" }
+local IS_CONSTANT, IS_REAL = 1, 2
+local SITE_HEAD, INTEGERS, REALS = "jBBBxxxxx", "jjjjd", "ddddd"
+local WAYS = traced.BELOW | traced.EQUAL | traced.ABOVE
+
+---Tells whether a function has any of some lines.
+---@param lines table<string, any> by FILE:LINE
+---@return fun(body: vernier.SourceBody): boolean
+function traced.has_any(lines)
+  local answers = {}
+  return function(body)
+    for line = body.first, answers[body] == nil and body.last or 0 do
+      answers[body] = answers[body] or lines[body.file .. ":" .. line] ~= nil
+    end
+    return answers[body] == true
+  end
+end
+
+---@param self vernier.Traced
+---@param marks vernier.Mark[]
+local function keep_linked(self, marks)
+  local is_linked, lines = {}, {}
+  for _, symbol in ipairs(elf.symbols(self.library) or {}) do
+    is_linked[symbol.name] = true
+  end
+  self.marks = {}
+  for i, mark in ipairs(marks) do
+    if is_linked[mark.symbol] then self.marks[i - 1], lines[mark.line] = mark, true end
+  end
+  self.constants = source.constants(self.tokens, traced.has_any(lines))
+end
+
+---@param kernel vernier.Kernel
+---@return vernier.Traced?
+---@return string? problem
+function traced.build(kernel)
+  if uv.os_uname().machine ~= "x86_64" then return nil, "they need an x86-64 processor" end
+  local problem
+  for _, level in ipairs(LEVELS) do
+    local self, marks = {}, {}
+    self, problem = build.again(kernel, {
+      flags = { level, table.unpack(FLAGS) }, objects = { process.MODULE_FOLDER .. "/tracing.o" },
+      rewrite_assembly = function(text) return assembly.add_marks(text, self.files, marks) end,
+    }, self)
+    if problem == build.NO_SOURCE then return nil, problem end
+    if self then
+      ---@cast self vernier.Traced
+      keep_linked(self, marks)
+      tablex.insertvalues(self.kernel.program.environment, { "VERNIER_MARKS=" .. #marks, "OMP_NUM_THREADS=1" })
+      if next(self.marks) then return self end
+      local _ <close> = self
+      return nil, build.NO_SOURCE
+    end
+  end
+  return nil, ("the compiler could not trace the kernel (%s)"):format(problem)
+end
+
+---What the worker's calls did since it was last asked.
+---@param worker vernier.Worker
+---@return vernier.Trace
+function traced.read(worker)
+  local bytes, marks, comparisons = worker:fetch "vernier_trace", {}, {}
+  local steps, count, start = ("I4I4"):unpack(bytes)
+  local at = start
+  for i = 1, count do
+    marks[i], at = ("I4"):unpack(bytes, at)
+  end
+  local path = { bytes:sub(start, at - 1) }
+  while at < #bytes do
+    local id, outcomes, flags, width, operands = SITE_HEAD:unpack(bytes, at)
+    local a, b, c, d, _, after = (flags & IS_REAL ~= 0 and REALS or INTEGERS):unpack(bytes, operands)
+    comparisons[#comparisons + 1] = {
+      a, b, c, d, id = id, outcomes = outcomes, is_constant = flags & IS_CONSTANT ~= 0, is_real = flags & IS_REAL ~= 0,
+      bytes = width,
+    }
+    path[#path + 1], at = ("jB"):pack(id, outcomes & WAYS), after
+  end
+  return { steps = steps, marks = marks, comparisons = comparisons, path = table.concat(path) }
+end
+
+return traced
