@@ -10,6 +10,6 @@ install(FILES ${PROJECT_BINARY_DIR}/vernier-config-version.cmake DESTINATION lib
 configure_file(cmake/vernier.pc.in vernier.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/vernier.pc DESTINATION lib/pkgconfig)
 
-install(FILES README.md LICENSE DESTINATION share/doc/vernier)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/vernier)
 install(DIRECTORY docs DESTINATION share/doc/vernier)
 install(DIRECTORY scripts/examples DESTINATION share/doc/vernier/scripts)

@@ -29,8 +29,8 @@ exceptions.commands = {
 -- must stand in one of those files. JSON must parse.
 exceptions.blocks = {
   ["docs/internals/architecture.md text"] = { why = "it is a diagram" },
-  ["docs/internals/architecture.md c"] = {
-    why = "it is an excerpt", from = { "core/ops/rows/elementary.def", "core/reference/elementwise.c" },
+  ["docs/internals/core.md c"] = {
+    why = "it is an excerpt", from = { "core/formulas/rows/elementary.def", "core/reference/elementwise.c" },
   },
   ["docs/kernels.md c"] = { why = "it is an excerpt", from = { "scripts/examples/softmax_faulty.c" } },
   ["docs/c-api.md c"] = { why = "spec/core/api/c_api_spec.lua compiles and runs it" },

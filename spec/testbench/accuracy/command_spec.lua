@@ -75,9 +75,9 @@ describe("vernier accuracy", function()
   end)
 
   it("has a row in the manual for every op", function()
-    local page = utils.readfile(ROOT .. "/docs/accuracy.md")
+    local page = utils.readfile(ROOT .. "/docs/internals/errors.md")
     for _, op in ipairs(require "vernier.accuracy.subjects".names()) do
-      assert(page:find(("\n| `%s` |"):format(op), 1, true), "docs/accuracy.md has no row for " .. op)
+      assert(page:find(("\n| `%s` |"):format(op), 1, true), "docs/internals/errors.md has no row for " .. op)
     end
   end)
 
