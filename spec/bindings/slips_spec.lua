@@ -7,6 +7,27 @@ local function chunk(code)
   return assert(load('local vn = require "vernier"; local x = vn.ones { 2, 3 }; ' .. code))
 end
 
+describe("== on a tensor, given to an op", function()
+  for _, code in ipairs {
+    "return vn.where(x == 0, 1, x)", "return x * (x ~= 0)", "vn.where(0 == x, 1, x)", "vn.where(x:abs() == 0, 1, x)",
+    "local y = x:copy(); vn.where(x == y, 1, x)", "local mask = x == 0\nlocal y = x + 1\nvn.where(mask, 1, y)",
+    "vn.reference(function(v) return vn.where(v == 0.5, 1, v) end, x)", "(function() vn.select(x == 1, x, x) end)()",
+  } do
+    it("is an error in " .. code, function() raises("type", ":eq(y)", chunk(code)) end)
+  end
+
+  it("leaves other booleans alone", function()
+    for _, code in ipairs {
+      "return vn.where(true, x, 0)", "local n = 2; return vn.where(n == 2, x, 0)", "return x * (x.ndim == 2)",
+      "return x * (#x == 2)", "return x * (x:item(1, 1) == 1)", "return x * (2 == x.ndim)", "return x * (x ~= nil)",
+      "assert(x == x:copy())\nreturn x * true", "return x * true -- x == 0",
+      "assert(x == vn.where(true, x, 0) and vn.where(true, x, 0) == x); return x",
+    } do
+      assert.all_equal(vn.ones { 2, 3 }, chunk(code)())
+    end
+  end)
+end)
+
 describe("a name without its quotes", function()
   for code, advice in pairs {
     ["vn.zeros({ 2 }, float32)"] = '"float32"',

@@ -1,6 +1,7 @@
 /* Numbers, booleans and nested tables as tensors. The data is measured, then checked, then copied,
  * so that nothing can raise while the core waits for its elements. */
 #include "glue.h"
+#include "hooks.h"
 
 typedef struct literal {
     lua_State *L;
@@ -157,6 +158,10 @@ static void inspect(lua_State *L, int index, literal *data) {
 vn_tensor *vnl_to_tensor(lua_State *L, int index) {
     vn_tensor **handle = vnl_test_handle(L, index);
     if (handle) return *handle ? *handle : vnl_check_tensor(L, index);
+    if (lua_isboolean(L, index)) { /* perhaps from x == 0 */
+        vnl_push_hook(L, "check_boolean");
+        lua_call(L, 0, 0);
+    }
     literal data;
     inspect(L, index, &data);
     handle = vnl_push_handle(L);

@@ -55,6 +55,7 @@ vn.describe = entry("describe", function(x)
 end, 1)
 
 core.hooks.check_asserted = slips.check_asserted
+core.hooks.check_boolean = require "vernier.equality"
 core.hooks.is_held = require "vernier.temporaries"
 function core.hooks.suggest_method(name)
   return require("vernier.spelling").suggest(name, core.methods)

@@ -43,6 +43,24 @@ local function read_source(source)
   return file and file:read "a"
 end
 
+---@param source string as debug.getinfo gives it
+---@return string[]?
+function slips.lines_of(source)
+  local text, lines = read_source(source), {}
+  if not text then return nil end
+  for line in (text .. "\n"):gmatch "(.-)\r?\n" do
+    lines[#lines + 1] = line
+  end
+  return lines
+end
+
+---A line of Lua with its strings emptied and its comment cut.
+---@param line string
+---@return string
+function slips.without_text(line)
+  return (line:gsub('"[^"]*"', '""'):gsub("'[^']*'", '""'):gsub("%-%-.*", ""))
+end
+
 ---@param text string
 ---@param patterns string[]
 ---@return boolean
@@ -61,7 +79,7 @@ end
 ---@param is_field boolean
 ---@return vernier.NameUse?
 local function use_in_line(line, name, is_field)
-  local code, use = line:gsub('"[^"]*"', '""'):gsub("'[^']*'", '""'):gsub("%-%-.*", "") .. " ", nil
+  local code, use = slips.without_text(line) .. " ", nil
   for first, last in code:gmatch("()%f[%w_]" .. name .. "%f[^%w_]()") do
     local before, after = code:sub(1, first - 1), code:sub(last)
     local has_owner = before:find "[^.][.:]$" ~= nil
@@ -101,11 +119,8 @@ local function use_of(name, is_field)
   if not source or not number or not name:find "^[%w_]+$" then return "computed" end
   local key = table.concat({ name, number, tostring(is_field), source }, ":")
   if uses[key] then return uses[key] end
-  local text, lines = read_source(source), {}
-  if not text then return "unknown" end
-  for line in (text .. "\n"):gmatch "(.-)\r?\n" do
-    lines[#lines + 1] = line
-  end
+  local lines = slips.lines_of(source)
+  if not lines then return "unknown" end
   for at = math.min(number, #lines), math.max(number - LINES_BACK, 1), -1 do
     uses[key] = uses[key] or use_in_line(lines[at], name, is_field)
   end

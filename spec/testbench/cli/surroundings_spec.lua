@@ -120,7 +120,7 @@ describe("a path with spaces, quotes and accents", function()
     run(0, "x", "compare", at .. "/x.safetensors", at .. "/x.safetensors")
     local failure = run(1, "FAIL scale", "check", here .. "scale.c", "--flags", "-I" .. ("'%s'"):format "include",
       "--signature", SIGNATURE, "--reference", "x * by")
-    local replay = failure:match "replay: vernier (.*)\n"
+    local replay = failure:match "replay: vernier (.-)\n"
     assert.matches("FAIL scale", host.run({ "env", "-C", at, arg[-1] }, replay .. " || true"), 1, true)
   end)
 end)
