@@ -104,12 +104,19 @@ local function run_page(page, examples)
   end
 end
 
+local function is_installed(folder, needed)
+  local probe = needed:find "%.h$" and { "cc", "-E", "-include", needed, "-x", "c", "/dev/null", "-o", "/dev/null" }
+    or { "python3", "-c", ("import importlib.util as u; assert u.find_spec('%s')"):format(needed) }
+  return select(2, shell(folder, utils.quote_arg(probe))) == 0
+end
+
 local function check_command(page, example, exception)
   local folder <close> = scratch(page)
+  if exception.needs and not is_installed(folder, exception.needs) then pending(exception.needs .. " is absent") end
   local line = utils.quote_arg { "sh", "-n", "-c", example.text }
   if exception.add then line = command_line(example) .. " " .. exception.add end
   if exception.parse then line = command_line(example):gsub("vernier ", "vernier run parse_only.lua ", 1) end
-  judge(page, example, nil, shell(folder, line))
+  judge(page, example, exception.needs and example.shown, shell(folder, line))
 end
 
 local function check_excerpt(example, sources)

@@ -3,8 +3,18 @@ local exceptions = {}
 
 -- The first row whose pattern fits a command holds. With `add`, the command runs with those words after it. With
 -- `parse`, vernier reads its options and stops. Otherwise the shell checks its syntax. In each case the checkout must
--- have the files that it names. A command that fits no row must be vernier's, and runs.
+-- have the files that it names. A command that fits no row must be vernier's, and runs. One that `needs` a header or a
+-- Python module is reported as pending where that is absent.
+local function recipe(pattern, needs)
+  return { "^vernier check .*" .. pattern, needs = needs, add = "--cases 100 --jobs 1", why = "it needs " .. needs }
+end
+
 exceptions.commands = {
+  recipe("%-lopenblas", "openblas_config.h"),
+  recipe("%-lfftw3", "fftw3.h"),
+  recipe("%-llapacke", "lapacke.h"),
+  recipe("%-%-include volk/", "volk/volk.h"),
+  recipe("%-%-arrays torch", "torch"),
   { "^scripts/check", why = "it runs this spec" },
   { "^%.ci/run", why = "it runs this spec" },
   { "vernier test scripts/tests$", why = "scripts/check runs these suites itself" },
