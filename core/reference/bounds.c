@@ -136,7 +136,10 @@ vn_status vn_reference_terms(vn_tensor *x, vn_tensor **out, vn_error *err) {
     return read_figures(x, fill_terms, out, err);
 }
 
-enum { KNOWN_ENDS = VN_NOTE_JUMPED | VN_NOTE_FINAL_ENDS };
+enum {
+    KNOWN_ENDS = VN_NOTE_JUMPED | VN_NOTE_FINAL_ENDS,
+    MAY_STRAY = KNOWN_ENDS | VN_NOTE_NEVER_NAN,
+};
 
 static bool is_stray(vn_cell x, long double actual, vn_dtype dtype) {
     x = vn_cell_flushed(x, dtype);
@@ -161,8 +164,9 @@ static bool mark_strays(const vn_tensor *x, const vn_tensor *actual, bool *stray
         const bool is_inside =
             has_lanes && !(p.notes[at] & unusual) && -error <= p.below[at] && error <= p.above[at];
         strays[at] =
-            p.notes[at] & KNOWN_ENDS && !is_inside &&
-            is_stray(vn_planes_load(&p, at), creall(vn_planes_load(&got, at).value), x->dtype);
+            (p.notes[at] & VN_NOTE_NEVER_NAN && isnan(got.value[at])) ||
+            (p.notes[at] & KNOWN_ENDS && !is_inside &&
+             is_stray(vn_planes_load(&p, at), creall(vn_planes_load(&got, at).value), x->dtype));
         any |= strays[at];
     }
     return any;
@@ -178,7 +182,7 @@ static bool has_notes(const vn_tensor *x, uint64_t notes) {
 
 bool vn_reference_has_jumps(const vn_tensor *x) {
     return x && x->storage && vn_tensor_home(x) == &vn_reference_device &&
-           has_notes(x, VN_NOTE_JUMPED);
+           has_notes(x, VN_NOTE_JUMPED | VN_NOTE_NEVER_NAN);
 }
 
 vn_status vn_reference_strays(vn_tensor *x, vn_tensor *actual, vn_tensor **out, vn_error *err) {
@@ -190,7 +194,7 @@ vn_status vn_reference_strays(vn_tensor *x, vn_tensor *actual, vn_tensor **out, 
     vn_tensor *dense = NULL, *wide = NULL, *strays = NULL;
     VN_TRY(wide_and_dense(x, &dense, err));
     vn_status status = VN_OK;
-    if (has_notes(dense, KNOWN_ENDS)) {
+    if (has_notes(dense, MAY_STRAY)) {
         status = wide_and_dense(actual, &wide, err);
         if (status == VN_OK)
             status = vn_tensor_new(&vn_cpu_device, VN_BOOL, &actual->shape, &strays, err);

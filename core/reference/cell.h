@@ -11,14 +11,16 @@
 
 enum {
     VN_NOTES_OF_CELLS = VN_NOTE_MUST_BE_NONFINITE | VN_NOTE_IN_REAL_PART | VN_NOTE_JUMPED |
-                        VN_NOTE_WHOLE_STEPS | VN_NOTE_FINAL_ENDS | VN_NOTES_OF_SUMS,
+                        VN_NOTE_WHOLE_STEPS | VN_NOTE_FINAL_ENDS | VN_NOTES_OF_SUMS |
+                        VN_NOTE_NEVER_NAN,
 };
 
 /* Every field after the value may be left at zero. */
 typedef struct vn_cell {
     vn_wide value;
 
-    /* One may be infinite, after an overflow. Both infinite allow anything, NaN included.
+    /* One may be infinite, after an overflow. Both infinite allow any number, and NaN too
+     * unless the notes rule that out.
      * In a complex element both are the radius of a disc. */
     long double below, above;
 
@@ -123,6 +125,21 @@ vn_cell vn_cell_convert(vn_cell x, vn_dtype from, vn_dtype to, bool rounds);
 
 /* How far a sound result may be from x rounded to `dtype`, as vn_reference_bound gives it. */
 double vn_cell_bound(vn_cell x, vn_dtype dtype);
+
+/* infinities.c */
+
+/* Under an excuse, or where subnormals are flushed, an infinite bound always admits NaN. */
+static inline bool vn_may_rule_out_nan(vn_dtype dtype) {
+    return vn_dtype_kind(dtype) == VN_KIND_REAL && vn_dtypes[dtype].has_infinity &&
+           vn_model.excuses == 0 && vn_precision_of(dtype).flushed == 0;
+}
+
+/* Terms of one sign cannot overflow while they add up to this share of the largest value. */
+#define VN_MOST_OPPOSED 0.5
+
+/* A sum that may overflow. `opposed` is at least the total size of its terms of the lesser sign,
+ * and is 0 only if it has none. It is kept as the result's `sum_size`. */
+vn_cell vn_cell_overflowed(vn_wide value, long double opposed, vn_dtype dtype);
 
 /* propagate.c */
 

@@ -145,7 +145,11 @@ static vn_cell converted(vn_cell x, vn_dtype from, vn_dtype to, bool rounds) {
         return drops_a_part ? vn_cell_unconstrained_real_part(x, value)
                             : vn_cell_nonfinite(value, x.notes & VN_NOTE_IN_REAL_PART);
     }
-    if (vn_cell_is_unconstrained(x)) return vn_cell_unconstrained(value);
+    if (vn_cell_is_unconstrained(x)) {
+        x.value = value;
+        const bool keeps_notes = x.notes & VN_NOTE_NEVER_NAN && vn_may_rule_out_nan(to);
+        return keeps_notes ? x : vn_cell_unconstrained(value);
+    }
     const bool may_tie =
         vn_model.excuses & VN_EXCUSE_TIES && rounds && vn_dtype_kind(to) == VN_KIND_REAL;
     if (vn_cell_is_point(x) && !(may_tie && opens_a_tie(&x, to))) {

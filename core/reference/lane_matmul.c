@@ -9,12 +9,12 @@ enum { VALUES, SIZES, REACHES, LIVE, SUM_COUNT };
 
 /* What a line holds. These take the place of the scales in the notes of its elements. */
 enum {
-    HAS_NAN = 1 << 16,
-    HAS_INFINITY = 1 << 17,
-    HAS_FRACTION = 1 << 18,      /* something that is not an exact whole number */
-    HAS_OPEN_ZERO = 1 << 19,     /* an interval that reaches zero */
-    HAS_NEGLIGIBLE = 1 << 20,    /* such an interval as small as an underflow */
-    NEEDS_BETTER_VALUE = 1 << 21 /* of a result: its terms cancel */
+    HAS_NAN = 1 << 18,
+    HAS_INFINITY = 1 << 19,
+    HAS_FRACTION = 1 << 20,      /* something that is not an exact whole number */
+    HAS_OPEN_ZERO = 1 << 21,     /* an interval that reaches zero */
+    HAS_NEGLIGIBLE = 1 << 22,    /* such an interval as small as an underflow */
+    NEEDS_BETTER_VALUE = 1 << 23 /* of a result: its terms cancel */
 };
 
 /* A value that is a smaller share of its terms may have too few right digits. */
@@ -138,6 +138,8 @@ VN_VECTORISED static uint64_t finish_reals(const tile *t, int64_t row, const vn_
     const double *reaches = t->has_intervals ? t->sums[REACHES] + at : sizes;
     const vn_precision p = t->precision;
     const double row_least = t->sides[0].least[row], length = (double)t->product->length;
+    const double most_opposed =
+        vn_may_rule_out_nan(t->product->task->output->dtype) ? VN_MOST_OPPOSED * p.largest : -1;
     const uint64_t row_notes = t->sides[0].notes[row];
     uint64_t any = 0;
     VN_EACH_LANE(j, count) {
@@ -164,13 +166,17 @@ VN_VECTORISED static uint64_t finish_reals(const tile *t, int64_t row, const vn_
             VN_NOTE_SUM | VN_NOTE_REDUCED | vn_terms_note(sizes[j]) |
             vn_note_if(is_exact | (reach == 0), VN_NOTE_WHOLE_TERMS | VN_NOTE_EXACT_SUM) |
             vn_note_if(!is_exact & (size < MOST_CANCELLATION * sizes[j]), NEEDS_BETTER_VALUE);
+        const double opposed = (reach - size) / 2 + length * VN_LANE_ERROR * reach;
+        const bool is_number = is_open & ((lines & VN_NOTE_UNCONSTRAINED) == 0) & is_finite &
+                               (opposed <= most_opposed);
         const uint64_t notes = VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO |
+                               vn_note_if(is_number, VN_NOTE_NEVER_NAN | VN_NOTE_SUM) |
                                vn_note_if(is_rare, VN_NOTE_WIDE_ONLY) |
                                (lines & (VN_NOTE_JUMPED | VN_NOTE_WIDE_ONLY)) |
                                (is_open ? VN_NOTE_UNCONSTRAINED : vn_note_if(is_finite, of_sum));
         out.value[j] = v;
         out.below[j] = out.above[j] = is_open ? INFINITY : is_finite ? radius : 0;
-        out.sums[j] = vn_pack_sum(reach, live[j]);
+        out.sums[j] = vn_pack_sum(is_open ? opposed : reach, live[j]);
         out.notes[j] = notes;
         any |= notes;
     }

@@ -144,10 +144,13 @@ VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *
     const double lowest = format->lowest, highest = format->highest;
     const uint64_t heritage = VN_NOTE_JUMPED | VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED;
     const uint64_t anything = VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO;
+    const uint64_t any_number = VN_NOTE_UNCONSTRAINED | VN_NOTE_NEVER_NAN;
     uint64_t any = 0;
     VN_EACH_LANE(i, c.count) {
         const double v = c.value[i], l = c.low[i], h = c.high[i], size = fabs(v);
-        const uint64_t inherited = (c.x.notes[i] | c.y.notes[i]) & heritage;
+        const uint64_t both = c.x.notes[i] | c.y.notes[i];
+        const uint64_t inherited =
+            (both & heritage) | vn_note_if((both & any_number) == any_number, VN_NOTE_WIDE_ONLY);
         const bool is_finite = size < INFINITY, is_open = inherited & VN_NOTE_UNCONSTRAINED;
         const double error = VN_LANE_ERROR * (size + (h - l));
         const double down = v - vn_lower_by(l, error), up = -vn_lower_by(-h, error) - v;

@@ -1,7 +1,7 @@
 /* Moving elements between planes, and between planes and cells. */
 #include "reference/cell.h"
 
-enum { SCALE_BITS = 256, SCALE_SIGN = 0x80 };
+enum { SCALE_BITS = 256, SCALE_SIGN = 0x40, SCALE_MASK = 2 * SCALE_SIGN - 1 };
 
 /* Below this, the digits that follow a double's own would underflow. */
 #define LEAST_UNSCALED 0x1p-960L
@@ -115,8 +115,8 @@ static inline long double joined(double head, double rest) {
 /* A part outside the range of double has a scale. The interval shares the larger one, unless that
  * is negative, since an interval is at least as wide as an underflow. `sign` is 1 or -1. */
 __attribute__((noinline)) static vn_cell rescaled(vn_cell x, uint64_t notes, int sign) {
-    const int re = (int)((notes >> VN_SCALE_SHIFT & UINT8_MAX) ^ SCALE_SIGN) - SCALE_SIGN;
-    const int im = (int)((notes >> VN_IMAG_SCALE_SHIFT & UINT8_MAX) ^ SCALE_SIGN) - SCALE_SIGN;
+    const int re = (int)((notes >> VN_SCALE_SHIFT & SCALE_MASK) ^ SCALE_SIGN) - SCALE_SIGN;
+    const int im = (int)((notes >> VN_IMAG_SCALE_SHIFT & SCALE_MASK) ^ SCALE_SIGN) - SCALE_SIGN;
     const int step = sign * SCALE_BITS, of_interval = (int)vn_max(vn_max(re, im), 0);
     x.value = vn_wide_of(ldexpl(creall(x.value), re * step), ldexpl(cimagl(x.value), im * step));
     x.below = ldexpl(x.below, of_interval * step);
@@ -126,7 +126,7 @@ __attribute__((noinline)) static vn_cell rescaled(vn_cell x, uint64_t notes, int
 
 static inline uint64_t scale_of(long double size) {
     const bool is_outside = size > DBL_MAX || (size < LEAST_UNSCALED && size > 0);
-    return is_outside ? (uint8_t)(ilogbl(size) / SCALE_BITS) : 0;
+    return is_outside ? (uint64_t)(ilogbl(size) / SCALE_BITS) & SCALE_MASK : 0;
 }
 
 vn_cell vn_planes_load(const vn_planes *p, int64_t at) {
@@ -180,6 +180,12 @@ static bool suits_lanes(vn_cell x, long double size, vn_dtype dtype) {
     return vn_cell_is_unconstrained(x) || vn_cell_radius(x) <= VN_LANE_MOST;
 }
 
+/* An end of its interval may round to an infinity, and its bound is then infinite too. */
+static bool may_overflow(vn_cell x, long double size, vn_dtype dtype) {
+    return size + vn_cell_radius(x) > vn_dtypes[dtype].largest && !vn_cell_is_point(x) &&
+           vn_may_rule_out_nan(dtype);
+}
+
 void vn_planes_store(const vn_planes *p, int64_t at, vn_cell x, vn_dtype dtype) {
     const long double re = finite_size(creall(x.value)), im = finite_size(cimagl(x.value));
     const long double size = re > im ? re : im;
@@ -189,7 +195,11 @@ void vn_planes_store(const vn_planes *p, int64_t at, vn_cell x, vn_dtype dtype) 
     }
     uint64_t notes = (vn_bits_of(x.terms) & VN_HIGH_HALF) | x.notes |
                      (x.computed ? VN_NOTE_COMPUTED : 0) | (x.open_zero ? VN_NOTE_OPEN_ZERO : 0);
-    if (vn_cell_is_unconstrained(x)) notes |= VN_NOTE_UNCONSTRAINED;
+    if (vn_cell_is_unconstrained(x)) {
+        notes |= VN_NOTE_UNCONSTRAINED;
+    } else if (may_overflow(x, size, dtype)) {
+        notes |= VN_NOTE_NEVER_NAN;
+    }
     if (!suits_lanes(x, size, dtype)) notes |= VN_NOTE_WIDE_ONLY;
     const uint64_t scales = scale_of(re) << VN_SCALE_SHIFT | scale_of(im) << VN_IMAG_SCALE_SHIFT;
     if (scales) {

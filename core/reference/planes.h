@@ -40,9 +40,11 @@ enum {
     /* It is large because a constant of the formula is, such as a mask, so that excuses nothing. */
     VN_NOTE_FROM_LARGE_CONSTANT = 1 << 15,
 
-    /* A byte for each part: a signed power of 2^256, for values outside the range of double. */
-    VN_IMAG_SCALE_SHIFT = 16,
-    VN_SCALE_SHIFT = 24,
+    VN_NOTE_NEVER_NAN = 1 << 16, /* although its bound is infinite. See infinities.c. */
+
+    /* Seven bits for each part: a signed power of 2^256, for values outside the range of double. */
+    VN_IMAG_SCALE_SHIFT = 18,
+    VN_SCALE_SHIFT = 25,
 };
 
 #define VN_HIGH_HALF UINT64_C(0xffffffff00000000)

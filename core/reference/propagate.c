@@ -193,8 +193,14 @@ bool vn_cell_map(vn_map_id map, vn_dtype dtype, const vn_cell *given, vn_cell *o
         return false;
     }
     *out = apply_rule(map, dtype, operands, value);
-    if (vn_cell_is_unconstrained(*out) && (vn_wide_has_nan(x.value) || vn_wide_has_nan(y.value)))
-        *out = vn_rule_after_nan(map, dtype, x, y, value);
+    if (vn_cell_is_unconstrained(*out)) {
+        if (vn_wide_has_nan(x.value) || vn_wide_has_nan(y.value)) {
+            *out = vn_rule_after_nan(map, dtype, x, y, value);
+        } else if (!rule && vn_may_rule_out_nan(dtype) && map != VN_MAP_complex &&
+                   vn_maps[map].result != VN_RESULT_BOOL) {
+            *out = vn_rule_out_nan(map, dtype, x, y, value);
+        }
+    }
     out->notes |= notes & VN_NOTE_JUMPED;
     if (is_floating) out->terms = fmax(out->terms, terms_of(map, x, y, value));
     if (vn_model.excuses & VN_EXCUSE_EXTREME && (is_large(x, dtype) || is_large(y, dtype)))

@@ -65,6 +65,9 @@ vn_cell vn_complex_rule(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_
 /* What is still known of an unconstrained result, where an operand holds a NaN. */
 vn_cell vn_rule_after_nan(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_wide value);
 
+/* infinities.c: the same for a real op of elementwise.c on operands that hold none. */
+vn_cell vn_rule_out_nan(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_wide value);
+
 /* fast_math.c: the error of CUDA's intrinsic for an elementary op, beyond the model's ULP. */
 long double vn_fast_math_error(vn_map_id map, const vn_cell *operands, long double value);
 

@@ -63,12 +63,18 @@ static int64_t after(const summing *s, int64_t k) {
     return k + s->step < s->length ? k + s->step : k + s->step - s->length;
 }
 
-/* A total stands for the exact one only if both are ordinary. */
-static void replace_value(const vn_planes *out, int64_t at, double total) {
-    if (!isfinite(total) || out->notes[at] & (VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED)) return;
-    out->value[at] = total;
-    out->below[at] = out->above[at] = 0;
+/* A total stands for the exact one only if both are ordinary. Returns whether it does. */
+static bool replace_value(const vn_planes *out, int64_t at, double re, double im) {
+    if (!isfinite(re + im) || out->notes[at] & (VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED))
+        return false;
+    out->value[at] = re;
+    if (out->imag) out->imag[at] = im;
     out->notes[at] &= ~(uint64_t)VN_NOTE_HAS_REST;
+    return true;
+}
+
+static void replace_cell(const vn_planes *out, int64_t at, double re, double im) {
+    if (replace_value(out, at, re, im)) out->below[at] = out->above[at] = 0;
 }
 
 static void resum_lines(const vn_task *task) {
@@ -76,18 +82,54 @@ static void resum_lines(const vn_task *task) {
     int64_t length = 0, run = 0;
     const vn_walk walk = vn_walk_lines(task->inputs[0], task->reduce.axes, &length);
     const summing s = summing_for(task->output->dtype, length);
+    const double divisor = task->reduce.average ? (double)length : 1;
     for (int64_t line = 0; line < task->output->size; line++) {
-        double total = 0;
-        for (int64_t i = 0, k = s.first; i < length; i++, k = after(&s, k))
-            total = added(&s, total, x.value[vn_walk_offset(&walk, line * length + k, &run)]);
-        replace_value(&out, line, task->reduce.average ? total / (double)length : total);
+        double re = 0, im = 0;
+        for (int64_t i = 0, k = s.first; i < length; i++, k = after(&s, k)) {
+            const int64_t at = vn_walk_offset(&walk, line * length + k, &run);
+            re = added(&s, re, x.value[at]);
+            if (x.imag) im = added(&s, im, x.imag[at]);
+        }
+        replace_cell(&out, line, re / divisor, im / divisor);
     }
 }
 
-VN_VECTORISED static void add_multiple(const summing *summation, double factor, const double *row,
+/* A running total has only one plain order, so it keeps its interval to stand for the others. */
+static void rescan_lines(const vn_task *task) {
+    const vn_tensor *input = task->inputs[0];
+    const vn_planes x = vn_planes_of(input, 0), out = vn_planes_of(task->output, 0);
+    const uint32_t axes = UINT32_C(1) << task->scan.axis;
+    int64_t length = 0, run = 0;
+    const vn_walk from = vn_walk_lines(input, axes, &length);
+    const vn_walk to = vn_walk_lines(task->output, axes, &length);
+    const summing s = summing_for(task->output->dtype, length);
+    for (int64_t start = 0; start < input->size; start += length) {
+        double re = 0, im = 0;
+        for (int64_t position = start; position < start + length; position++) {
+            const int64_t at = vn_walk_offset(&from, position, &run);
+            re = added(&s, re, x.value[at]);
+            if (x.imag) im = added(&s, im, x.imag[at]);
+            replace_value(&out, vn_walk_offset(&to, position, &run), re, im);
+        }
+    }
+}
+
+VN_VECTORISED static void add_multiple(const summing *summation, double multiple, const double *row,
                                        double *totals, int64_t count) {
     const summing s = *summation;
-    VN_EACH_LANE(j, count) totals[j] = added(&s, totals[j], factor * row[j]);
+    VN_EACH_LANE(j, count) totals[j] = added(&s, totals[j], multiple * row[j]);
+}
+
+typedef struct factor {
+    double re, im;
+} factor;
+
+static factor factor_at(const vn_product *p, int side, int64_t position, const summing *s) {
+    const vn_planes *x = &p->inputs[side];
+    int64_t run = 0;
+    const int64_t at = vn_walk_offset(&p->walks[side], position, &run);
+    return (factor){masked(x->value[at], s->kept_of_factors),
+                    x->imag ? masked(x->imag[at], s->kept_of_factors) : 0};
 }
 
 /* Each piece is a panel of columns of one batch. */
@@ -98,27 +140,31 @@ static int64_t remultiply_panel(const void *context, int64_t number, int64_t end
     const int64_t batch = number / panels, first = number % panels * WIDTH,
                   count = vn_min(WIDTH, n - first);
     const summing s = summing_for(p->task->output->dtype, p->length);
-    const size_t bytes = (size_t)(s.length * count) * sizeof(double);
+    const bool is_complex = p->output.imag;
+    const size_t bytes = (size_t)((1 + is_complex) * s.length * count) * sizeof(double);
     void *block = NULL;
     vn_error ignored;
     if (vn_pool_allocate(bytes, &block, &ignored) != VN_OK)
         return atomic_store(p->lacks_memory, true), 0;
-    double *panel = block;
-    int64_t run = 0;
+    double *panel = block, *imag_panel = panel + s.length * count;
     for (int64_t at = 0; at < s.length * count; at++) {
         const int64_t position = (batch * n + first + at % count) * s.length + at / count;
-        panel[at] = masked(p->inputs[1].value[vn_walk_offset(&p->walks[1], position, &run)],
-                           s.kept_of_factors);
+        const factor y = factor_at(p, 1, position, &s);
+        panel[at] = y.re;
+        if (is_complex) imag_panel[at] = y.im;
     }
     for (int64_t row = batch * m; row < (batch + 1) * m; row++) {
-        double totals[WIDTH] = {0};
+        double re[WIDTH] = {0}, im[WIDTH] = {0};
         for (int64_t i = 0, k = s.first; i < s.length; i++, k = after(&s, k)) {
-            const double factor =
-                p->inputs[0].value[vn_walk_offset(&p->walks[0], row * s.length + k, &run)];
-            add_multiple(&s, masked(factor, s.kept_of_factors), panel + k * count, totals, count);
+            const factor x = factor_at(p, 0, row * s.length + k, &s);
+            add_multiple(&s, x.re, panel + k * count, re, count);
+            if (!is_complex) continue;
+            add_multiple(&s, -x.im, imag_panel + k * count, re, count);
+            add_multiple(&s, x.re, imag_panel + k * count, im, count);
+            add_multiple(&s, x.im, panel + k * count, im, count);
         }
         for (int64_t j = 0; j < count; j++)
-            replace_value(&p->output, row * n + first + j, totals[j]);
+            replace_cell(&p->output, row * n + first + j, re[j], im[j]);
     }
     vn_pool_release(block, bytes);
     return 0;
@@ -204,9 +250,14 @@ VN_FLAT static int64_t settle_range(const void *context, int64_t begin, int64_t 
 
 vn_status vn_reference_sample(vn_kernel_id kernel, const vn_task *task, vn_error *err) {
     if (kernel == VN_KERNEL_cast && task->inputs[0]->dtype == task->output->dtype) return VN_OK;
-    const bool is_real = vn_dtype_kind(task->output->dtype) == VN_KIND_REAL;
-    if (is_real && kernel == VN_KERNEL_matmul) VN_TRY(remultiply(task, err));
-    if (is_real && kernel == VN_KERNEL_reduce && task->reduce.map == VN_MAP_add) resum_lines(task);
+    if (vn_dtype_is_floating(task->output->dtype)) {
+        if (kernel == VN_KERNEL_matmul) VN_TRY(remultiply(task, err));
+        if (kernel == VN_KERNEL_reduce && task->reduce.map == VN_MAP_add) resum_lines(task);
+        if (kernel == VN_KERNEL_scan && task->scan.map == VN_MAP_add &&
+            task->output->size == task->inputs[0]->size) {
+            rescan_lines(task);
+        }
+    }
     for (int i = 0; i < vn_task_output_count(task); i++) {
         const settling s = {task, kernel, task->outputs[i]};
         if (!vn_holds_only_values(s.out))

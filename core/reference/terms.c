@@ -88,11 +88,22 @@ VN_FLAT void vn_terms_add_products(vn_terms *terms, const vn_cell *x, const vn_c
                                    int64_t count) {
     terms->products = terms->may_fall = terms->may_rise = true;
     for (int64_t i = 0; i < count; i++) {
-        terms->is_unconstrained |= vn_cell_radius(x[i]) + vn_cell_radius(y[i]) == INFINITY;
+        if (vn_cell_radius(x[i]) + vn_cell_radius(y[i]) == INFINITY) {
+            terms->is_unconstrained = true;
+            terms->below = terms->above = INFINITY; /* even where the other factor is zero */
+        }
         terms->must_be_nonfinite |=
             vn_cell_spreads_nan(x[i], terms->dtype) || vn_cell_spreads_nan(y[i], terms->dtype);
         vn_terms_add(terms, product_of(terms, &x[i], &y[i]));
     }
+}
+
+/* A running mean takes each term from the mean so far, so one infinity may make it NaN. */
+static vn_cell overflowed(const vn_terms *terms, vn_wide value) {
+    if (terms->averages) return vn_cell_unconstrained(value);
+    const long double rise = terms->may_rise ? terms->rising + terms->above : 0;
+    const long double fall = terms->may_fall ? terms->falling + terms->below : 0;
+    return vn_cell_overflowed(value, fminl(rise, fall) + terms->inner_size, terms->dtype);
 }
 
 static vn_cell total(const vn_terms *terms, long double roundings, bool may_be_exact) {
@@ -100,7 +111,7 @@ static vn_cell total(const vn_terms *terms, long double roundings, bool may_be_e
     const bool is_complex = vn_dtype_is_complex(terms->dtype);
     const vn_wide value = vn_wide_of(vn_wide_sum_value(&terms->re), vn_wide_sum_value(&terms->im));
     if (terms->must_be_nonfinite) return vn_cell_nonfinite(value, false);
-    if (terms->is_unconstrained) return vn_cell_unconstrained(value);
+    if (terms->is_unconstrained) return overflowed(terms, value);
     if (terms->has_nan && !is_complex) return (vn_cell){value, 0, 0, true, true};
     const long double sizes = terms->rising + terms->falling + terms->inner_size;
     /* A complex product is two products and a sum, and its parts may cancel. */
@@ -118,7 +129,7 @@ static vn_cell total(const vn_terms *terms, long double roundings, bool may_be_e
         exact ? 0 : fmaxl(vn_gamma(roundings, p->unit) * sizes - terms->inner_error, 0) + underflow;
     const long double peak =
         is_complex ? sizes : fmaxl(terms->rising, terms->falling) + terms->inner_size;
-    if (peak + own > p->largest && !terms->out_of_range) return vn_cell_unconstrained(value);
+    if (peak + own > p->largest && !terms->out_of_range) return overflowed(terms, value);
     if (!vn_wide_is_finite(value))
         return is_complex ? vn_cell_unconstrained(value) : (vn_cell){value, 0, 0, true, true};
     const uint32_t notes = VN_NOTE_SUM | VN_NOTE_REDUCED | (terms->jumped ? VN_NOTE_JUMPED : 0) |
@@ -129,7 +140,8 @@ static vn_cell total(const vn_terms *terms, long double roundings, bool may_be_e
 
 /* Terms of one sign have a sum of that sign, so a root may be taken of a sum of squares. */
 static vn_cell keeping_sign(const vn_terms *terms, vn_cell sum) {
-    if (vn_dtype_is_complex(terms->dtype) || terms->inner_count > 0 || !(sum.notes & VN_NOTE_SUM))
+    if (vn_dtype_is_complex(terms->dtype) || terms->inner_count > 0 ||
+        !(sum.notes & VN_NOTE_REDUCED))
         return sum;
     if (!terms->may_fall) sum.below = fminl(sum.below, fabsl(creall(sum.value)));
     if (!terms->may_rise) sum.above = fminl(sum.above, fabsl(creall(sum.value)));

@@ -61,6 +61,46 @@ describe("a jump admits either side and nothing else:", function()
   end)
 end)
 
+describe("an infinite bound", function()
+  local function gap(x) return x * 10 - 7 end -- for 0.7, this may be zero
+  local function verdict(answer, f, ...)
+    local expected, bound = vn.reference(f, ...)
+    assert.all_equal(vn.full(bound.shape, INF), bound)
+    return vn.compare(expected, vn.full(expected.shape, answer, expected.dtype), { atol = bound }).verdict
+  end
+
+  for name, row in pairs {
+    ["a pole"] = { function(x) return 1 / gap(x) end, 0.7 },
+    ["a pole that is scaled, shifted and cast"] = { function(x) return (3 / gap(x) + x):astype "float16" end, 0.7 },
+    ["a pole of tan"] = { function(x) return (x * 0.5):tan() end, math.pi },
+    ["a logarithm of what may be zero"] = { function(x) return gap(x):abs():log() end, 0.7 },
+    ["a product that may overflow"] = { function(x) return x * x / x end, 1e30 },
+    ["exp at the end of the range"] = { function(x) return (x * 0.1):exp() end, 887.22839 },
+    ["a sum that may overflow one way"] = { function(x) return (x:sum() - 1) * 2 end, { 3e38, 3e38, -1e37 } },
+    ["a norm that may overflow"] = { function(x) return (x * x):sum():sqrt() end, { 1e30, -1e30 } },
+    ["a product of matrices"] = { function(x) return x:matmul(x:abs()) + 1 end, { 1e20, 1e20, -5 } },
+  } do
+    it("admits no NaN for " .. name, function()
+      assert.equal("fail", verdict(NAN, row[1], f32(row[2])))
+      assert.not_equal("fail", verdict(INF, row[1], f32(row[2])))
+    end)
+  end
+
+  for name, row in pairs {
+    ["0 / 0"] = { function(x) return gap(x) / gap(x) end, 0.7 },
+    ["poles that cancel"] = { function(x) return 1 / gap(x) - 2 / gap(x) end, 0.7 },
+    ["a pole times zero"] = { function(x) return 1 / gap(x) * (x - x) end, 0.7 },
+    ["a root of what may be negative"] = { function(x) return (-gap(x)):sqrt() end, 0.7 },
+    ["a sum that may overflow both ways"] = { vn.sum, { 3e38, 3e38, -3e38, -3e38 } },
+    ["a bias that may come first"] = { function(x) return x:sum() - 3e38 end, { 3e38, 3e38, -1e38 } },
+    ["a factor that may go inside"] = { function(x) return x:sum() * 100 end, { 3e38, 3e38, -1e37 } },
+    ["a running mean"] = { function(x) return (x * x):mean() end, { 1e30, 1 } },
+    ["a product of matrices"] = { function(x) return x:matmul(x:abs()) end, { 1e30, -1e20 } },
+  } do
+    it("admits NaN for " .. name, function() assert.equal("inconclusive", verdict(NAN, row[1], f32(row[2]))) end)
+  end
+end)
+
 describe("an elementary function", function()
   it("is allowed 2 ULP from its true value, not from the rounded one", function()
     for _, dtype in ipairs { "float16", "float32", "float64" } do

@@ -52,6 +52,8 @@ describe("an estimate", function()
     local x = rng:uniform({ 20, 1 }, { dtype = "float32" }):broadcast_to { 20, 3000 }
     local expected, spread = vn.estimate(vn.sum, x, 2)
     assert.all_close(expected, one_by_one(x), { atol = spread })
+    expected, spread = vn.estimate(vn.cumulative_sum, x, 2)
+    assert.all_close(expected:at(":", -1), one_by_one(x), { atol = spread:at(":", -1) })
   end)
 
   it("shows one dropped term in a long sum, which the bound hides", function()
@@ -72,8 +74,9 @@ describe("an estimate", function()
       end
       local expected, spread = vn.estimate(layers, x)
       for i, actual in ipairs { layers(x) } do
-        assert.all_close(expected[i], actual, { atol = spread[i] })
-        assert.is_true(spread[i]:mean():item() < 300 * vn.finfo(dtype).eps * actual:abs():mean():item())
+        local report = vn.compare(expected[i], actual, { atol = spread[i] })
+        assert.equal("pass", report.verdict)
+        assert.is_true(report.max_share > 0.05) -- so the spread is not far wider than real errors
       end
     end)
   end

@@ -39,7 +39,8 @@ function Details:terms()
 end
 
 ---The elements of `actual` that are unsound although they may be within the bound, which is the same on both sides:
----those on neither side of a jump, and functions of exact operands that are too many ULP from the true value.
+---those on neither side of a jump, functions of exact operands that are too many ULP from the true value, and NaNs
+---that a pole or an overflow does not explain.
 ---@param actual vernier.Tensor of the result's dtype and size
 ---@return vernier.Tensor? strays bool, in the shape of `actual`; nil when there is none
 function Details:strays(actual)
@@ -151,7 +152,7 @@ local function evaluate(f, ...)
   return map_tensors(wide, core.adapt, true), wide
 end
 
----The results that lie behind a jump, by their bounds.
+---The results that lie behind a jump, a pole or an overflow, by their bounds.
 ---@type table<vernier.Tensor, vernier.Tensor>
 local jumping = setmetatable({}, { __mode = "k" })
 
@@ -163,8 +164,8 @@ local function bound_of(wide)
   return bound
 end
 
----A bound reaches as far to the other side of a value as to the far side of its jump. For a comparison, this closes
----it where `actual` is on neither side.
+---A bound reaches as far to the other side of a value as to the far side of its jump, and an infinite one admits NaN.
+---For a comparison, this closes it where `actual` is a stray.
 ---@param bound any
 ---@param actual any
 ---@return vernier.Tensor? closed nil unless that changes a bound that the reference gave

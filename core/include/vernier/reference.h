@@ -25,14 +25,15 @@ VN_API VN_CHECKED vn_status vn_reference_bound(vn_tensor *x, vn_tensor **out, vn
  * unless terms have cancelled. It is a scale for errors, and no bound. */
 VN_API VN_CHECKED vn_status vn_reference_terms(vn_tensor *x, vn_tensor **out, vn_error *err);
 
-/* A bound is the same on both sides, but some elements are known better: those behind a jump, and
- * functions of exact operands. Gives true, as bool on the CPU, where `actual` lies outside what is
- * known of such an element. `actual` has the dtype and the size of the wide tensor x. `*out` is
- * NULL when there is no such element, or none is outside. */
+/* A bound is the same on both sides, but some elements are known better: those behind a jump,
+ * functions of exact operands, and those with an infinite bound that cannot be NaN. Gives true, as
+ * bool on the CPU, where `actual` lies outside what is known of such an element. `actual` has the
+ * dtype and the size of the wide tensor x. `*out` is NULL when there is no such element, or none is
+ * outside. */
 VN_API VN_CHECKED vn_status vn_reference_strays(vn_tensor *x, vn_tensor *actual, vn_tensor **out,
                                                 vn_error *err);
 
-/* False when no element of a wide tensor lies behind a jump. */
+/* False when no element of a wide tensor lies behind a jump, a pole or an overflow. */
 VN_API bool vn_reference_has_jumps(const vn_tensor *x);
 
 /* Hardware that is less exact than IEEE 754 asks. */
