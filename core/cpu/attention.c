@@ -147,7 +147,7 @@ vn_status vn_cpu_attention(const vn_task *task, vn_error *err) {
     j.value_rows = j.key_rows + depth;
     for (int64_t i = 0; i < depth; i++) j.key_rows[i] = i * row_step(task->inputs[KEY]);
     for (int64_t i = 0; i < keys; i++) j.value_rows[i] = i * row_step(task->inputs[VALUE]);
-    vn_cpu_parallel(workers, items, run_blocks, &j);
+    vn_host_parallel(workers, items, run_blocks, &j);
     vn_pool_release(rooms, bytes);
     return VN_OK;
 }

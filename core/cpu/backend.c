@@ -1,9 +1,8 @@
 /* The CPU backend, and its small services to the rest of the core. */
-#include <cblas.h>
 #include <fftw3.h>
 #include <string.h>
 
-#include "cpu/cpu.h"
+#include "cpu/blas.h"
 #include "cpu/loops/draws.h"
 #include "cpu/loops/products.h"
 #include "tensor/pool.h"
@@ -41,7 +40,7 @@ static const vn_backend backend = {
 const vn_device vn_cpu_device = {&backend, 0, "cpu"};
 
 vn_status vn_host_describe(vn_runtime_info *info, vn_error *err) {
-    info->blas = openblas_get_config();
+    vn_blas_describe(info);
     info->fftw = fftw_version;
     return vn_cpu_describe_isa(info, err);
 }
@@ -82,5 +81,5 @@ static void generate_range(const void *context, int64_t begin, int64_t end, int 
 void vn_host_generate(const vn_tensor *x, vn_dtype value_dtype, vn_generator generate,
                       const void *context) {
     const generation g = {x, value_dtype, generate, context};
-    vn_cpu_parallel(vn_cpu_workers(x->size, x->size * 16), x->size, generate_range, &g);
+    vn_host_parallel(vn_cpu_workers(x->size, x->size * 16), x->size, generate_range, &g);
 }

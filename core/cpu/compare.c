@@ -132,7 +132,7 @@ vn_status vn_cpu_compare(vn_compare_task *task, vn_error *err) {
     }
     j.segments = cut(expected->size);
     const int workers = vn_cpu_workers(j.segments.count, expected->size * 8);
-    vn_cpu_parallel(workers, j.segments.count, compare_segments, &j);
+    vn_host_parallel(workers, j.segments.count, compare_segments, &j);
     for (int64_t i = 0; i < j.segments.count; i++) tally_merge(&task->tally, &tallies[i]);
     return VN_OK;
 }
@@ -172,8 +172,8 @@ vn_status vn_cpu_mean_magnitude(const vn_tensor *x, double *out, vn_error *err) 
     magnitude_job j = {
         .is_complex = vn_dtype_is_complex(x->dtype), .segments = cut(x->size), .totals = totals};
     vn_reader_open(&j.reader, x, &x->shape, VN_ALL_AXES, j.is_complex ? VN_COMPLEX128 : VN_FLOAT64);
-    vn_cpu_parallel(vn_cpu_workers(j.segments.count, x->size * 8), j.segments.count, add_magnitudes,
-                    &j);
+    vn_host_parallel(vn_cpu_workers(j.segments.count, x->size * 8), j.segments.count,
+                     add_magnitudes, &j);
     for (int64_t i = 0; i < j.segments.count; i++) {
         sum += totals[i][0];
         count += totals[i][1];

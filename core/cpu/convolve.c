@@ -141,7 +141,7 @@ vn_status vn_cpu_convolve(const vn_task *task, vn_error *err) {
     j.rooms = rooms;
     j.offsets = (int64_t *)(j.rooms + workers * j.room_bytes);
     list_offsets(&j);
-    vn_cpu_parallel(workers, x[0] * j.groups * j.bands, run_bands, &j);
+    vn_host_parallel(workers, x[0] * j.groups * j.bands, run_bands, &j);
     vn_pool_release(rooms, bytes);
     return VN_OK;
 }

@@ -140,7 +140,7 @@ void vn_cpu_copy(const vn_tensor *to, const vn_tensor *from) {
         vn_cpu_streams(to) && b->to_column == j.size && run >= SHORTEST_STREAMED && !small_tiles;
 
     const int64_t tiles = vn_layout_size(&j.to_batch) * j.tiles_down * j.tiles_across;
-    vn_cpu_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, &j);
+    vn_host_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, &j);
 }
 
 vn_status vn_cpu_transpose(const vn_task *task, vn_error *err) {

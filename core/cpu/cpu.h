@@ -29,13 +29,11 @@ static inline bool vn_cpu_streams(const vn_tensor *out) {
     return out->size * (int64_t)vn_dtype_size(out->dtype) >= 16 << 20;
 }
 
-/* Does items `begin` to `end - 1`, as worker number `worker`. */
-typedef void (*vn_work)(const void *context, int64_t begin, int64_t end, int worker);
-
 /* How many threads are worth waking for `count` items that move `bytes` in all. */
 int vn_cpu_workers(int64_t count, int64_t bytes);
 
-/* Shares `count` items among the workers. No result may depend on how they are shared. */
-void vn_cpu_parallel(int workers, int64_t count, vn_work work, const void *context);
+/* Cuts `count` items into exactly `parts` ranges, in order. Each is done once, with its number in
+ * the place of the worker's. */
+void vn_cpu_in_parts(int parts, int64_t count, vn_work work, const void *context);
 
 #endif

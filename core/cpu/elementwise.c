@@ -178,14 +178,14 @@ static void run(job *j, const vn_task *task, const vn_dtype *dtypes, size_t wide
     if (out->size > j->chunk && choose_tiles(j)) {
         const tiling *t = &j->tiling;
         const int64_t tiles = out->size / (t->rows * t->columns) * t->down * t->strips;
-        vn_cpu_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, j);
+        vn_host_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, j);
         return;
     }
     /* Out of cache, short chunks keep reads and writes in flight together. */
     j->is_large = bytes >= LARGE_BYTES;
     if (j->is_large) j->chunk /= 4;
     const int64_t chunks = vn_pieces(out->size, j->chunk);
-    vn_cpu_parallel(vn_cpu_workers(chunks, bytes), chunks, run_chunks, j);
+    vn_host_parallel(vn_cpu_workers(chunks, bytes), chunks, run_chunks, j);
 }
 
 /* One chunk of operands that the loop can take as they lie. Setting up readers would cost more. */

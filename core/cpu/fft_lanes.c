@@ -70,7 +70,7 @@ static vn_status run_pass(const vn_fft_pass *pass, const vn_fft_twists *twists, 
     void *scratch = NULL;
     const vn_status status = vn_pool_allocate(bytes, &scratch, err);
     j.scratch = scratch;
-    if (status == VN_OK) vn_cpu_parallel(workers, groups, run_groups, &j);
+    if (status == VN_OK) vn_host_parallel(workers, groups, run_groups, &j);
     vn_pool_release(scratch, bytes);
     vn_fft_plan_release(plan);
     return status;
@@ -129,7 +129,7 @@ static void combine_pairs(const void *context, int64_t begin, int64_t end, int w
 
 static void combine(const pairing *p) {
     const int64_t pairs = p->half / 2 + 1;
-    vn_cpu_parallel(vn_cpu_workers(pairs, 2 * p->half * p->size), pairs, combine_pairs, p);
+    vn_host_parallel(vn_cpu_workers(pairs, 2 * p->half * p->size), pairs, combine_pairs, p);
 }
 
 /* `spare` holds one line, for a pass that is in place or gives a real signal. */

@@ -104,7 +104,7 @@ vn_status vn_fft_by_lines(const vn_fft_pass *pass, vn_error *err) {
                                              : VN_FFT_FORWARD;
     const vn_status status = vn_fft_plan_acquire(kind, pass->dtype, pass->length, j.scratch,
                                                  j.scratch + j.pitch, &j.plan, err);
-    if (status == VN_OK) vn_cpu_parallel(workers, groups, run_groups, &j);
+    if (status == VN_OK) vn_host_parallel(workers, groups, run_groups, &j);
     vn_fft_plan_release(j.plan);
     vn_pool_release(scratch, bytes);
     return status;

@@ -71,6 +71,6 @@ vn_status vn_cpu_gather(const vn_task *task, vn_error *err) {
         vn_layout_of(operands[i], &out->shape, ~(UINT32_C(1) << along), &j.starts[i]);
     }
     const int64_t items = out->size / j.length * j.pieces;
-    vn_cpu_parallel(vn_cpu_workers(items, out->size * 16), items, run_pieces, &j);
+    vn_host_parallel(vn_cpu_workers(items, out->size * 16), items, run_pieces, &j);
     return VN_OK;
 }

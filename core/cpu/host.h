@@ -27,7 +27,7 @@ bool vn_host_fuses_products(void);
 /* Fills in the instruction sets and the libraries. */
 VN_CHECKED vn_status vn_host_describe(vn_runtime_info *info, vn_error *err);
 
-/* Tells the libraries that keep a count of their own. */
+/* Tells BLAS, which may keep a count of its own. */
 void vn_host_set_library_threads(int count);
 
 #endif

@@ -48,7 +48,7 @@ static void span_part(const void *context, int64_t begin, int64_t end, int worke
 
 /* False when all keys are equal. */
 static bool choose_bins(job *j) {
-    vn_cpu_parallel(j->sorter->workers, j->count, span_part, j);
+    vn_cpu_in_parts(j->sorter->workers, j->count, span_part, j);
     int64_t greatest = INT64_MIN;
     j->least = INT64_MAX;
     for (int worker = 0; worker < j->sorter->workers; worker++) {
@@ -171,10 +171,10 @@ static void sort_long_line(const vn_key_sorter *sorter, char *keys, char *spare,
         if (ends_in_spare) memcpy(spare, keys, (size_t)(count * sorter->key_size));
         return;
     }
-    vn_cpu_parallel(sorter->workers, count, count_part, &j);
+    vn_cpu_in_parts(sorter->workers, count, count_part, &j);
     plan_buckets(&j);
-    vn_cpu_parallel(sorter->workers, count, deal_part, &j);
-    vn_cpu_parallel(sorter->workers, count, sort_buckets, &j);
+    vn_cpu_in_parts(sorter->workers, count, deal_part, &j);
+    vn_host_parallel(sorter->workers, count, sort_buckets, &j);
     for (int bucket = 0; bucket < j.buckets; bucket++) {
         if (needs_all_workers(&j, bucket)) sort_bucket(&j, sorter, bucket);
     }

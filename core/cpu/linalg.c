@@ -1,24 +1,20 @@
 /* Factorisations and solvers, by LAPACK. It is column-major, so it sees our matrices transposed.
  * Where the problem allows, it is asked about the transposes; otherwise they are copied. Threads
- * take the matrices of a stack if they are small, and LAPACK shares out a large one itself. */
-#include <cblas.h>
+ * take the matrices of a stack, or the panels of a large one. */
 #include <limits.h>
 #include <string.h>
 
-#include "cpu/cpu.h"
+#include "cpu/blas.h"
 #include "cpu/lapack.h"
+#include "cpu/panels.h"
 #include "tensor/matrices.h"
 #include "tensor/pool.h"
 #include "tensor/transfer.h"
 
 enum {
-    LONGEST_FOR_ONE_THREAD = 256,
-    LONGEST_SPECTRUM = 20000, /* beyond it, LAPACK's 32-bit workspace sizes overflow */
+    LONGEST_FOR_ONE_THREAD = 1024, /* of the routines that have no panels */
+    LONGEST_SPECTRUM = 20000,      /* beyond it, LAPACK's 32-bit workspace sizes overflow */
 };
-
-#define BY_DTYPE(j, s, d, c, z)                                                                    \
-    ((j)->is_complex ? ((j)->is_double ? (z) : (c)) : ((j)->is_double ? (d) : (s)))
-#define ROUTINE(j, name) BY_DTYPE(j, s##name##_, d##name##_, c##name##_, z##name##_)
 
 typedef struct job job;
 
@@ -35,12 +31,14 @@ typedef bool step(const job *j, int64_t index, const room *r);
 struct job {
     const vn_task *task;
     step *run;
-    bool is_complex, is_double;
+    vn_dtype dtype;
+    bool is_complex, is_double, has_panels;
+    int panel_workers;
     int m, n, k;      /* the rows and columns of inputs[0], and the lesser */
     vn_tensor *a, *b; /* dense copies for LAPACK to overwrite; the job owns them */
     int64_t work_size, real_count, integer_count, room_bytes;
     char *rooms;
-    int64_t *failures; /* for each worker, the first matrix that it could not do, or -1 */
+    int64_t *failures; /* for each worker, the first matrix that it could not do */
 };
 
 /* Where a dense tensor holds its part for one matrix of the stack. */
@@ -56,7 +54,8 @@ static void *output_of(const job *j, int which, int64_t index) {
 
 static vn_status open_job(job *j, const vn_task *task, step *run, vn_error *err) {
     const vn_tensor *x = task->inputs[0];
-    *j = (job){task, run, vn_dtype_is_complex(x->dtype), vn_dtypes[x->dtype].part == VN_FLOAT64};
+    *j = (job){task, run, x->dtype, vn_dtype_is_complex(x->dtype),
+               vn_dtypes[x->dtype].part == VN_FLOAT64};
     for (int i = 0; i < VN_MAX_OUTPUTS + 1; i++) {
         const vn_tensor *t = i == 0 ? x : task->outputs[i - 1];
         if (!t || t->size / vn_matrix_count(x) <= INT_MAX) continue;
@@ -92,7 +91,7 @@ static void run_matrices(const void *context, int64_t begin, int64_t end, int wo
                     (int)j->work_size};
     int64_t index = begin;
     while (index < end && j->run(j, index, &r)) index++;
-    j->failures[worker] = index < end ? index : -1;
+    if (index < end) j->failures[worker] = vn_min(j->failures[worker], index);
 }
 
 /* Has the routine say how large its main scratch array should be. */
@@ -108,10 +107,9 @@ static void ask_work_size(job *j) {
 static vn_status run_job(job *j, const char *why_it_fails, vn_error *err) {
     const vn_tensor *x = j->task->inputs[0];
     const int64_t matrices = vn_matrix_count(x);
-    /* Inside a parallel region, only the OpenMP build of BLAS keeps to one thread. */
-    const bool shares =
-        j->k <= LONGEST_FOR_ONE_THREAD && openblas_get_parallel() == OPENBLAS_OPENMP;
-    const int workers = shares ? vn_cpu_workers(matrices, x->size * (64 + j->k)) : 1;
+    const int threads = vn_blas_workers(INT64_MAX, x->size * (64 + j->k));
+    const int workers = j->has_panels && matrices < threads ? 1 : (int)vn_min(matrices, threads);
+    j->panel_workers = workers == 1 ? threads : 1;
     j->room_bytes = aligned(j->work_size, vn_dtype_size(x->dtype)) +
                     aligned(j->real_count, sizeof(double)) +
                     aligned(j->integer_count + 1, sizeof(int));
@@ -120,11 +118,17 @@ static vn_status run_job(job *j, const char *why_it_fails, vn_error *err) {
     VN_TRY(vn_pool_allocate(bytes, &rooms, err));
     j->rooms = rooms;
     j->failures = (int64_t *)(j->rooms + workers * j->room_bytes);
-    vn_cpu_parallel(workers, matrices, run_matrices, j);
-    int64_t failure = -1;
-    for (int worker = 0; worker < workers && failure < 0; worker++) failure = j->failures[worker];
+    for (int worker = 0; worker < workers; worker++) j->failures[worker] = matrices;
+    if (j->has_panels || j->k <= LONGEST_FOR_ONE_THREAD || matrices >= threads ||
+        vn_host_is_crowded()) {
+        vn_blas_parallel(workers, matrices, run_matrices, j);
+    } else {
+        run_matrices(j, 0, matrices, 0); /* on LAPACK's own threads */
+    }
+    int64_t failure = matrices;
+    for (int worker = 0; worker < workers; worker++) failure = vn_min(failure, j->failures[worker]);
     vn_pool_release(rooms, bytes);
-    return failure < 0 ? VN_OK : vn_refuse_matrix(x, failure, why_it_fails, err);
+    return failure == matrices ? VN_OK : vn_refuse_matrix(x, failure, why_it_fails, err);
 }
 
 static vn_status close_job(job *j, vn_status status) {
@@ -133,24 +137,32 @@ static vn_status close_job(job *j, vn_status status) {
     return status;
 }
 
+static vn_status run_in_panels(job *j, const char *why_it_fails, vn_error *err) {
+    j->has_panels = true;
+    return run_job(j, why_it_fails, err);
+}
+
+static vn_panels panels_of(const job *j, void *a, int *pivots) {
+    return (vn_panels){j->dtype, j->panel_workers, a, j->m, j->n, pivots};
+}
+
 static bool factor_cholesky(const job *j, int64_t index, const room *r) {
     (void)r;
-    int info = 0;
-    ROUTINE(j, potrf)("U", &j->n, output_of(j, 0, index), &j->n, &info, 1);
-    return info == 0;
+    const vn_panels p = panels_of(j, output_of(j, 0, index), NULL);
+    return vn_panels_cholesky(&p);
 }
 
 vn_status vn_cpu_cholesky(const vn_task *task, vn_error *err) {
     job j;
     VN_TRY(open_job(&j, task, factor_cholesky, err));
     vn_cpu_copy(task->output, task->inputs[0]);
-    return run_job(&j, VN_INDEFINITE, err);
+    return run_in_panels(&j, VN_INDEFINITE, err);
 }
 
 static bool factor_lu(const job *j, int64_t index, const room *r) {
     (void)r;
-    int info = 0;
-    ROUTINE(j, getrf)(&j->m, &j->n, part_of(j, j->a, index), &j->m, output_of(j, 1, index), &info);
+    const vn_panels p = panels_of(j, part_of(j, j->a, index), output_of(j, 1, index));
+    vn_panels_lu(&p);
     return true; /* a singular matrix has its factors too */
 }
 
@@ -158,19 +170,15 @@ vn_status vn_cpu_lu(const vn_task *task, vn_error *err) {
     job j;
     VN_TRY(open_job(&j, task, factor_lu, err));
     VN_TRY(copy_by_columns(task->inputs[0], &j.a, err));
-    const vn_status status = run_job(&j, "", err);
+    const vn_status status = run_in_panels(&j, "", err);
     if (status == VN_OK) store_by_rows(task->output, j.a);
     return close_job(&j, status);
 }
 
 static bool solve_general(const job *j, int64_t index, const room *r) {
-    void *a = part_of(j, j->a, index);
-    const int sides = (int)vn_rows(j->b);
-    int info = 0;
-    ROUTINE(j, getrf)(&j->n, &j->n, a, &j->n, r->integers, &info);
-    if (info != 0 || vn_lu_is_singular(a, j->a->dtype, j->n)) return false;
-    ROUTINE(j, getrs)
-    ("N", &j->n, &sides, a, &j->n, r->integers, part_of(j, j->b, index), &j->n, &info, 1);
+    const vn_panels p = panels_of(j, part_of(j, j->a, index), r->integers);
+    if (!vn_panels_lu(&p) || vn_lu_is_singular(p.a, j->dtype, j->n)) return false;
+    vn_panels_solve(&p, part_of(j, j->b, index), (int)vn_rows(j->b));
     return true;
 }
 
@@ -180,7 +188,7 @@ vn_status vn_cpu_solve(const vn_task *task, vn_error *err) {
     j.integer_count = j.n;
     vn_status status = copy_by_columns(task->inputs[0], &j.a, err);
     if (status == VN_OK) status = copy_by_columns(task->inputs[1], &j.b, err);
-    if (status == VN_OK) status = run_job(&j, VN_SINGULAR, err);
+    if (status == VN_OK) status = run_in_panels(&j, VN_SINGULAR, err);
     if (status == VN_OK) store_by_rows(task->output, j.b);
     return close_job(&j, status);
 }
@@ -188,13 +196,9 @@ vn_status vn_cpu_solve(const vn_task *task, vn_error *err) {
 /* The transposed problem has the triangle on the right, and the other way up. */
 static bool substitute(const job *j, int64_t index, const room *r) {
     (void)r;
-    static const float one_32[] = {1, 0};
-    static const double one_64[] = {1, 0};
-    const int sides = (int)vn_columns(j->task->output);
-    ROUTINE(j, trsm)
-    ("R", j->task->substitute.upper ? "L" : "U", "N", "N", &sides, &j->n,
-     j->is_double ? (const void *)one_64 : one_32, part_of(j, j->a, index), &j->n,
-     output_of(j, 0, index), &sides, 1, 1, 1, 1);
+    const vn_panels p = panels_of(j, part_of(j, j->a, index), NULL);
+    vn_panels_substitute(&p, j->task->substitute.upper ? "L" : "U", output_of(j, 0, index),
+                         (int)vn_columns(j->task->output));
     return true;
 }
 
@@ -203,16 +207,16 @@ vn_status vn_cpu_substitute(const vn_task *task, vn_error *err) {
     VN_TRY(open_job(&j, task, substitute, err));
     VN_TRY(vn_tensor_dense(task->inputs[0], task->output->dtype, &j.a, err));
     vn_cpu_copy(task->output, task->inputs[1]);
-    return close_job(&j, run_job(&j, "", err));
+    return close_job(&j, run_in_panels(&j, "", err));
 }
 
 static bool factor_qr(const job *j, int64_t index, const room *r) {
     const int width = (int)vn_rows(j->b);
     void *a = part_of(j, j->a, index), *q = part_of(j, j->b, index), *tau = r->reals;
     int info = 0;
-    ROUTINE(j, geqrf)(&j->m, &j->n, a, &j->m, tau, r->work, &r->size, &info);
+    ROUTINE(j->dtype, geqrf)(&j->m, &j->n, a, &j->m, tau, r->work, &r->size, &info);
     memcpy(q, a, (size_t)j->m * (size_t)j->k * vn_dtype_size(j->a->dtype));
-    BY_DTYPE(j, sorgqr_, dorgqr_, cungqr_, zungqr_)
+    BY_DTYPE(j->dtype, sorgqr_, dorgqr_, cungqr_, zungqr_)
     (&j->m, &width, &j->k, q, &j->m, tau, r->work, &r->size, &info);
     return true;
 }

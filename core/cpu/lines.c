@@ -35,8 +35,9 @@ static void run_lines(const vn_task *task, int axis, vn_work work) {
     job j = {task, lines_of(task->inputs[0], axis), .out = lines_of(task->output, axis)};
     if (task->input_count > 1) j.indices = lines_of(task->inputs[1], axis);
     const int64_t count = vn_layout_size(&j.out.starts);
-    vn_cpu_parallel(vn_cpu_workers(count, vn_max(task->inputs[0]->size, task->output->size) * 16),
-                    count, work, &j);
+    const int64_t bytes = vn_max(task->inputs[0]->size, task->output->size) * 16;
+    /* Lines may lie side by side, and small pieces would then share their cache lines. */
+    vn_cpu_in_parts(vn_cpu_workers(count, bytes), count, work, &j);
 }
 
 enum { CHUNK = VN_CHUNK_BYTES / sizeof(vn_element) };

@@ -3,20 +3,15 @@
 #include <cblas.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
-#include "cpu/cpu.h"
+#include "cpu/blas.h"
 #include "cpu/loops/products.h"
 #include "tensor/transfer.h"
 
-/* In multiplications for one matrix. */
-enum {
-    MOST_FOR_OWN_LOOP = 64 * 64 * 64,
-    MOST_FOR_ONE_THREAD = 256 * 256 * 256, /* of a batch: above it BLAS shares out each product */
-};
-
-/* With this many rows each, threads that never wait for one another beat BLAS's own by a tenth. */
-enum { LEAST_ROWS_TO_CUT = 256 };
+/* Of the products that are small: their inner side, and their multiplications. */
+enum { MOST_TERMS = 256, MOST_FOR_OWN_LOOP = 128 * 128 * 128 };
 
 /* An operand as BLAS can read it. */
 typedef struct matrices {
@@ -30,6 +25,7 @@ typedef struct job {
     matrices a, b;
     vn_tensor *c;
     int64_t m, k, n;
+    int64_t height, width, down, across; /* of a tile of c, and how many cover a matrix */
 } job;
 
 /* Whether lines of `length` consecutive elements, `gap` apart, suit BLAS. */
@@ -58,64 +54,142 @@ static vn_status prepare(vn_tensor *x, const vn_tensor *c, matrices *out, vn_err
     return VN_OK;
 }
 
-static const void *matrix_at(const matrices *operand, int64_t index) {
+static const char *matrix_at(const matrices *operand, int64_t index) {
     return operand->x->data + vn_layout_offset(&operand->batch, index);
 }
 
-static void multiply_floats(const job *j, int64_t index, int64_t first_row, int64_t rows) {
-    const int64_t size = (int64_t)vn_dtype_size(j->c->dtype);
-    const int64_t down = j->a.order == CblasNoTrans ? j->a.leading : 1;
-    const void *a = (const char *)matrix_at(&j->a, index) + first_row * down * size,
-               *b = matrix_at(&j->b, index);
-    void *c = j->c->data + (index * j->m + first_row) * j->n * size;
-    const int m = (int)rows, k = (int)j->k, n = (int)j->n, lda = j->a.leading, ldb = j->b.leading;
+/* The rectangle of one product that starts at `row` and `column`, as BLAS takes it. */
+typedef struct tile {
+    const void *a, *b;
+    void *c;
+    int m, n;
+} tile;
+
+static tile tile_at(const job *j, int64_t item) {
+    const int64_t size = (int64_t)vn_dtype_size(j->c->dtype), index = item / (j->down * j->across);
+    const int64_t row = item / j->across % j->down * j->height,
+                  column = item % j->across * j->width;
+    return (tile){
+        matrix_at(&j->a, index) + row * (j->a.order == CblasNoTrans ? j->a.leading : 1) * size,
+        matrix_at(&j->b, index) + column * (j->b.order == CblasNoTrans ? 1 : j->b.leading) * size,
+        j->c->data + ((index * j->m + row) * j->n + column) * size,
+        (int)vn_min(j->height, j->m - row), (int)vn_min(j->width, j->n - column)};
+}
+
+static void multiply_by_blas(const job *j, const tile *t) {
+    const int m = t->m, k = (int)j->k, n = t->n;
+    const int lda = j->a.leading, ldb = j->b.leading, ldc = (int)j->n;
     const enum CBLAS_TRANSPOSE ta = j->a.order, tb = j->b.order;
+    const enum CBLAS_ORDER by = CblasRowMajor;
+    const void *a = t->a, *b = t->b;
     static const float one_32[] = {1, 0}, zero_32[] = {0, 0};
     static const double one_64[] = {1, 0}, zero_64[] = {0, 0};
     switch (j->c->dtype) {
-    case VN_FLOAT32: cblas_sgemm(CblasRowMajor, ta, tb, m, n, k, 1, a, lda, b, ldb, 0, c, n); break;
-    case VN_FLOAT64: cblas_dgemm(CblasRowMajor, ta, tb, m, n, k, 1, a, lda, b, ldb, 0, c, n); break;
+    case VN_FLOAT32: cblas_sgemm(by, ta, tb, m, n, k, 1, a, lda, b, ldb, 0, t->c, ldc); break;
+    case VN_FLOAT64: cblas_dgemm(by, ta, tb, m, n, k, 1, a, lda, b, ldb, 0, t->c, ldc); break;
     case VN_COMPLEX64:
-        cblas_cgemm(CblasRowMajor, ta, tb, m, n, k, one_32, a, lda, b, ldb, zero_32, c, n);
+        cblas_cgemm(by, ta, tb, m, n, k, one_32, a, lda, b, ldb, zero_32, t->c, ldc);
         break;
-    default: cblas_zgemm(CblasRowMajor, ta, tb, m, n, k, one_64, a, lda, b, ldb, zero_64, c, n);
+    default: cblas_zgemm(by, ta, tb, m, n, k, one_64, a, lda, b, ldb, zero_64, t->c, ldc);
     }
+}
+
+/* gemm would copy the matrix to use each element once. */
+static void multiply_by_vector(const job *j, const tile *t) {
+    const bool is_left = j->n == 1; /* the matrix */
+    const matrices *matrix = is_left ? &j->a : &j->b, *vector = is_left ? &j->b : &j->a;
+    const void *a = is_left ? t->a : t->b, *x = is_left ? t->b : t->a;
+    const int count = t->m * t->n, k = (int)j->k, lda = matrix->leading;
+    const int step = (vector->order == CblasNoTrans) == is_left ? vector->leading : 1;
+    const enum CBLAS_ORDER by =
+        (matrix->order == CblasNoTrans) == is_left ? CblasRowMajor : CblasColMajor;
+    memset(t->c, 0,
+           (size_t)count * vn_dtype_size(j->c->dtype)); /* some versions multiply by beta */
+    if (j->c->dtype == VN_FLOAT32) {
+        cblas_sgemv(by, CblasNoTrans, count, k, 1, a, lda, x, step, 1, t->c, 1);
+    } else {
+        cblas_dgemv(by, CblasNoTrans, count, k, 1, a, lda, x, step, 1, t->c, 1);
+    }
+}
+
+static void run_blas_tiles(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    const bool has_vector = (j->m == 1 || j->n == 1) && !vn_dtype_is_complex(j->c->dtype);
+    for (int64_t item = begin; item < end; item++) {
+        const tile t = tile_at(j, item);
+        (has_vector ? multiply_by_vector : multiply_by_blas)(j, &t);
+    }
+}
+
+/* Whether the loop with fused multiply-adds can take the product, and fill its vectors. */
+static bool fuses(const job *j) {
+    return vn_host_fuses_products() && j->a.order == CblasNoTrans &&
+           j->n * (int64_t)vn_dtype_size(j->c->dtype) >= VN_CACHE_LINE;
 }
 
 static bool is_small(const job *j) {
-    return !vn_dtype_is_complex(j->c->dtype) && j->b.order == CblasNoTrans && j->k <= 128 &&
-           (j->m >= 3 || j->n <= 32) && j->m * j->n <= MOST_FOR_OWN_LOOP / j->k;
+    const int64_t most = fuses(j) ? MOST_FOR_OWN_LOOP : MOST_FOR_OWN_LOOP / 64;
+    return !vn_dtype_is_complex(j->c->dtype) && j->b.order == CblasNoTrans && j->k <= MOST_TERMS &&
+           (j->m >= 3 || j->n <= 32) && j->m * j->n <= most / j->k;
 }
 
-static void multiply_matrices(const void *context, int64_t begin, int64_t end, int worker) {
+/* These tiles are whole rows. */
+static void run_small_tiles(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const job *j = context;
-    const bool by_rows = j->a.order == CblasNoTrans, small = is_small(j);
-    vn_product p = {.m = j->m,
-                    .k = j->k,
-                    .n = j->n,
-                    .b_down = j->b.leading,
-                    .a_down = by_rows ? j->a.leading : 1,
-                    .a_across = by_rows ? 1 : j->a.leading};
-    const int64_t size = (int64_t)vn_dtype_size(j->c->dtype);
-    for (int64_t index = begin; index < end; index++) {
-        if (!small) {
-            multiply_floats(j, index, 0, j->m);
-            continue;
+    const bool by_rows = j->a.order == CblasNoTrans, is_double = j->c->dtype == VN_FLOAT64;
+    const bool is_fused = fuses(j);
+    int64_t b_rows[MOST_TERMS];
+    for (int64_t i = 0; is_fused && i < j->k; i++) b_rows[i] = i * j->b.leading;
+    for (int64_t item = begin; item < end; item++) {
+        const tile t = tile_at(j, item);
+        if (is_fused) {
+            vn_cpu_loops.product->fused[is_double](
+                &(vn_fused_product){t.c, t.a, t.b, b_rows, t.m, j->k, t.n, j->a.leading, j->n});
+        } else {
+            vn_cpu_loops.product->multiply[is_double](
+                &(vn_product){t.c, t.a, t.b, t.m, j->k, t.n, by_rows ? j->a.leading : 1,
+                              by_rows ? 1 : j->a.leading, j->b.leading});
         }
-        p.a = matrix_at(&j->a, index), p.b = matrix_at(&j->b, index);
-        p.c = j->c->data + index * j->m * j->n * size;
-        vn_cpu_loops.product->multiply[size == 8](&p);
     }
 }
 
-/* Rows are counted through the whole batch. */
-static void multiply_float_rows(const void *context, int64_t begin, int64_t end, int worker) {
-    (void)worker;
-    const job *j = context;
-    for (int64_t row = begin, rows = 0; row < end; row += rows) {
-        rows = vn_min(end - row, j->m - row % j->m);
-        multiply_floats(j, row / j->m, row % j->m, rows);
+/* Each tile has its parts of a and b copied, so there are as few as keep the workers busy, and they
+ * are as near square as can be. */
+static void cut_tiles(job *j, int64_t count, int workers, bool cuts_rows_only) {
+    enum { GRAIN = 16 };
+    const int64_t wanted = count >= 4 * (int64_t)workers || count % workers == 0 ? 1 : workers;
+    int64_t down = wanted;
+    for (int64_t other = 1; other < wanted && !cuts_rows_only; other++) {
+        if (wanted % other != 0) continue;
+        if (j->m / other + j->n / (wanted / other) < j->m / down + j->n / (wanted / down))
+            down = other;
+    }
+    j->height = vn_pieces(j->m, down * GRAIN) * GRAIN;
+    j->width = vn_pieces(j->n, wanted / down * GRAIN) * GRAIN;
+    j->down = vn_pieces(j->m, j->height);
+    j->across = vn_pieces(j->n, j->width);
+}
+
+static void multiply_floats(job *j) {
+    const int64_t size = (int64_t)vn_dtype_size(j->c->dtype);
+    const vn_layout *a = &j->a.batch, *b = &j->b.batch;
+    if (b->rank == 1 && b->strides[0] == 0 && a->rank == 1 && j->a.order == CblasNoTrans &&
+        a->strides[0] == j->m * j->a.leading * size && j->c->size / j->n <= INT_MAX) {
+        j->m = j->c->size / j->n; /* a stack times one matrix is one product */
+    }
+    const int64_t count = j->c->size / (j->m * j->n);
+    const double multiplications = (double)j->c->size * (double)j->k;
+    const double elements = (double)(count * (j->m + j->n)) * (double)j->k + (double)j->c->size;
+    const int64_t bytes = (int64_t)fmin(elements / 2 + multiplications / 32, 0x1p50) * size;
+    const bool small = is_small(j);
+    const int workers = (small ? vn_cpu_workers : vn_blas_workers)(INT64_MAX, bytes);
+    cut_tiles(j, count, workers, small);
+    if (small) {
+        vn_host_parallel(workers, count * j->down, run_small_tiles, j);
+    } else {
+        vn_blas_parallel(workers, count * j->down * j->across, run_blas_tiles, j);
     }
 }
 
@@ -125,7 +199,7 @@ static void multiply_integer_rows(const void *context, int64_t begin, int64_t en
     const int64_t k = j->k, n = j->n;
     for (int64_t row = begin; row < end; row++) {
         const uint64_t *a = (const uint64_t *)matrix_at(&j->a, row / j->m) + row % j->m * k;
-        const uint64_t *b = matrix_at(&j->b, row / j->m);
+        const uint64_t *b = (const uint64_t *)matrix_at(&j->b, row / j->m);
         uint64_t *restrict c = (uint64_t *)j->c->data + row * n;
         memset(c, 0, (size_t)n * sizeof *c);
         for (int64_t inner = 0; inner < k; inner++) {
@@ -135,23 +209,10 @@ static void multiply_integer_rows(const void *context, int64_t begin, int64_t en
     }
 }
 
-static void multiply(const job *j) {
+static void multiply_integers(job *j) {
     const int64_t rows = j->c->size / j->n;
-    if (vn_dtype_is_floating(j->c->dtype)) {
-        /* Inside a parallel region, only the OpenMP build of BLAS keeps to one thread. */
-        const bool nests = openblas_get_parallel() == OPENBLAS_OPENMP;
-        const bool shares = is_small(j) || (nests && j->m * j->n <= MOST_FOR_ONE_THREAD / j->k);
-        if (!shares && nests && rows >= LEAST_ROWS_TO_CUT * (int64_t)vn_host_threads()) {
-            vn_cpu_parallel(vn_host_threads(), rows, multiply_float_rows, j);
-            return;
-        }
-        const int64_t count = rows / j->m;
-        const int workers = shares ? vn_cpu_workers(count, j->c->size * (8 + j->k / 4)) : 1;
-        vn_cpu_parallel(workers, count, multiply_matrices, j);
-    } else {
-        const int workers = vn_cpu_workers(rows, j->c->size * vn_min(j->k, 1024) * 8);
-        vn_cpu_parallel(workers, rows, multiply_integer_rows, j);
-    }
+    const int workers = vn_cpu_workers(rows, j->c->size * vn_min(j->k, 1024) * 8);
+    vn_host_parallel(workers, rows, multiply_integer_rows, j);
 }
 
 vn_status vn_cpu_matmul(const vn_task *task, vn_error *err) {
@@ -175,7 +236,7 @@ vn_status vn_cpu_matmul(const vn_task *task, vn_error *err) {
     }
     vn_status status = prepare(a, j.c, &j.a, err);
     if (status == VN_OK) status = prepare(b, j.c, &j.b, err);
-    if (status == VN_OK) multiply(&j);
+    if (status == VN_OK) (lane == VN_INT64 ? multiply_integers : multiply_floats)(&j);
     if (status == VN_OK && j.c != out) status = vn_tensor_write(out, j.c, err);
     vn_tensor_release(j.b.x);
     vn_tensor_release(j.a.x);

@@ -20,6 +20,6 @@ static void run_lines(const void *context, int64_t begin, int64_t end, int worke
 vn_status vn_cpu_normalize(const vn_task *task, vn_error *err) {
     (void)err;
     const int64_t size = task->output->size, lines = size / task->normalize.length;
-    vn_cpu_parallel(vn_cpu_workers(lines, size * (int64_t)sizeof(double)), lines, run_lines, task);
+    vn_host_parallel(vn_cpu_workers(lines, size * (int64_t)sizeof(double)), lines, run_lines, task);
     return VN_OK;
 }

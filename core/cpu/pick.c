@@ -114,7 +114,7 @@ vn_status vn_cpu_pick(const vn_task *task, vn_error *err) {
     void *partials = NULL;
     if (j.stretches > 1) VN_TRY(vn_pool_allocate(bytes, &partials, err));
     j.partials = partials;
-    vn_cpu_parallel(vn_cpu_workers(items, x->size * j.key_size), items, run_items, &j);
+    vn_host_parallel(vn_cpu_workers(items, x->size * j.key_size), items, run_items, &j);
     if (partials) join_stretches(&j);
     vn_pool_release(partials, bytes);
     return VN_OK;

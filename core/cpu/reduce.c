@@ -233,7 +233,7 @@ static vn_status run(job *j, vn_map_id map, vn_error *err) {
     void *partials = NULL;
     if (j->subtrees > 1) VN_TRY(vn_pool_allocate(scratch, &partials, err));
     j->partials = partials;
-    vn_cpu_parallel(vn_cpu_workers(items, x->size * j->size), items, run_items, j);
+    vn_host_parallel(vn_cpu_workers(items, x->size * j->size), items, run_items, j);
     for (int64_t index = 0; partials && index < groups; index++) join_subtrees(j, index);
     vn_pool_release(partials, scratch);
     return VN_OK;

@@ -92,7 +92,7 @@ vn_status vn_cpu_roll(const vn_task *task, vn_error *err) {
         j.rows.strides[axis] = out->strides[axis] * size;
     }
     const int64_t pieces = vn_pieces(j.bytes, PIECE_BYTES);
-    vn_cpu_parallel(vn_cpu_workers(pieces, j.bytes), pieces, run_pieces, &j);
+    vn_host_parallel(vn_cpu_workers(pieces, j.bytes), pieces, run_pieces, &j);
     vn_tensor_release(x);
     return VN_OK;
 }

@@ -93,7 +93,7 @@ static vn_status in_one_pass(job *j, vn_error *err) {
     void *rooms = NULL;
     VN_TRY(vn_pool_allocate(bytes, &rooms, err));
     j->rooms = rooms;
-    vn_cpu_parallel(workers, batches, run_batches, j);
+    vn_host_parallel(workers, batches, run_batches, j);
     vn_pool_release(rooms, bytes);
     return VN_OK;
 }
@@ -126,7 +126,7 @@ static vn_status in_three_passes(job *j, vn_tensor *peaks, vn_tensor *totals, vn
         apply(j, VN_MAP_log, totals->data, totals->data, NULL, totals->size);
     vn_reader_open(&j->peaks, peaks, &x->shape, VN_ALL_AXES, j->lane);
     vn_reader_open(&j->totals, totals, &x->shape, VN_ALL_AXES, j->lane);
-    vn_cpu_parallel(vn_cpu_workers(x->size, x->size * 16), x->size, normalise, j);
+    vn_host_parallel(vn_cpu_workers(x->size, x->size * 16), x->size, normalise, j);
     return VN_OK;
 }
 

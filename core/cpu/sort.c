@@ -32,7 +32,7 @@ typedef struct batch {
 } batch;
 
 static void in_parts(batch *b, vn_work work) {
-    vn_cpu_parallel(b->sorter.workers, b->lines * b->job->length, work, b);
+    vn_host_parallel(b->sorter.workers, b->lines * b->job->length, work, b);
 }
 
 static bool encode(const job *j, void *keys, const char *elements, int64_t count) {
@@ -222,7 +222,7 @@ vn_status vn_cpu_sort(const vn_task *task, vn_error *err) {
     void *scratch = NULL;
     VN_TRY(vn_pool_allocate(bytes, &scratch, err));
     j.scratch = scratch;
-    vn_cpu_parallel(workers, batches, run_batches, &j);
+    vn_host_parallel(workers, batches, run_batches, &j);
     vn_pool_release(scratch, bytes);
     return VN_OK;
 }

@@ -111,7 +111,7 @@ vn_status vn_cpu_top(const vn_task *task, vn_error *err) {
     void *heaps = NULL;
     VN_TRY(vn_pool_allocate(bytes, &heaps, err));
     j.heaps = heaps;
-    vn_cpu_parallel(workers, lines, run_lines, &j);
+    vn_host_parallel(workers, lines, run_lines, &j);
     vn_pool_release(heaps, bytes);
     return VN_OK;
 }

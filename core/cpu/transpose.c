@@ -207,6 +207,6 @@ bool vn_cpu_try_transpose(const vn_tensor *to, const vn_layout *to_layout, const
     const int64_t bytes = vn_layout_size(to_layout) * size;
     choose_tiles(&j, bytes);
     const int64_t tiles = vn_layout_size(&j.to_batch) * j.tiles_down * j.strips;
-    vn_cpu_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, &j);
+    vn_host_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, &j);
     return true;
 }

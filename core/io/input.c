@@ -1,5 +1,6 @@
 /* Reading elements straight into the tensor that will hold them. */
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,25 +29,35 @@ vn_status vn_file_bytes(const vn_file *file, int64_t offset, void *bytes, int64_
     return explain(read_fully(file->descriptor, offset, bytes, size), err);
 }
 
+typedef struct filling {
+    const vn_file *file;
+    const vn_stored *stored;
+    char *elements;
+    atomic_int *code; /* of a read that failed */
+} filling;
+
+static void fill_steps(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const filling *f = context;
+    for (int64_t at = begin * VN_READ_STEP; at < end * VN_READ_STEP && !*f->code;
+         at += VN_READ_STEP) {
+        const int64_t size = vn_min(VN_READ_STEP, f->stored->bytes - at);
+        const int code =
+            read_fully(f->file->descriptor, f->stored->offset + at, f->elements + at, size);
+        if (code) *f->code = code;
+        vn_stored_decode(f->stored, f->elements + at, size);
+    }
+}
+
 /* From the page cache, the time goes into faults and copies, which threads can share. */
 vn_status vn_file_fill(vn_file *file, const vn_entry *entry, char *elements, vn_error *err) {
     enum { STEPS_PER_THREAD = 4, MOST_THREADS = 8 };
-    const vn_stored *stored = &entry->stored;
-    const int64_t wanted = vn_min(stored->bytes / VN_READ_STEP / STEPS_PER_THREAD, MOST_THREADS);
-    const int parts = (int)vn_max(vn_min(wanted, vn_host_threads()), 1);
-    const int64_t part_bytes = vn_pieces(stored->bytes, parts * VN_READ_STEP) * VN_READ_STEP;
-    int codes[MOST_THREADS] = {0};
-#pragma omp parallel for num_threads(parts) if (parts > 1)
-    for (int part = 0; part < parts; part++) {
-        const int64_t end = vn_min((part + 1) * part_bytes, stored->bytes);
-        for (int64_t at = part * part_bytes; at < end && !codes[part]; at += VN_READ_STEP) {
-            const int64_t size = vn_min(VN_READ_STEP, end - at);
-            codes[part] = read_fully(file->descriptor, stored->offset + at, elements + at, size);
-            vn_stored_decode(stored, elements + at, size);
-        }
-    }
-    for (int part = 0; part < parts; part++) VN_TRY(explain(codes[part], err));
-    return VN_OK;
+    const int64_t steps = vn_pieces(entry->stored.bytes, VN_READ_STEP);
+    const int64_t wanted = vn_min(steps / STEPS_PER_THREAD, MOST_THREADS);
+    atomic_int code = 0;
+    vn_host_parallel((int)vn_min(wanted, vn_host_threads()), steps, fill_steps,
+                     &(filling){file, &entry->stored, elements, &code});
+    return explain(code, err);
 }
 
 vn_status vn_stored_measure(vn_stored *stored, vn_error *err) {

@@ -2,6 +2,7 @@
 #ifndef VN_TENSOR_BACKEND_H
 #define VN_TENSOR_BACKEND_H
 
+#include "tensor/threads.h"
 #include "vernier/reference.h"
 #include "vernier/runtime.h"
 #include "vernier/tensor.h"
@@ -57,9 +58,5 @@ VN_CHECKED vn_status vn_device_find(const char *name, const vn_device **out, vn_
 /* `bits` is a bitcast of x, and both are wide. Leaves unconstrained each of its elements that has a
  * bit on which sound implementations may differ. */
 void vn_reference_carry_doubt(const vn_tensor *x, const vn_tensor *bits);
-
-/* How many threads work in main memory may use. By default OpenMP decides. */
-int vn_host_threads(void);
-void vn_host_choose_threads(int count);
 
 #endif

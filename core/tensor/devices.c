@@ -1,6 +1,4 @@
-/* Where work runs: the devices, the reference scope and the number of threads. */
-#include <omp.h>
-#include <stdatomic.h>
+/* Where work runs: the devices and the reference scope. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,15 +7,6 @@
 #include "tensor/plugin.h"
 #include "tensor/shape.h"
 #include "vernier/op.h"
-
-static atomic_int chosen_threads; /* 0 leaves it to OpenMP, and so to OMP_NUM_THREADS */
-
-int vn_host_threads(void) {
-    const int chosen = atomic_load_explicit(&chosen_threads, memory_order_relaxed);
-    return chosen ? chosen : (int)vn_min(omp_get_max_threads(), VN_MAX_THREADS);
-}
-
-void vn_host_choose_threads(int count) { atomic_store(&chosen_threads, count); }
 
 static _Thread_local int reference_depth;
 

@@ -16,6 +16,7 @@ return function(words)
     { "threads", runtime.threads },
     { "Lua", runtime.lua },
     { "BLAS", runtime.blas },
+    { "BLAS kernels", runtime.blas_kernels },
     { "FFTW", runtime.fftw },
   } do
     print(("%-17s%s"):format(row[1] .. ":", row[2]))

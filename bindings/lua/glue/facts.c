@@ -57,6 +57,7 @@ static int runtime(lua_State *L) {
     lua_newtable(L);
     vnl_set_text(L, "isa", info.isa);
     vnl_set_text(L, "blas", info.blas);
+    vnl_set_text(L, "blas_kernels", info.blas_kernels);
     vnl_set_text(L, "fftw", info.fftw);
     vnl_set_text(L, "lua", LUA_RELEASE);
     vnl_set_integer(L, "threads", info.threads);

@@ -47,7 +47,7 @@
 ---@field excuse_bits table<string, integer>
 ---@field reference_work fun(): integer
 ---@field allow_ulps fun(ulps: number): number
----@field runtime fun(): {isa: string, isas: string[], blas: string, fftw: string, lua: string, threads: integer}
+---@field runtime fun(): {isa: string, isas: string[], blas: string, blas_kernels: string, fftw: string, lua: string, threads: integer}
 local core = {}
 
 ---Gives a Lua function a name for its errors, and a limit on its arguments.

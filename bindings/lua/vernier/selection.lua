@@ -85,7 +85,8 @@ end
 local function gathering(view, pickers)
   local count, shape = #pickers, view.shape
   local axis = pickers[count].axis - pickers[1].axis == count - 1 and pickers[1].axis or 1
-  local sources, destinations, positions, total = {}, {}, 0, 1
+  local sources, destinations, total = {}, {}, 1
+  local positions = 0 ---@type integer|vernier.Tensor
   for i, picker in ipairs(pickers) do
     local side = shape[picker.axis]
     local from_zero = side == -1 and vn.placeholder("int64", { -1 }) or vn.arange(0, side, 1, "int64", view.device)

@@ -17,7 +17,8 @@ typedef struct vn_runtime_info {
     const char *fftw;
     int threads;
     bool built_with_cuda;
-    int64_t reserved[8];
+    const char *blas_kernels; /* OpenBLAS's name for the processor whose kernels run */
+    int64_t reserved[7];
 } vn_runtime_info;
 
 /* Fails when VERNIER_ISA names loops that cannot run here. Ops then use the best that can. */

@@ -19,11 +19,13 @@ function host.run(words, more)
 end
 
 ---Gives the path of the program, which it puts in the folder.
-function host.compile(source, folder, more)
+---@param loads_library? boolean itself, so that it must not be linked
+function host.compile(source, folder, more, loads_library)
   local program, lib = folder.path .. "/program", host.build .. "/lib"
   host.run({
     "cc", "-std=c11", "-Wall", "-Werror", "-pthread", source, "-o", program, "-I" .. host.root .. "/core/include",
-    "-L" .. lib, "-lvernier", "-Xlinker", "-rpath=" .. lib, host.is_sanitized and "-fsanitize=address,undefined" or nil,
+    "-L" .. lib, loads_library and "-lm" or "-lvernier", "-Xlinker", "-rpath=" .. lib,
+    host.is_sanitized and "-fsanitize=address,undefined" or nil,
   }, more)
   return program
 end
