@@ -27,6 +27,7 @@ local STAGES = {
   require "vernier.check.passes.drawn",
   require "vernier.check.passes.scalars",
   require "vernier.check.passes.guided",
+  require "vernier.check.passes.state",
   require "vernier.check.passes.sanitized",
   require "vernier.check.passes.large",
   (require "vernier.check.passes.worst"),

@@ -1,6 +1,7 @@
 -- Adds marks to a compiler's x86-64 assembly: a store of one byte for each line of the user's, and for each way of each
 -- conditional jump. A store changes no register and no flag, so it can stand anywhere.
 local path = require "pl.path"
+local probe_lanes = require "vernier.instrument.lanes"
 local source = require "vernier.instrument.source"
 
 local assembly = {}
@@ -22,6 +23,8 @@ local BRANCH = [[
 .Lvernier_next_$N:]]
 ---A jump on parity is the half of a comparison of floats that looks for NaN.
 local IS_NO_BRANCH = { jmp = true, jmpq = true, jp = true, jnp = true }
+---The marks and lanes.lua take the place of these hooks.
+local IS_UNUSED = { __sanitizer_cov_trace_pc = true, __sanitizer_cov_trace_cmpf = true, __sanitizer_cov_trace_cmpd = true }
 
 ---@class vernier.AssemblyState
 ---@field marks vernier.Mark[]
@@ -67,8 +70,9 @@ end
 ---@param rest string
 ---@return string?
 local function rewrite_instruction(state, text, name, rest)
-  if name:find "^call" and rest:find "^__sanitizer_cov_trace_pc%f[^%w_]" then return "" end
-  if not (state.line and state.symbol) then return nil end
+  if name:find "^call" and IS_UNUSED[rest:match "^[%w_]*"] then return "" end
+  text = probe_lanes(name, rest) .. text
+  if not (state.line and state.symbol) then return text end
   if name:find "^j" and not IS_NO_BRANCH[name] then
     state.jumps = state.jumps + 1
     local jump = ("%s %s %d"):format(state.line, state.name, state.jumps)
@@ -102,6 +106,16 @@ function assembly.add_marks(text, files, marks)
     state.symbol = ("vernier_traced_%d_%d"):format(first, count)
     return ("%s\n%s:"):format(line, state.symbol)
   end))
+end
+
+---Whether it defines any data that can be written.
+---@param text string
+---@return boolean
+function assembly.has_variables(text)
+  for name in text:gmatch "\n%s*%.section%s+([^%s,]*)" do
+    if name:find "^%.t?bss" or name:find "^%.t?data" and not name:find "^%.data%.rel%.ro" then return true end
+  end
+  return (text:find "\n%s*%.l?comm%s" or text:find "\n%s*%.bss%s" or text:find "\n%s*%.data%s") ~= nil
 end
 
 return assembly

@@ -1,6 +1,6 @@
 -- The build of a kernel with ASan and UBSan, and its faults. runtime/reports.c words them.
 local Compiler = require "vernier.kernel.native.compiler"
-local build = require "vernier.instrument.build"
+local rebuild = require "vernier.instrument.rebuild"
 local copy = require "vernier.cases.copy"
 local definitions = require "vernier.kernel.definition"
 local path = require "pl.path"
@@ -19,7 +19,9 @@ local sanitized = {}
 ---pointers that step outside an array, and conversions whose result is then thrown away.
 local CHECKS = "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,shift,alignment,bounds,builtin,"
   .. "unreachable,return"
-local FLAGS = { "-O1", "-g", "-w", "-fno-lto", "-U_FORTIFY_SOURCE", CHECKS }
+---The optimiser removes accesses that change no result, but some code needs it, as in traced.lua.
+local LEVELS = { "-Og", "-O2" }
+local FLAGS = { "-g", "-w", "-fno-lto", "-U_FORTIFY_SOURCE", CHECKS }
 ---The worker catches signals itself, and memory that a kernel keeps is no fault.
 local OPTIONS = "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:symbolize=0:"
   .. "allocator_may_return_null=1:detect_odr_violation=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:"
@@ -49,7 +51,9 @@ end
 ---@return string? problem
 local function build_with(kernel, library, runtime)
   local environment = { "LD_PRELOAD=" .. runtime, "ASAN_OPTIONS=" .. OPTIONS, "UBSAN_OPTIONS=symbolize=0" }
-  local rebuilt <close>, problem = build.again(kernel, { flags = FLAGS, environment = environment })
+  local rebuilt <close>, problem = rebuild.at_first_level(LEVELS, function(level)
+    return rebuild.again(kernel, { flags = { level, table.unpack(FLAGS) }, environment = environment })
+  end)
   if not rebuilt then return nil, problem end
   assert(os.rename(rebuilt.library, library))
   local program = rebuilt.kernel.program
@@ -74,7 +78,7 @@ function sanitized.build(kernel, library)
     local runtime = find_runtime(language)
     if runtime and runtime ~= tried then
       local program, reason = build_with(kernel, library, runtime)
-      if program or reason == build.NO_SOURCE then return program, reason end
+      if program or reason == rebuild.NO_SOURCE then return program, reason end
       tried, problem = runtime, problem or ("the kernel could not be built and loaded with them (%s)"):format(reason)
     end
     problem = problem or "the compiler has none"
@@ -84,13 +88,14 @@ end
 
 ---@param kernel vernier.Kernel
 ---@param program vernier.SanitizedProgram
+---@param folder? vernier.Temporary in which it lies, which then lasts as long as the result
 ---@return vernier.Kernel kernel for workers; it shares all else with the plain one
-function sanitized.kernel(kernel, program)
-  local own = copy(kernel.program, program)
+function sanitized.kernel(kernel, program, folder)
+  local own = copy(kernel.program, copy(program, { sanitized_folder = folder }))
   own.recipe = kernel.program.recipe and function()
     local recipe = kernel.program.recipe()
     local function command(file)
-      return Compiler.join(recipe.command(file), { "-O1", CHECKS, "-fno-sanitize-recover=all" })
+      return Compiler.join(recipe.command(file), { LEVELS[1], CHECKS, "-fno-sanitize-recover=all" })
     end
     return copy(recipe, { command = command })
   end

@@ -26,7 +26,7 @@ local source = {}
 ---@field body? vernier.SourceBody of the function that it stands in
 
 local SYSTEM_FLAG, SYSTEM_FOLDER = " 3", "^/usr/include/"
-local LONGEST_TUPLE = 4
+local LONGEST_TUPLE, MOST_MODULI = 4, 6
 local LONG_MARKS = tablex.makeset {
   "<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=",
   "|=", "^=", "->", "::",
@@ -172,7 +172,7 @@ end
 ---@param tokens vernier.SourceToken[]
 ---@param is_live fun(body: vernier.SourceBody): boolean whether the kernel can call that function
 ---@return number[]
-function source.constants(tokens, is_live)
+local function constants_of(tokens, is_live)
   local constants, is_listed = {}, {}
   for _, is_in_body in ipairs { true, false } do
     for _, token in ipairs(tokens) do
@@ -188,7 +188,7 @@ end
 ---Lists of a few integers between braces, as in a table of shapes.
 ---@param tokens vernier.SourceToken[]
 ---@return integer[][]
-function source.tuples(tokens)
+local function tuples_of(tokens)
   local tuples, open = {}, nil
   for _, token in ipairs(tokens) do
     local value = token.kind == "number" and source.number(token.text)
@@ -201,6 +201,26 @@ function source.tuples(tokens)
     end
   end
   return tuples
+end
+
+---@class vernier.Written
+---@field constants number[]
+---@field tuples integer[][]
+---@field moduli integer[] the first few integers after a %, or one more than those after an &, but for divisors of 256
+
+---@param tokens vernier.SourceToken[]
+---@param is_live fun(body: vernier.SourceBody): boolean whether the kernel can call that function
+---@return vernier.Written
+function source.written(tokens, is_live)
+  local moduli = {}
+  for i = 2, #tokens do
+    local token, step = tokens[i], ({ ["%"] = 0, ["&"] = 1 })[tokens[i - 1].text]
+    local value = step and token.kind == "number" and token.body and is_live(token.body) and source.number(token.text)
+    local modulus = math.type(value or false) == "integer" and value + step or 0
+    local is_new = modulus > 0 and modulus < 1 << 20 and 256 % modulus ~= 0 and not tablex.find(moduli, modulus)
+    moduli[#moduli + 1] = is_new and #moduli < MOST_MODULI and modulus or nil
+  end
+  return { constants = constants_of(tokens, is_live), tuples = tuples_of(tokens), moduli = moduli }
 end
 
 return source

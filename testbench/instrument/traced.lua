@@ -1,6 +1,6 @@
 -- The traced build of a kernel, which tells of each call the lines and branches that it took and what it compared.
 local assembly = require "vernier.instrument.assembly"
-local build = require "vernier.instrument.build"
+local rebuild = require "vernier.instrument.rebuild"
 local elf = require "vernier.elf"
 local process = require "vernier.support.process"
 local source = require "vernier.instrument.source"
@@ -11,13 +11,15 @@ local traced = { BELOW = 1, EQUAL = 2, ABOVE = 4, JUST_BELOW = 8, JUST_ABOVE = 1
 
 ---@class vernier.Traced: vernier.Rebuilt
 ---@field marks table<integer, vernier.Mark> by byte; only those of functions that the kernel can call
----@field constants number[] that are written in those functions, or outside any
+---@field written vernier.Written in those functions, or outside any
+---@field is_stateless boolean the compiled code has no variable that outlasts a call
 
 ---@class vernier.Comparison
 ---@field id integer
 ---@field outcomes integer a set of traced.BELOW and the rest, for the first operand
 ---@field is_constant boolean the second operand is
 ---@field is_real boolean
+---@field is_lane boolean it is of floats or of vectors, which no size steers
 ---@field bytes integer
 ---@field [integer] number the first pair of operands, then the nearest that were unequal
 
@@ -33,8 +35,8 @@ local FLAGS = {
   "-fsanitize-coverage=trace-pc,trace-cmp",
 }
 ---Some code needs the optimiser, for an intrinsic's immediate operand or for a C99 inline function.
-local LEVELS = { "-O0", "-O1" }
-local IS_CONSTANT, IS_REAL = 1, 2
+local LEVELS = { "-O0", "-O1", "-O2" }
+local IS_CONSTANT, IS_REAL, IS_LANE = 1, 2, 4
 local SITE_HEAD, INTEGERS, REALS = "jBBBxxxxx", "jjjjd", "ddddd"
 local WAYS = traced.BELOW | traced.EQUAL | traced.ABOVE
 
@@ -62,7 +64,7 @@ local function keep_linked(self, marks)
   for i, mark in ipairs(marks) do
     if is_linked[mark.symbol] then self.marks[i - 1], lines[mark.line] = mark, true end
   end
-  self.constants = source.constants(self.tokens, traced.has_any(lines))
+  self.written = source.written(self.tokens, traced.has_any(lines))
 end
 
 ---@param kernel vernier.Kernel
@@ -70,24 +72,27 @@ end
 ---@return string? problem
 function traced.build(kernel)
   if uv.os_uname().machine ~= "x86_64" then return nil, "they need an x86-64 processor" end
-  local problem
-  for _, level in ipairs(LEVELS) do
-    local self, marks = {}, {}
-    self, problem = build.again(kernel, {
-      flags = { level, table.unpack(FLAGS) }, objects = { process.MODULE_FOLDER .. "/tracing.o" },
-      rewrite_assembly = function(text) return assembly.add_marks(text, self.files, marks) end,
-    }, self)
-    if problem == build.NO_SOURCE then return nil, problem end
-    if self then
-      ---@cast self vernier.Traced
-      keep_linked(self, marks)
-      tablex.insertvalues(self.kernel.program.environment, { "VERNIER_MARKS=" .. #marks, "OMP_NUM_THREADS=1" })
-      if next(self.marks) then return self end
-      local _ <close> = self
-      return nil, build.NO_SOURCE
+  local marks
+  local self, problem = rebuild.at_first_level(LEVELS, function(level)
+    local own = { is_stateless = true }
+    marks = {}
+    local function rewrite(text)
+      own.is_stateless = own.is_stateless and not assembly.has_variables(text)
+      return assembly.add_marks(text, own.files, marks)
     end
-  end
-  return nil, ("the compiler could not trace the kernel (%s)"):format(problem)
+    return rebuild.again(kernel, {
+      flags = { level, table.unpack(FLAGS) }, objects = { process.MODULE_FOLDER .. "/tracing.o" },
+      rewrite_assembly = rewrite,
+    }, own)
+  end)
+  if problem == rebuild.NO_SOURCE then return nil, problem end
+  if not self then return nil, ("the compiler could not trace the kernel (%s)"):format(problem) end
+  ---@cast self vernier.Traced
+  keep_linked(self, marks)
+  tablex.insertvalues(self.kernel.program.environment, { "VERNIER_MARKS=" .. #marks, "OMP_NUM_THREADS=1" })
+  if next(self.marks) then return self end
+  local _ <close> = self
+  return nil, rebuild.NO_SOURCE
 end
 
 ---What the worker's calls did since it was last asked.
@@ -106,7 +111,7 @@ function traced.read(worker)
     local a, b, c, d, _, after = (flags & IS_REAL ~= 0 and REALS or INTEGERS):unpack(bytes, operands)
     comparisons[#comparisons + 1] = {
       a, b, c, d, id = id, outcomes = outcomes, is_constant = flags & IS_CONSTANT ~= 0, is_real = flags & IS_REAL ~= 0,
-      bytes = width,
+      is_lane = flags & IS_LANE ~= 0, bytes = width,
     }
     path[#path + 1], at = ("jB"):pack(id, outcomes & WAYS), after
   end

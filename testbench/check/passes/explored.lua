@@ -8,7 +8,6 @@ local explore = require "vernier.instrument.explore"
 local known_of = require "vernier.check.known"
 local points = require "vernier.check.passes.points"
 local sides = require "vernier.kernel.sides"
-local source = require "vernier.instrument.source"
 local tablex = require "pl.tablex"
 local traced = require "vernier.instrument.traced"
 
@@ -16,6 +15,9 @@ local traced = require "vernier.instrument.traced"
 ---@field points vernier.Point[] the cases to judge
 ---@field coverage? vernier.Coverage of those, and of the first drawn ones
 ---@field lines? table<string, true> each FILE:LINE of the functions that the kernel can call
+---@field special? vernier.Point[] some that were the first to reach a branch
+---@field moduli? integer[] that are written in the code
+---@field is_stateless? boolean
 ---@field problem? string why there is no traced build
 
 local SEEDS = 4 * Plan.PERIOD
@@ -25,7 +27,7 @@ local ALIGNED, SHIFTED = 2, 3
 local TIMEOUT_FACTOR = 2
 
 ---@param contract vernier.Contract
----@return vernier.Slot[]
+---@return vernier.ValueSlot[]
 local function slots_of(contract)
   local slots = {}
   for _, input in ipairs(contract.signature.inputs) do
@@ -71,21 +73,24 @@ return function(contract)
   for _, input in ipairs(contract.signature.inputs) do
     inputs[input.name] = input
   end
-  local found, is_set = explore({
+  local found, is_set, special = explore({
     sizes = tablex.imap(function(size) return size.name end, contract.signature.sizes), slots = slots_of(contract),
     seeds = math.min(SEEDS, contract.cases or SEEDS), reach = contract.reach, call = caller(unjudged, bench),
     settle = function(point, most) return points.settle(contract, point, most) end,
     is_accepted = function(point) return points.trial(contract, point) ~= nil end,
     count = function(name, point)
-      local scalars = copy(point.sizes)
+      local scalars = copy(point.sizes or {})
       for _, chooser in ipairs(contract.signature.choosers) do
         scalars[chooser.name] = point.parameters[chooser.name][1]
       end
       return data.size(sides.shape(inputs[name], scalars) or { 0 })
     end,
-  }, build.constants, source.tuples(build.tokens))
+  }, build.written)
   for _, mark in pairs(build.marks) do
     lines[mark.line] = true
   end
-  return { points = found, coverage = coverage.count(build.marks, is_set), lines = lines }
+  return {
+    points = found, coverage = coverage.count(build.marks, is_set), lines = lines, special = special,
+    moduli = build.written.moduli, is_stateless = build.is_stateless,
+  }
 end

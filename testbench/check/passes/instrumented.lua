@@ -1,6 +1,6 @@
 -- The instrumented builds of a check. They are made, and the traced one is explored, while the plain search runs.
 local Background = require "vernier.instrument.background"
-local build = require "vernier.instrument.build"
+local rebuild = require "vernier.instrument.rebuild"
 local explore = require "vernier.check.passes.explored"
 local loop = require "vernier.cases.search"
 local sanitized = require "vernier.instrument.sanitized"
@@ -10,11 +10,10 @@ local temporary = require "vernier.support.temporary"
 ---@field obstacle? string why there are none
 ---@field exploration? vernier.Background gives a vernier.Exploration
 ---@field sanitized? vernier.Background gives `{program = ...}` or `{problem = ...}`
----@field folder? vernier.Temporary holds the sanitized build
+---@field folder? vernier.Temporary holds the sanitized build, which findings need after the search
 local Instrumented = {}
 
 function Instrumented:__close()
-  local _ <close> = self.folder
   local _ <close> = self.exploration
   local _ <close> = self.sanitized
 end
@@ -22,7 +21,7 @@ end
 ---@param contract vernier.Contract
 ---@return vernier.Instrumented
 return function(contract)
-  local obstacle = contract.definition.instrument == false and "they were turned off" or build.obstacle(contract.kernel)
+  local obstacle = contract.definition.instrument == false and "they were turned off" or rebuild.obstacle(contract.kernel)
   local self = setmetatable({ obstacle = obstacle }, Instrumented)
   if obstacle then return self end
   local is_forked = (contract.jobs or loop.cores()) > 1 and not contract.replay

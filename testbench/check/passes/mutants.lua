@@ -2,7 +2,7 @@
 local Contract = require "vernier.check.contract"
 local Search = require "vernier.check.search"
 local Trial = require "vernier.check.trial"
-local build = require "vernier.instrument.build"
+local rebuild = require "vernier.instrument.rebuild"
 local copy = require "vernier.cases.copy"
 local digest = require("vernier.cases.replay").digest
 local examine = require "vernier.check.examine"
@@ -107,7 +107,7 @@ local function try_each(contract, mutations, original, run_stages, jobs)
     last = #mutations, jobs = jobs, block = 1,
     evaluate = function(number)
       local function translate(unit) return mutator.apply(mutations[number], unit, kernel.definition) end
-      local mutant <close> = build.again(kernel, { flags = BARE, translate = translate })
+      local mutant <close> = rebuild.again(kernel, { flags = BARE, translate = translate })
       local code = mutant and utils.readfile(mutant.library, true)
       if not mutant or not code or code == original then return {} end
       if is_caught(contract, mutant.kernel, run_stages) then return { code = digest(code), is_caught = true } end
@@ -150,10 +150,10 @@ end
 return function(search, fields, run_stages)
   local function leave_out(reason) table.insert(fields.notes, "mutants were left out: " .. reason) end
   local kernel = search.contract.kernel
-  if not source.may_exist(kernel) then return leave_out(build.NO_SOURCE) end
+  if not source.may_exist(kernel) then return leave_out(rebuild.NO_SOURCE) end
   if kinds.find_fault(fields.findings) then return leave_out "the kernel has a fault, which every mutant would share" end
   if fields.verdict == "inconclusive" then return leave_out "the check is inconclusive" end
-  local original <close>, problem = build.again(kernel, { flags = BARE })
+  local original <close>, problem = rebuild.again(kernel, { flags = BARE })
   if not original then return leave_out(problem) end
   local contract = accepting(search, fields)
   if fields.findings[1] and is_caught(contract, original.kernel, run_stages) then

@@ -6,13 +6,15 @@ local ranges = require "vernier.check.ranges"
 local recipes = require "vernier.check.recipes"
 local sizes = require "vernier.check.sizes"
 local sources = require "vernier.cases.source"
+local tablex = require "pl.tablex"
 
 local points = {}
 
 -- A comparison may ask for more than the contract's reach, up to so many elements in an operand.
-local MOST_ELEMENTS = 5 << 20
+local MOST_ELEMENTS = 4100 * 4100
 -- A term of a product costs less than an element.
 local TERMS_FOR_AN_ELEMENT = 2
+local COSTLY = 8
 
 ---The same contract for another build, whose values nothing judges.
 ---@param contract vernier.Contract
@@ -38,7 +40,7 @@ local function hints_of(contract, point)
     local is_sized = input.is_index or type(contract.asked[input.name]) == "function"
     -- A range that follows the sizes is known only when they all are.
     local allowed = parts and (not is_sized or not point.is_partial) and contract:domain(input, drawn)
-    parameters[input.name] = allowed and { ranges.fit_value(allowed, parts[1]), parts[2] } or nil
+    parameters[input.name] = parts and allowed and { ranges.fit_value(allowed, parts[1]), parts[2] } or nil
     if input.is_chooser and allowed then drawn[input.name] = parameters[input.name][1] end
   end
   for _, chooser in ipairs(contract.signature.choosers) do
@@ -56,6 +58,20 @@ end
 ---@return vernier.Discard? discard
 function points.trial(contract, point)
   return Trial.draw(contract, point.number, hints_of(contract, point))
+end
+
+---@param point vernier.Point
+---@return table<string, number>
+local function first_parts(point)
+  return tablex.map(function(parts) return parts[1] end, point.parameters or {})
+end
+
+---Whether it is far larger than any drawn case.
+---@param contract vernier.Contract
+---@param point vernier.Point
+---@return boolean
+function points.is_costly(contract, point)
+  return point.sizes ~= nil and sizes.measure(contract, copy(point.sizes, first_parts(point))) > COSTLY * contract.reach
 end
 
 ---The ways in which the scalars that are not pinned give way, where the contract or the cost forbids a point.
@@ -90,13 +106,14 @@ end
 ---@param contract vernier.Contract
 ---@param point vernier.Point
 ---@param most number
+---@param is_firm? boolean no scalar gives way
 ---@return vernier.Point? settled with all its scalars
 ---@return number? cost
-function points.settle(contract, point, most)
+function points.settle(contract, point, most, is_firm)
   for name, size in pairs(point.sizes or {}) do -- a stride takes no work, but its gaps take memory
     if size > MOST_ELEMENTS and not contract.ranges[name].is_given then return nil end
   end
-  for attempt = 1, point.is_drawn and 1 or #CONCESSIONS do
+  for attempt = 1, (point.is_drawn or is_firm) and 1 or #CONCESSIONS do
     local plan = Plan.new(contract, point.number, hints_of(contract, conceding(point, attempt)))
     local elements, product = 0, 0
     if plan then elements, product = sizes.measure(contract, plan.sizes) end

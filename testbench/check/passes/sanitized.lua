@@ -10,7 +10,8 @@ local sanitized = require "vernier.instrument.sanitized"
 
 local DRAWN_CASES, BLOCK = 6 * Plan.PERIOD, 128
 -- Of trial.lua's runs: with aligned arrays, and with shifted ones. A larger case gets one of them.
-local RUNS, MOST_FOR_BOTH_RUNS = { 2, 3 }, 5000
+local ALIGNED, SHIFTED = 2, 3
+local RUNS, MOST_FOR_BOTH_RUNS = { ALIGNED, SHIFTED }, 5000
 -- Each report ends a worker that is slow to start, and more would only repeat it.
 local MOST_REPORTS = 6
 local TIMEOUT_FACTOR = 4
@@ -46,7 +47,7 @@ local function name_finding(bench, trial, report, run)
   local function deviation(kind)
     return not bench.known[kind] and copy(finding, { kind = kind, text = "undefined behaviour at " .. report.text }) or nil
   end
-  if not bench.known.alignment and not observe(bench, trial, { run }, "alignment") then
+  if run == SHIFTED and not bench.known.alignment and not observe(bench, trial, { run }, "alignment") then
     return observe(bench, trial, { run }) and deviation "alignment" or finding
   end
   local plain = report.is_arithmetic and next(trial:corners()) and trial:without(corners.ALL)
@@ -107,7 +108,8 @@ return function(search, fields)
   if not job or search.is_over then return end
   local built = job:result()
   if not built.program then return table.insert(fields.notes, "the sanitizers were left out: " .. built.problem) end
-  local contract = points.unjudged(search.contract, sanitized.kernel(search.contract.kernel, built.program), {
+  local kernel = sanitized.kernel(search.contract.kernel, built.program, search.instrumented.folder)
+  local contract = points.unjudged(search.contract, kernel, {
     classify = classifier(search.contract), timeout = TIMEOUT_FACTOR * search.contract.timeout,
   })
   if contract.replay then

@@ -7,14 +7,15 @@ local tablex = require "pl.tablex"
 
 local MOST_VALUE_CALLS = 1200
 ---The styles in which a kept visit is judged again. Sums of whole numbers are exact, so a lost term shows at any
----length. With "found" the arrays hold the values that the sweeps found.
+---length, and with "late" it outweighs the others. With "found" the arrays hold the values that the sweeps found.
 local STYLES = { "whole", "any" }
-local STYLES_OF_A_NEW_BRANCH = { "whole", "usual", "found", "any", "any", "any" }
+local STYLES_OF_A_NEW_BRANCH = { "whole", "late", "usual", "found", "few", "any", "any" }
 -- What all the repeats of one visit, and of all visits, may cost.
 local REPEAT_COST, MOST_REPEAT_COST = 1e5, 3e7
 -- Found values go into arrays so many at a time, unless that takes too many cases.
 local VALUES_IN_A_CASE, MOST_CASES_OF_AN_ARRAY, MOST_ENTRIES = 16, 24, 256
 local MOST_CASES_OF_A_PARAMETER, MOST_CASES_OF_SCALARS = 48, 600
+local MOST_SPECIAL, MOST_IN_A_SEQUENCE, LEAST_IN_A_SEQUENCE = 12, 64, 9
 ---Each ends in a tail that is shorter than a vector.
 local SIDES = { 3, 5, 11, 19, 37, 67, 131, 259 }
 
@@ -29,7 +30,8 @@ local function add_kept(explorer, found, points)
     points[#points + 1] = not point.is_drawn and point or nil
     local is_worth_it = visit.has_new_mark or not point.is_drawn and not point.fillings and not is_repeated[key]
     for i, style in ipairs(not is_worth_it and {} or visit.has_new_mark and STYLES_OF_A_NEW_BRANCH or STYLES) do
-      local is_affordable = i * visit.cost <= REPEAT_COST or i == 1 and (visit.has_new_mark or visit.cost <= 2 * REPEAT_COST)
+      local is_affordable = i * visit.cost <= REPEAT_COST or i <= 2 and visit.has_new_mark
+        or i == 1 and visit.cost <= 2 * REPEAT_COST
       if is_affordable and spent < MOST_REPEAT_COST then
         spent, is_repeated[key] = spent + visit.cost, true
         local parameters = {}
@@ -38,7 +40,7 @@ local function add_kept(explorer, found, points)
         end
         points[#points + 1] = {
           number = explorer:new_number(), sizes = point.sizes, parameters = parameters, fillings = point.fillings,
-          style = (style == "whole" or style == "usual") and style or nil, values = style == "found" and found or nil,
+          style = style ~= "any" and style ~= "found" and style or nil, values = style == "found" and found or nil,
         }
       end
     end
@@ -87,20 +89,38 @@ local function add_elements(explorer, name, values, points)
   end
 end
 
+---Several integers in a row may mean something, as the bytes of a marker do. They are tried as they are written.
+---@param explorer vernier.Explorer
+---@param slot vernier.ValueSlot
+---@param constants number[]
+---@param points vernier.Point[] gains a case
+local function add_sequences(explorer, slot, constants, points)
+  local entries = {}
+  for _, constant in ipairs(constants) do
+    local fits = math.type(constant) == "integer" and constant >= LEAST_IN_A_SEQUENCE and constant <= slot.allowed.high
+    entries[#entries + 1] = fits and #entries < MOST_IN_A_SEQUENCE and { constant, at = #entries } or nil
+  end
+  local base, count = roomy_point(explorer, slot.name, #entries)
+  if not (base and entries[2]) then return end
+  base.fillings = { [slot.name] = { fill = 0, entries = tablex.sub(entries, 1, count) } }
+  points[#points + 1] = base
+  explorer:visit(base, Explorer.CHEAP)
+end
+
 ---@param subject vernier.Subject
----@param constants number[] that are written in the code
----@param tuples integer[][] likewise
+---@param written vernier.Written
 ---@return vernier.Point[] points
 ---@return table<integer, true> marks those that they and the first drawn cases reach
-return function(subject, constants, tuples)
+---@return vernier.Point[] special a few whose scalars were chosen to reach a branch, and did
+return function(subject, written)
   local explorer = Explorer.new(subject)
-  local scalars, plain = Scalars.start(explorer)
+  local scalars, plain = Scalars.start(explorer, written)
   local base, points, found, searches = plain[1] or explorer.kept[1], {}, {}, {}
-  if not base then return points, explorer.is_set end
-  scalars:try_written(base.point, constants, tuples)
+  if not base then return points, explorer.is_set, {} end
+  scalars:try_written(base.point)
   scalars:combine(base)
   for i, slot in ipairs(subject.slots) do
-    searches[i] = Values.new(explorer, slot, constants, MOST_VALUE_CALLS // #subject.slots)
+    searches[i] = Values.new(explorer, slot, written.constants, MOST_VALUE_CALLS // #subject.slots)
   end
   local settings, done = { base }, 0
   repeat
@@ -122,6 +142,7 @@ return function(subject, constants, tuples)
     if search.slot.is_array then
       found[search.slot.name] = values[1] and values
       add_elements(explorer, search.slot.name, values, points)
+      if not search.slot.allowed.format then add_sequences(explorer, search.slot, written.constants, points) end
     end
     local most = subject.sizes[1] and MOST_CASES_OF_A_PARAMETER or MOST_CASES_OF_SCALARS
     for i = 1, search.slot.is_array and 0 or math.min(most, #search.pool) do
@@ -130,5 +151,9 @@ return function(subject, constants, tuples)
     end
   end
   add_kept(explorer, found, points)
-  return points, explorer.is_set
+  local special = {}
+  for _, visit in ipairs(explorer.kept) do
+    special[#special + 1] = visit.has_new_mark and visit.point.pinned and #special < MOST_SPECIAL and visit.point or nil
+  end
+  return points, explorer.is_set, special
 end

@@ -8,9 +8,11 @@ local EVERY_OUTCOME = EQUAL | BELOW | ABOVE | traced.JUST_BELOW | traced.JUST_AB
 
 ---@class vernier.ScalarSearch
 ---@field explorer vernier.Explorer
+---@field written vernier.Written
 ---@field names string[] the sizes, then the integer parameters
 ---@field is_size table<string, true>
 ---@field is_fixed table<integer, boolean> the comparisons that no input changes, such as of a short loop
+---@field is_of_data table<integer, true> those whose operands follow the elements of an array
 ---@field tries table<integer, integer> by comparison
 ---@field is_tried table<string, true>
 ---@field special table<string, integer>[] changes of one scalar that reached a new branch
@@ -27,6 +29,8 @@ local SMALL_SIZES, MEDIUM_SIZES, LONG_SIZE = { 5, 7, 3, 11, 13 }, { 37, 19, 23, 
 -- The drawn cases have every smaller size already.
 local LEAST_WRITTEN_SIZE, MOST_WRITTEN_SIZES, MOST_TUPLES = 73, 12, 24
 local NEIGHBOURS = { 0, 1, -1 }
+-- A step of this keeps the remainder by any usual block.
+local USUAL_MODULUS = 256
 
 ---@param point vernier.Point
 ---@param name string
@@ -65,7 +69,9 @@ end
 local function is_open(self, comparison)
   local id = comparison.id
   local seen = self.explorer.outcomes[id] or 0
-  if comparison.is_real or self.is_fixed[id] or (self.tries[id] or 0) >= MOST_TRIES then return false end
+  if comparison.is_lane or self.is_fixed[id] or self.is_of_data[id] or (self.tries[id] or 0) >= MOST_TRIES then
+    return false
+  end
   if comparison.is_constant then return seen ~= EVERY_OUTCOME end
   return seen & EQUAL == 0 or seen & (BELOW | ABOVE) == 0
 end
@@ -80,6 +86,32 @@ local GUESSES = {
         suggest({ [name] = wanted + step }, true)
       end
     end
+  end,
+  -- A scalar was chosen to get here, and must keep a remainder that it has, or move only upward to another.
+  function(self, point, operand, wanted, suggest)
+    for _, name in ipairs(self.names) do
+      local value = value_of(point, name)
+      for _, modulus in ipairs((point.pinned or {})[name] and { USUAL_MODULUS, table.unpack(self.written.moduli) } or {}) do
+        if value == operand and wanted > value then
+          suggest({ [name] = wanted + 1 + (value - wanted - 1) % modulus }, true)
+        elseif value ~= operand and operand >= 0 and operand < modulus and wanted >= 0 and wanted < modulus then
+          suggest({ [name] = value + (wanted - operand) % modulus })
+        end
+      end
+    end
+  end,
+  -- It is a multiple of the product of some sizes, and is to pass a threshold with all of them alike.
+  function(self, point, operand, wanted, suggest)
+    local names, rest, changes = {}, operand, {}
+    for _, name in ipairs(self.explorer.subject.sizes) do
+      local size = point.sizes[name]
+      if size > 1 and rest > 0 and rest % size == 0 then names[#names + 1], rest = name, rest // size end
+    end
+    if not names[2] or wanted <= operand then return end
+    for i, name in ipairs(names) do
+      changes[name] = math.ceil((wanted / rest) ^ (1 / #names)) + i
+    end
+    suggest(changes, true)
   end,
   -- It is a multiple of the product of two sizes, which get its most even factors.
   function(self, point, operand, wanted, suggest)
@@ -110,16 +142,37 @@ local GUESSES = {
   end,
 }
 
+---Calls again with other elements. No scalar steers a comparison whose first operands then differ.
+---@param self vernier.ScalarSearch
+---@param visit vernier.Visit
+local function find_those_of_data(self, visit)
+  local first = {}
+  for _, comparison in ipairs(visit.trace.comparisons) do
+    first[comparison.id] = is_open(self, comparison) and comparison or nil
+  end
+  if not next(first) then return end
+  local point = tablex.update(tablex.copy(visit.point), { number = self.explorer:new_number(), style = "usual" })
+  point.is_drawn, point.fillings = nil, nil
+  local twin = self.explorer:visit(point, Explorer.CHEAP, true)
+  if not (twin and twin.trace and tablex.deepcompare(twin.point.sizes, point.sizes)) then return end
+  for _, comparison in ipairs(twin.trace.comparisons) do
+    local own = first[comparison.id]
+    if own and (own[1] ~= comparison[1] or own[2] ~= comparison[2]) then self.is_of_data[own.id] = true end
+  end
+end
+
 ---@param visit vernier.Visit?
 function Scalars:follow(visit)
   if not (visit and visit.trace) then return end
+  find_those_of_data(self, visit)
   for _, guess in ipairs(GUESSES) do
     for _, comparison in ipairs(visit.trace.comparisons) do
       local function suggest(changes, is_safe)
         for name, value in pairs(changes) do
           if value < 1 and self.is_size[name] then return end
         end
-        local most = is_safe and Explorer.COSTLIEST or self.explorer.subject.reach
+        local most = math.min(Explorer.COSTLIEST,
+          is_safe and math.huge or math.max(self.explorer.subject.reach, 2 * self.explorer.cheapest[comparison.id]))
         if is_open(self, comparison) and self:try(visit.point, changes, most) then
           self.tries[comparison.id] = (self.tries[comparison.id] or 0) + 1
         end
@@ -170,13 +223,14 @@ local function visit_plain(self, lengths, long)
 end
 
 ---@param explorer vernier.Explorer
+---@param written vernier.Written
 ---@return vernier.ScalarSearch search
 ---@return vernier.Visit[] plain visits of small and middling sizes
-function Scalars.start(explorer)
+function Scalars.start(explorer, written)
   local subject = explorer.subject
   local self = setmetatable({
     explorer = explorer, names = tablex.copy(subject.sizes), is_size = {}, is_fixed = {}, tries = {}, is_tried = {},
-    special = {}, calls = 0, followed = 0,
+    written = written, is_of_data = {}, special = {}, calls = 0, followed = 0,
   }, Scalars)
   for _, name in ipairs(subject.sizes) do
     self.is_size[name] = true
@@ -199,9 +253,8 @@ end
 
 ---A constant may be the length of a buffer, a mask or an entry in a table of shapes, and never be compared.
 ---@param base vernier.Point
----@param constants number[]
----@param tuples integer[][]
-function Scalars:try_written(base, constants, tuples)
+function Scalars:try_written(base)
+  local constants, tuples = self.written.constants, self.written.tuples
   local explorer, sizes, reach = self.explorer, self.explorer.subject.sizes, self.explorer.subject.reach
   local function try_exactly(changes, most)
     local visit = self:try(base, changes, most)
@@ -249,8 +302,8 @@ local function try_in_pairs(self, base, list, most)
   return visits
 end
 
----Two paths that each need one scalar may be wrong only together. And a path may need two comparisons to hold at once,
----with no branch between them.
+---Two paths that each need one scalar may be wrong only together. And a path may need several comparisons to hold at
+---once, with no branch between them.
 ---@param base vernier.Visit
 function Scalars:combine(base)
   local compared = {}
@@ -258,11 +311,18 @@ function Scalars:combine(base)
     self.explorer:keep(visit)
   end
   for _, comparison in ipairs(base.trace and base.trace.comparisons or {}) do
-    for _, name in ipairs(comparison.is_constant and comparison[2] > 1 and self.names or {}) do
+    for _, name in ipairs(comparison.is_constant and comparison[2] > 0 and self.names or {}) do
       if value_of(base.point, name) == comparison[1] then table.insert(compared, { [name] = comparison[2] }) end
     end
   end
   try_in_pairs(self, base.point, compared, Explorer.COSTLIEST)
+  for first = 1, math.min(#compared, MOST_COMBINED) do
+    local all, last = {}, first
+    while compared[last] and not all[next(compared[last])] do
+      all, last = tablex.update(all, compared[last]), last + 1
+    end
+    if last - first > 2 then self:try(base.point, all, Explorer.COSTLIEST) end
+  end
 end
 
 return Scalars

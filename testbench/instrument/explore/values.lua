@@ -8,7 +8,7 @@ local traced = require "vernier.instrument.traced"
 
 ---@class vernier.ValueSearch
 ---@field explorer vernier.Explorer
----@field slot vernier.Slot
+---@field slot vernier.ValueSlot
 ---@field pool integer[] the ordinals of the values that are worth judging, in the order of their finding
 ---@field is_pooled table<integer, true>
 ---@field is_swept table<integer, true> the marks that its sweeps have met
@@ -229,7 +229,7 @@ function Values:found()
 end
 
 ---@param explorer vernier.Explorer
----@param slot vernier.Slot
+---@param slot vernier.ValueSlot
 ---@param constants number[] that are written in the code
 ---@param calls integer that it may make
 ---@return vernier.ValueSearch

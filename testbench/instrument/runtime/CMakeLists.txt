@@ -3,6 +3,9 @@ add_library(tracing OBJECT tracing.c)
 set_target_properties(tracing PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 # Any compiler's linker must be able to read it.
 target_compile_options(tracing PRIVATE -O2 -g0 -fno-sanitize=all -fno-lto)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(tracing PRIVATE -mno-avx)
+endif()
 set(tracing_object ${PROJECT_BINARY_DIR}/${lua_modules}/tracing.o)
 add_custom_command(OUTPUT ${tracing_object} DEPENDS tracing $<TARGET_OBJECTS:tracing>
                    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:tracing> ${tracing_object})

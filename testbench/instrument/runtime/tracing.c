@@ -11,7 +11,7 @@
 enum { MOST_MARKS = 1 << 20, SLOTS = 1 << 12, MOST_SITES = SLOTS / 2, MOST_CASES = 255 };
 
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4, JUST_BELOW = 8, JUST_ABOVE = 16 };
-enum { IS_CONSTANT = 1, IS_REAL = 2 };
+enum { IS_CONSTANT = 1, IS_REAL = 2, IS_LANE = 4 };
 
 typedef union operand {
     int64_t integer;
@@ -85,7 +85,7 @@ static inline void compare_integers(uint64_t id, int flags, int bytes, int64_t a
 static inline void compare_reals(uint64_t id, int bytes, double a, double b) {
     if (__builtin_isunordered(a, b)) return;
     const int outcome = a == b ? EQUAL : a < b ? BELOW : ABOVE;
-    record(id, IS_REAL, bytes, (operand[]){{.real = a}, {.real = b}}, outcome,
+    record(id, IS_REAL | IS_LANE, bytes, (operand[]){{.real = a}, {.real = b}}, outcome,
            a == b ? 0 : __builtin_fabs(a - b));
 }
 
@@ -105,11 +105,9 @@ INTEGER_HOOKS(2, 16)
 INTEGER_HOOKS(4, 32)
 INTEGER_HOOKS(8, 64)
 
-HIDDEN void __sanitizer_cov_trace_cmpf(float a, float b) { compare_reals(HERE(0), sizeof a, a, b); }
-
-HIDDEN void __sanitizer_cov_trace_cmpd(double a, double b) {
-    compare_reals(HERE(0), sizeof a, a, b);
-}
+/* Calls of these are taken out, except for some that a compiler makes as jumps. */
+HIDDEN void __sanitizer_cov_trace_cmpf(void) {}
+HIDDEN void __sanitizer_cov_trace_cmpd(void) {}
 
 /* `cases` holds their number, their width in bits, and then each value. */
 HIDDEN void __sanitizer_cov_trace_switch(uint64_t value, void *table) {
@@ -124,6 +122,63 @@ HIDDEN void __sanitizer_cov_trace_switch(uint64_t value, void *table) {
 /* clang traces comparisons only together with blocks. */
 HIDDEN void __sanitizer_cov_trace_pc(void) {}
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
+
+typedef union __attribute__((packed, may_alias)) lane {
+    int8_t int8;
+    int16_t int16;
+    int32_t int32;
+    int64_t int64;
+    float float32;
+    double float64;
+} lane;
+
+static inline int64_t integer_in(const lane *x, int bytes) {
+    return bytes == 1 ? x->int8 : bytes == 2 ? x->int16 : bytes == 4 ? x->int32 : x->int64;
+}
+
+/* The bytes of `form` are the size of a lane, whether it is real, and the number of lanes. This
+ * must call no library and use no AVX, since only the low halves of the vectors are saved. */
+__attribute__((used)) static void compare_lanes(const char *first, int form, const char *second,
+                                                const void *caller) {
+    const int bytes = form & 0xff;
+    const uint64_t id = id_of(caller, 0);
+    for (int left = form >> 16; left > 0; left--, first += bytes, second += bytes) {
+        const lane *a = (const lane *)second, *b = (const lane *)first;
+        if (!(form & 0x100)) {
+            compare_integers(id, IS_LANE, bytes, integer_in(a, bytes), integer_in(b, bytes));
+        } else if (bytes == 4) {
+            compare_reals(id, bytes, a->float32, b->float32);
+        } else {
+            compare_reals(id, bytes, a->float64, b->float64);
+        }
+    }
+}
+
+#ifdef __x86_64__
+/* What lanes.lua calls. The second operand lies 64 bytes above the return address. */
+#define EACH_VECTOR(line) ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n" line "\n.endr\n"
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        ".globl vernier_compare_lanes\n"
+        ".hidden vernier_compare_lanes\n"
+        "vernier_compare_lanes:\n"
+        "pushfq\n"
+        ".irp r,rax,rbx,rcx,rdx,r8,r9,r10,r11\n push %\\r\n.endr\n"
+        "mov %rsp, %rbx\n"
+        "mov 72(%rsp), %rcx\n"
+        "lea 144(%rsp), %rdx\n"
+        "and $-16, %rsp\n"
+        "sub $256, %rsp\n"
+        EACH_VECTOR("movaps %xmm\\n, 16*\\n(%rsp)")
+        "call compare_lanes\n"
+        EACH_VECTOR("movaps 16*\\n(%rsp), %xmm\\n")
+        "mov %rbx, %rsp\n"
+        ".irp r,r11,r10,r9,r8,rdx,rcx,rbx,rax\n pop %\\r\n.endr\n"
+        "popfq\n"
+        "ret\n"
+        ".popsection\n");
+/* clang-format on */
+#endif
 
 static int by_id(const void *a, const void *b) {
     const uint64_t first = ((const site *)a)->id, second = ((const site *)b)->id;

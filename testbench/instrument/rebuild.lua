@@ -4,7 +4,7 @@ local source = require "vernier.instrument.source"
 local tablex = require "pl.tablex"
 local without_unused_intrinsics = require "vernier.instrument.intrinsics"
 
-local build = {}
+local rebuild = {}
 
 ---@class vernier.Rebuilt
 ---@field kernel vernier.Kernel
@@ -12,14 +12,14 @@ local build = {}
 ---@field files string[] the user's
 ---@field tokens vernier.SourceToken[] of each unit in turn
 
-build.NO_SOURCE = "there is no C or C++ source of the kernel"
+rebuild.NO_SOURCE = "there is no C or C++ source of the kernel"
 
 ---@param kernel vernier.Kernel
 ---@return string? reason why it cannot be traced or sanitized
-function build.obstacle(kernel)
+function rebuild.obstacle(kernel)
   local device = kernel.facts.device
   if device == "cuda" or device == "simulator" then return "they are not available for CUDA" end
-  return not source.may_exist(kernel) and build.NO_SOURCE or nil
+  return not source.may_exist(kernel) and rebuild.NO_SOURCE or nil
 end
 
 ---@param problem any
@@ -36,7 +36,7 @@ end
 ---@param rebuilt? table gains `files` and `tokens` unit by unit, before the unit is compiled
 ---@return vernier.Rebuilt?
 ---@return string? problem
-function build.again(kernel, instrument, rebuilt)
+function rebuild.again(kernel, instrument, rebuilt)
   local earlier, later = (kernel.definition.instrument or {}).translate, instrument.translate
   rebuilt = tablex.update(rebuilt or {}, { files = {}, tokens = {} })
   local function translate(text)
@@ -51,9 +51,23 @@ function build.again(kernel, instrument, rebuilt)
   local ok, result = pcall(kernel.rebuild, kernel, copy(instrument, { translate = translate }))
   if not ok then return nil, gist(result) end
   local program = result.program
-  if not rebuilt.files[1] then return nil, build.NO_SOURCE end
+  if not rebuilt.files[1] then return nil, rebuild.NO_SOURCE end
   rebuilt.kernel, rebuilt.library = result, program.words[#program.words]
   return setmetatable(rebuilt, { __close = function() local _ <close> = program.folder end })
 end
 
-return build
+---@generic T
+---@param levels string[] of optimisation
+---@param make fun(level: string): T?, string?
+---@return T? built at the first that works
+---@return string? problem of the last
+function rebuild.at_first_level(levels, make)
+  local built, problem
+  for _, level in ipairs(levels) do
+    built, problem = make(level)
+    if built or problem == rebuild.NO_SOURCE then break end
+  end
+  return built, problem
+end
+
+return rebuild
