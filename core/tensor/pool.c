@@ -19,7 +19,7 @@
 #define HUGE_PAGE ((size_t)2 << 20)
 #define PAGE ((size_t)64 << 10) /* a multiple of the page size of every processor */
 
-enum { MAX_BLOCKS = 512, ALIGNMENT = 64 };
+enum { MAX_BLOCKS = 512, MAX_LOANS = 64, MOST_OVERSIZE = 4, ALIGNMENT = 64 };
 
 typedef struct block {
     void *data;
@@ -30,6 +30,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static block free_blocks[MAX_BLOCKS]; /* oldest first */
 static int free_count;
 static size_t free_bytes;
+static block loans[MAX_LOANS]; /* in use, and larger than what was asked for */
+static int loan_count;
 
 static size_t round_up(size_t bytes, size_t step) { return (bytes + step - 1) / step * step; }
 
@@ -51,15 +53,34 @@ static void unmap(block unused) {
     munmap(unused.data, unused.capacity);
 }
 
-/* The newest block that fits is the likeliest to be in cache. */
+/* The newest block that fits is the likeliest to be in cache. Failing that, the least of the larger
+ * ones is lent: work on ever new sizes would otherwise fill the pool with blocks of each size, and
+ * spend its time in page faults. */
 static void *reuse(size_t capacity) {
-    void *data = NULL;
     pthread_mutex_lock(&lock);
-    for (int at = free_count - 1; at >= 0 && !data; at--) {
-        if (free_blocks[at].capacity == capacity) data = remove_block(at).data;
+    int best = -1;
+    size_t least = loan_count < MAX_LOANS ? MOST_OVERSIZE * capacity : capacity + 1;
+    for (int at = free_count - 1; at >= 0 && least > capacity; at--) {
+        if (free_blocks[at].capacity < capacity || free_blocks[at].capacity >= least) continue;
+        best = at;
+        least = free_blocks[at].capacity;
+    }
+    const block taken = best < 0 ? (block){0} : remove_block(best);
+    if (taken.capacity > capacity) loans[loan_count++] = taken;
+    pthread_mutex_unlock(&lock);
+    return taken.data;
+}
+
+static block as_allocated(void *data, size_t bytes) {
+    block whole = {data, capacity_for(bytes)};
+    pthread_mutex_lock(&lock);
+    for (int at = 0; at < loan_count; at++) {
+        if (loans[at].data != data) continue;
+        whole = loans[at];
+        loans[at] = loans[--loan_count];
     }
     pthread_mutex_unlock(&lock);
-    return data;
+    return whole;
 }
 
 void vn_pool_drain(void) {
@@ -112,7 +133,7 @@ void vn_pool_release(void *data, size_t bytes) {
         free(data);
         return;
     }
-    const block released = {data, capacity_for(bytes)};
+    const block released = as_allocated(data, bytes);
     if (released.capacity > VN_POOL_CAP) {
         unmap(released);
         return;
