@@ -42,7 +42,6 @@ exceptions.blocks = {
   ["docs/internals/core.md c"] = {
     why = "it is an excerpt", from = { "core/formulas/rows/elementary.def", "core/reference/elementwise.c" },
   },
-  ["docs/kernels.md c"] = { why = "it is an excerpt", from = { "scripts/examples/softmax_faulty.c" } },
   ["docs/c-api.md c"] = { why = "spec/core/api/c_api_spec.lua compiles and runs it" },
   ["docs/c-api.md text"] = { why = "spec/core/api/c_api_spec.lua compares it with what the program prints" },
   ["docs/c-api.md cmake"] = { why = "it needs an installation, which scripts/install-test makes" },

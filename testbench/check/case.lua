@@ -34,14 +34,14 @@ local MOST_ELEMENTS = 2 ^ 28
 ---@field is_empty boolean some array has a side of 0
 ---@field choices vernier.Choice[] its own, without the last pick
 
----@class vernier.Generator
+---@class vernier.CaseGenerator
 ---@field contract vernier.Contract
 ---@field source vernier.Source holds the record, if there is one, and gains the choices
 ---@field plan? vernier.Plan
 ---@field most_elements? number in an array
 ---@field removed integer[] the corners to take out
 
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@param kind string
 ---@param planned any what the plan has for this choice
 ---@return any value nil when the record has run out
@@ -51,7 +51,7 @@ local function choose(self, kind, planned)
   return choice and choice.value
 end
 
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@param count integer
 ---@param planned? integer
 ---@return integer index from 0
@@ -61,7 +61,7 @@ local function pick(self, count, planned)
   return index
 end
 
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@param dtype vernier.Dtype
 ---@param allowed vernier.Allowed
 ---@param planned? number
@@ -74,7 +74,7 @@ local function number(self, dtype, allowed, planned)
 end
 
 ---Bulk data lies between the two ends, if they are in order. Its fill and any listed elements need not.
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@param input vernier.KernelArgument
 ---@param allowed vernier.Allowed
 ---@param shape integer[]
@@ -103,7 +103,7 @@ local function array(self, input, allowed, shape)
   return data.tensor(choice, narrow)
 end
 
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@param input vernier.KernelArgument
 ---@param sizes vernier.Sizes
 ---@return any value nil when none is allowed
@@ -123,7 +123,7 @@ local function generate_input(self, input, sizes)
 end
 
 ---Makes every choice that the shapes depend on.
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@param made vernier.KernelCase
 ---@return boolean is_possible
 local function generate_scalars(self, made)
@@ -154,7 +154,7 @@ local function generate_scalars(self, made)
   return true
 end
 
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@return vernier.KernelCase? case nil when the choices allow no call
 local function generate_call(self)
   local contract, first = self.contract, #self.source.choices + 1
@@ -180,7 +180,7 @@ local function generate_call(self)
   return made
 end
 
----@param self vernier.Generator
+---@param self vernier.CaseGenerator
 ---@return vernier.KernelCase[]? cases the calls in order; nil when one of them cannot be made
 ---@return vernier.Choice[] choices
 local function generate(self)

@@ -121,7 +121,7 @@ local function judge_results(bench, trial, runs, results)
       local kind, text = diagnose(bench, trial, run, { name = fault.subject, at = fault.at, text = fault.text })
       if not kind and change then kind, text = "varying results", change.text end
       if kind then
-        fault = { kind = kind, text = text, subject = fault.subject, at = fault.at, trial = trial, run = run }
+        fault = { kind = kind, text = assert(text), subject = fault.subject, at = fault.at, trial = trial, run = run }
       end
       return try_aligned(bench, trial, runs, fault)
     end

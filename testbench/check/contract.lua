@@ -93,9 +93,11 @@ local function find(name, list, what)
     known[argument.name] = true
     if argument.name == name or argument.owner and argument.owner.name == name then named[#named + 1] = argument end
   end
-  if named[1] then return named end
-  return arguments.raise("value", "the signature has no %s named %s%s", what, tostring(name),
-    next(known) and ": it has " .. arguments.names(known) or "")
+  if not named[1] then
+    arguments.raise("value", "the signature has no %s named %s%s", what, tostring(name),
+      next(known) and ": it has " .. arguments.names(known) or "")
+  end
+  return named
 end
 
 ---Tells `{x = ...}` from `{low = 0}`.
@@ -145,7 +147,8 @@ local function gather_values(self, definition)
     end
   end
   for name, given in pairs(definition.parameters or {}) do
-    self.asked[find(name, parameters, "parameter")[1].name] = ranges.read(given, "the parameter " .. name, self.kernel)
+    local parameter = find(name, parameters, "parameter")[1]
+    self.asked[parameter.name] = ranges.read(given, "the parameter " .. name, self.kernel, parameter.element_size == 1)
   end
 end
 
@@ -223,7 +226,7 @@ local function find_other(given, kernel)
   if given == kernel or given == kernel.name then
     arguments.raise("value", "against names %s itself, which would always agree", kernel.name)
   end
-  if type(given) ~= "table" then return given and kernel:sibling(given) end
+  if type(given) ~= "table" then return given and kernel:sibling(given --[[@as string]]) end
   Contract.check_kernel(given, "against")
   local function parameters(each) return (each.signature.text:gsub("[%w_*]+%s*%(", "(", 1):gsub("%s", "")) end
   if parameters(given) ~= parameters(kernel) then arguments.raise("value", "against has another signature") end
@@ -238,7 +241,7 @@ function Contract.new(definition, kernel)
   local self = setmetatable(copy(definition, {
     definition = definition, kernel = kernel, signature = kernel.signature, timeout = definition.timeout or TIMEOUT,
     reach = ranges.REACH, sizes = {}, ranges = {}, asked = {}, domains = {}, index_limits = {}, permutes = {},
-  }), Contract)
+  }) --[[@as table]], Contract) --[[@as vernier.Contract]]
   for _, field in ipairs { "cases", "seed", "jobs" } do
     self[field] = self[field] and domain.check_integer(self[field], field)
   end
@@ -247,7 +250,7 @@ function Contract.new(definition, kernel)
   if self.arithmetic then reference.check_arithmetic(self.arithmetic) end
   if definition.repeatable == false then self.allow.variation = true end
   self.against = find_other(definition.against, kernel)
-  self.other_worker = self.against and Worker.new(self.against, true)
+  self.other_worker = self.against and Worker.new(self.against --[[@as vernier.Kernel]], true)
   self.aliases = read_aliases(definition.alias, self.signature)
   compile_scripts(self, definition)
   gather_sizes(self, definition.sizes or {})

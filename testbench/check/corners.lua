@@ -7,8 +7,11 @@ local replay = require "vernier.cases.replay"
 
 local vn = core.public
 
----Replay strings hold these numbers. Removing `SIGNALLING` makes each NaN quiet.
-local corners = { NAMES = { "nan", "inf", "subnormal", "extreme" }, ALL = { 1, 2, 3, 4 }, SIGNALLING = 5 }
+---Replay strings hold these numbers. Removing `SIGNALLING` makes each NaN quiet, and removing `FARTHEST` makes each
+---subnormal or extreme value ordinary, but leaves it tiny or huge.
+local corners = {
+  NAMES = { "nan", "inf", "subnormal", "extreme" }, ALL = { 1, 2, 3, 4 }, SIGNALLING = 5, FARTHEST = 6,
+}
 
 ---@class vernier.OrdinaryLimits
 ---@field tiny number the least normal value
@@ -16,6 +19,7 @@ local corners = { NAMES = { "nan", "inf", "subnormal", "extreme" }, ALL = { 1, 2
 ---@field high number the greatest
 ---@field eps number
 
+local SUBNORMAL, EXTREME = 3, 4
 local LIMITS = {}
 
 ---@param dtype vernier.Dtype floating
@@ -54,7 +58,9 @@ function corners.find(contract, inputs)
   for i, input in ipairs(contract.signature.inputs) do
     for _, part in ipairs(parts_of(inputs[i], input.dtype)) do
       local size, limits = part:astype "float64":abs(), corners.limits(input.dtype)
-      for corner, name in ipairs(corners.NAMES) do
+      local is_ordinary = size.size == 0
+        or size:max():item() <= limits.high and not vn.any(size:lt(limits.low) & size:gt(0))
+      for corner, name in ipairs(is_ordinary and {} or corners.NAMES) do
         if not found[name] and vn.any(TESTS[corner](size, limits)) then found[name] = true end
       end
     end
@@ -77,6 +83,10 @@ local function remove_from_part(x, allowed, removed)
     local is_in_corner = TESTS[corner] and TESTS[corner](size, limits)
     if corner == corners.SIGNALLING then
       x = vn.where(x:isnan(), replay.QUIET_NAN, x)
+    elseif corner == corners.FARTHEST then
+      local nearer = wide:sign() * size:clip(math.sqrt(limits.low), math.sqrt(limits.high))
+      local is_far = TESTS[SUBNORMAL](size, limits) | TESTS[EXTREME](size, limits)
+      x = vn.where(is_far, nearer:clip(allowed.low, allowed.high):astype(x.dtype), x)
     elseif is_in_corner and vn.any(is_in_corner) then
       if not ordinary then
         ordinary = (wide:bitcast "int64" & SIGN_AND_FRACTION | EXPONENT_OF_A_HALF):bitcast "float64"

@@ -65,7 +65,8 @@ local function conform(outputs, sizes, ...)
     if x == nil then
       return {}, "nil for an output, as x[#x + 1] is. An index that take refuses discards the case instead"
     end
-    if type(x) == "number" or type(x) == "boolean" then x = vn.tensor(x) end
+    local is_complex = (getmetatable(x) or {}).__name == "vernier.Complex"
+    if type(x) == "number" or type(x) == "boolean" or is_complex then x = vn.tensor(x) end
     local problem = find_misfit(output, x, sizes)
     if problem then return {}, problem end
     if output.is_index then x = x:astype "int64" - 1 end

@@ -18,14 +18,14 @@ local SLACK = 2
 ---@field trial vernier.Trial
 ---@field run integer
 ---@field known vernier.Known
----@field mismatches vernier.Mismatch[] those that still have wrong elements
+---@field mismatches vernier.WrongElements[] those that still have wrong elements
 ---@field findings vernier.Finding[]
 ---@field tally vernier.Tally
 ---@field classify fun(trial: vernier.Trial, known: vernier.Known): vernier.Finding[], vernier.Tally?
 
 ---@param self vernier.Explanation
 ---@param kind string
----@param mismatch vernier.Mismatch
+---@param mismatch vernier.WrongElements
 ---@param mask vernier.Tensor
 local function report(self, kind, mismatch, mask)
   if self.trial.contract.allow[kind] then return end
@@ -38,8 +38,8 @@ end
 
 ---Takes elements out of every mismatch.
 ---@param self vernier.Explanation
----@param select fun(mismatch: vernier.Mismatch): vernier.Tensor?
----@param on_taken? fun(mismatch: vernier.Mismatch, taken: vernier.Tensor)
+---@param select fun(mismatch: vernier.WrongElements): vernier.Tensor?
+---@param on_taken? fun(mismatch: vernier.WrongElements, taken: vernier.Tensor)
 ---@return boolean is_done no wrong element is left
 local function take(self, select, on_taken)
   self.mismatches = tablex.filter(self.mismatches, function(mismatch)
@@ -51,7 +51,7 @@ local function take(self, select, on_taken)
 end
 
 ---@param self vernier.Explanation
----@param mismatch vernier.Mismatch
+---@param mismatch vernier.WrongElements
 ---@param taken vernier.Tensor
 local function count_as_approximate(self, mismatch, taken)
   if self.known.has_many_ulps then return end -- only a figure in ULP depends on these
@@ -137,14 +137,17 @@ end
 local function blame_corners(self, present, unknown)
   local trial, count, mismatch = self.trial, #self.findings, self.mismatches[1]
   -- IEEE 754 lets a signalling NaN give NaN where a quiet one does not, as in pow(NaN, 0).
-  local may_signal = #present == 1 and present[1].name == "nan" and vn.any(mismatch.wrong & mismatch.actual:isnan())
-    and not tablex.find(trial:removed(), corners.SIGNALLING)
-  for _, kind in ipairs((#present > 1 or may_signal) and unknown or {}) do
-    local others = tablex.filter(corners.ALL, function(corner) return corner ~= kind.corner end)
-    local alone = trial:without(may_signal and { corners.SIGNALLING } or others)
+  local quiet = unknown[1].name == "nan" and vn.any(mismatch.wrong & mismatch.actual:isnan())
+    and not tablex.find(trial:removed(), corners.SIGNALLING) and trial:without { corners.SIGNALLING }
+  if quiet then
+    tablex.insertvalues(self.findings, (self.classify(quiet, self.known)))
+    return
+  end
+  for _, kind in ipairs(#present > 1 and unknown or {}) do
+    local alone = trial:without(tablex.filter(corners.ALL, function(corner) return corner ~= kind.corner end))
     if alone then tablex.insertvalues(self.findings, (self.classify(alone, self.known))) end
   end
-  if #self.findings == count and #unknown == #present and not may_signal then
+  if #self.findings == count and #unknown == #present then
     report(self, unknown[1].name, mismatch, mismatch.wrong)
   end
 end

@@ -1,7 +1,9 @@
 -- The distinct findings of a search. Each keeps a few of the cases that showed it, until it is confirmed and shrunk.
 local PATTERNS = require("vernier.cases.values").PATTERNS
 local Trial = require "vernier.check.trial"
+local case = require "vernier.check.case"
 local copy = require "vernier.cases.copy"
+local corners = require "vernier.check.corners"
 local examine = require "vernier.check.examine"
 local kinds = require "vernier.check.kinds"
 local known_of = require "vernier.check.known"
@@ -86,7 +88,7 @@ end
 ---@return vernier.Finding
 local function revive(sighting)
   local trial = assert(Trial.read(assert(sighting.contract), replay.choices(sighting.tokens)))
-  return copy(sighting, { trial = trial })
+  return copy(sighting, { trial = trial }) --[[@as vernier.Finding]]
 end
 
 ---@param self vernier.Findings
@@ -150,12 +152,19 @@ local function in_order(self)
   return entries
 end
 
----Whether the sizes and parameters of a deviation give a wrong value on plain data too: it is then that fault again.
+---Whether a deviation's case gives a wrong value on ordinary input too, be it plain data of the same sizes or its own
+---values drawn in from the ends of their dtype. It is then a fault that has been reported, seen again.
 ---@param sighting vernier.Sighting
 ---@param known vernier.Known
 ---@return boolean
-local function fails_on_plain_data(sighting, known)
+local function fails_on_ordinary_input(sighting, known)
   local contract, choices = assert(sighting.contract), replay.choices(sighting.tokens)
+  local bench <close> = examine.new_bench(contract, known)
+  local function fails(trial)
+    local fault = trial and kinds.find_fault((examine.trial(bench, trial, { sighting.run })))
+    return fault ~= nil and fault.kind == "wrong value"
+  end
+  if fails(Trial.read(contract, case.removing(choices, { corners.FARTHEST }))) then return true end
   for i, choice in ipairs(choices) do
     if choice.kind == "data" then
       ---@cast choice vernier.Data
@@ -163,10 +172,7 @@ local function fails_on_plain_data(sighting, known)
       choices[i - 1].value = choices[i - 2].value -- equal ends leave the range as it is allowed
     end
   end
-  local trial = Trial.read(contract, choices)
-  local bench <close> = examine.new_bench(contract, known)
-  local fault = trial and kinds.find_fault((examine.trial(bench, trial, { sighting.run })))
-  return fault ~= nil and fault.kind == "wrong value"
+  return fails(Trial.read(contract, choices))
 end
 
 ---Settles every finding that is still open. A deviation that the others explain is dropped, and is then no longer
@@ -180,7 +186,7 @@ function Findings:finish(known)
     local may_be_part = has_wrong_value and entry.size ~= nil and not kinds.is_fault(entry)
     for _, sighting in ipairs { entry.smallest, entry.worst ~= entry.smallest and entry.worst or nil } do
       local is_open = not entry.shrunk and not is_part_of_fault
-      if is_open and not (may_be_part and fails_on_plain_data(sighting, known)) then self:settle(sighting, known) end
+      if is_open and not (may_be_part and fails_on_ordinary_input(sighting, known)) then self:settle(sighting, known) end
     end
     has_wrong_value = has_wrong_value or entry.shrunk ~= nil and entry.kind == "wrong value"
     if entry.kind == "approximate" then

@@ -26,6 +26,8 @@ local function names_for(trial, outputs)
   for i, output in ipairs(signature.outputs) do
     local name = (output.owner or output).name
     old[name], written[i] = rawget(named, name), output.is_index and outputs[i]:astype "int64" + 1 or outputs[i]
+    local is_single = not output.sides[1] or not output.sides[2] and output.sides[1].text == "1"
+    if is_single and not dtypes.is_floating(output.dtype) then script.stand_ins[written[i]] = written[i]:item() end
   end
   names.add(signature.outputs, written, named)
   if signature.result then named.result, named["return"] = named["return"], nil end
@@ -109,7 +111,7 @@ end
 ---@param residual table
 ---@param position integer among the calls of `near`
 ---@param tally vernier.Tally
----@return vernier.Mismatch?
+---@return vernier.WrongElements?
 local function judge_residual(trial, residual, position, tally)
   local got, want, within = residual.got, residual.want, trial.contract.within or {}
   local dtype, norm, limit = working_dtype(trial.contract.signature, got.dtype), residual.terms:max():item(), 0
@@ -136,7 +138,7 @@ end
 
 ---@param trial vernier.Trial
 ---@param outputs vernier.Tensor[]
----@param mismatches vernier.Mismatch[] gains those of the property
+---@param mismatches vernier.WrongElements[] gains those of the property
 ---@param tally vernier.Tally
 function holds.judge(trial, outputs, mismatches, tally)
   local complaint, residuals = evaluate(trial, outputs)

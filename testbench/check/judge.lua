@@ -1,6 +1,7 @@
 -- Holds the bytes that a kernel wrote against what is expected of them.
 local Mismatch = require "vernier.check.mismatch"
 local core = require "vernier.core"
+local corners = require "vernier.check.corners"
 local dtypes = require "vernier.dtypes"
 local faults = require "vernier.kernel.faults"
 local holds = require "vernier.check.holds"
@@ -11,11 +12,11 @@ local judge = {}
 
 ---How much of one case was judged.
 ---@class vernier.Tally
----@field is_judged table<integer, boolean> by output with elements: whether its bounds could show anything
+---@field is_judged table<integer|"holds", boolean> by output with elements: whether its bounds could show anything
 ---@field judged integer elements
 ---@field unconstrained integer
 ---@field max_share number the largest error as a share of its allowance
----@field is_all_zero boolean nothing but zeros was expected
+---@field is_all_zero? boolean nothing but zeros was expected
 ---@field small_errors? vernier.ErrorSize of the elements that passed as approximate and were no news
 
 ---A zero of the wrong sign.
@@ -24,6 +25,8 @@ local judge = {}
 ---@field text string
 ---@field at integer
 
+-- A share of the allowance up to this is not worth a closer look.
+local USUAL_SHARE = 0.5
 local SAME = { rtol = 0, ulps = 0, atol = 0, nan_equal = true, check_dtype = true, signed_zero = true }
 
 ---@param bound vernier.Tensor
@@ -85,6 +88,7 @@ end
 ---@class vernier.Comparison
 ---@field figures table
 ---@field is_vacuous boolean
+---@field allowed number the allowance of the worst element
 ---@field wrong? vernier.Tensor
 ---@field allowance? vernier.Tensor
 ---@field wrong_zero? integer
@@ -98,7 +102,7 @@ end
 local function compare(expected, actual, limits, each)
   local figures, details, passed = core.compare(expected, actual, limits, each, true)
   return {
-    figures = figures, is_vacuous = details.verdict == "inconclusive",
+    figures = figures, is_vacuous = details.verdict == "inconclusive", allowed = details.allowed,
     wrong = each and figures.mismatches > 0 and ~passed or nil,
   }
 end
@@ -135,7 +139,8 @@ end
 local function compare_by_bound(trial, index, actual)
   local contract, expected = trial.contract, trial.expected[index]
   local within, holds_signs = contract.within, not contract.allow["zero-sign"] and dtypes.is_floating(actual.dtype)
-  holds_signs = holds_signs and not (within and (within.atol or 0) > 0)
+  -- Beside a side of 0, a zero comes from a sum of no terms, whose sign is open like that of any other sum.
+  holds_signs = holds_signs and not (within and (within.atol or 0) > 0) and not trial.case.is_empty
   local strays = not within and expected.strays and expected.strays(actual)
   local result = compare(expected.value, actual, bounded(expected.bound, holds_signs))
   if result.figures.mismatches == 0 and not strays and not contract.permutes[index] then return result end
@@ -155,7 +160,7 @@ end
 ---@param index integer
 ---@param actual vernier.Tensor
 ---@param result vernier.Comparison
----@return vernier.Mismatch
+---@return vernier.WrongElements
 local function new_mismatch(trial, index, actual, result)
   local contract, expected = trial.contract, trial.expected[index]
   return Mismatch.new {
@@ -164,6 +169,18 @@ local function new_mismatch(trial, index, actual, result)
     is_strict = contract.policy ~= nil,
     widen = contract.reference and function(kind) return trial:explained_error(kind, index, actual) end,
   }
+end
+
+---One rounding of a subnormal step or result uses all of its allowance, which says nothing of the kernel.
+---@param trial vernier.Trial
+---@param result vernier.Comparison
+---@param dtype vernier.Dtype
+---@return number
+local function telling_share(trial, result, dtype)
+  local share = result.wrong and 0 or result.figures.max_share
+  if share <= USUAL_SHARE or not dtypes.is_floating(dtype) then return share end
+  local limits = corners.limits(dtype)
+  return (result.allowed < limits.low * limits.eps or next(trial:corners())) and 0 or share
 end
 
 ---@param trial vernier.Trial
@@ -179,7 +196,7 @@ end
 
 ---@param trial vernier.Trial
 ---@param bytes string[] of each output
----@return vernier.Mismatch[] mismatches
+---@return vernier.WrongElements[] mismatches
 ---@return vernier.WrongSign? sign
 ---@return vernier.Tally tally
 function judge.outputs(trial, bytes)
@@ -198,7 +215,7 @@ function judge.outputs(trial, bytes)
     if figures.size > 0 then tally.is_judged[i] = not result.is_vacuous end
     tally.judged = tally.judged + figures.judged - figures.mismatches
     tally.unconstrained = tally.unconstrained + figures.size - figures.judged
-    tally.max_share = math.max(tally.max_share, result.wrong and 0 or figures.max_share)
+    tally.max_share = math.max(tally.max_share, telling_share(trial, result, actual.dtype))
     tally.is_all_zero = tally.is_all_zero and not vn.any(value)
   end
   if contract.holds then holds.judge(trial, outputs, mismatches, tally) end

@@ -98,7 +98,8 @@ function kinds.read_allowed(given)
   for _, row in ipairs(DEVIATIONS) do
     known[row.name] = not row.option or nil
   end
-  for _, item in ipairs(type(given) == "string" and stringx.split(given, ",") or given or {}) do
+  if type(given) == "string" then given = stringx.split(given, ",") end
+  for _, item in ipairs(given or {}) do
     local name = stringx.strip(item)
     if not known[name] then
       local row = BY_NAME[name]

@@ -1,4 +1,5 @@
 -- The inputs and outputs of a call, as a finding shows them.
+local copy = require "vernier.cases.copy"
 local core = require "vernier.core"
 local faults = require "vernier.kernel.faults"
 local tablex = require "pl.tablex"
@@ -117,7 +118,7 @@ function message.outputs(signature, outputs)
   local lines = { "\n  outputs:" }
   for i, output in ipairs(signature.outputs) do
     local name = output.name == "return" and "result" or output.name
-    lines[i + 1] = show_array(outputs[i], { name = name, dtype = output.dtype } --[[@as vernier.KernelArgument]])
+    lines[i + 1] = show_array(outputs[i], copy(output, { name = name, is_index = false }))
   end
   return table.concat(lines, "\n    ")
 end

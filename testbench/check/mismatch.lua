@@ -8,7 +8,7 @@ local faults = require "vernier.kernel.faults"
 local vn = core.public
 local INFINITY = math.huge
 
----@class vernier.Mismatch
+---@class vernier.WrongElements
 ---@field name string the output's
 ---@field dtype vernier.Dtype whose rounding the kernel has
 ---@field expected vernier.Tensor
@@ -52,7 +52,7 @@ function Mismatch.ulp(size, dtype)
 end
 
 ---@param fields table
----@return vernier.Mismatch
+---@return vernier.WrongElements
 function Mismatch.new(fields)
   local difference = (widened(fields.actual) - widened(fields.expected)):abs()
   fields.error = vn.where(difference:isnan(), INFINITY, difference)

@@ -165,7 +165,7 @@ local function draw_sizes(self, try)
   end
   if hinted and sizes.measure(contract, drawn) > contract.reach then
     for _, size in ipairs(contract.sizes) do
-      drawn[size.name] = ranges.fit_size(contract.ranges[size.name], hinted[size.name] or 1 + try // TRIES_PER_DRAW)
+      drawn[size.name] = ranges.fit_size(contract.ranges[size.name], hinted[size.name] or (1 + try // TRIES_PER_DRAW))
     end
   end
 end

@@ -25,8 +25,10 @@ local ranges = { REACH = 135000, LONGEST_SIDE = 1 << 26 }
 
 ---@param text string
 ---@param kernel vernier.Kernel
+---@param is_char? boolean
 ---@return number?
-local function read_number(text, kernel)
+local function read_number(text, kernel, is_char)
+  if is_char and text:find "^%a$" then return kernel:constant(text) or text:byte() end
   local special = ({ inf = math.huge, ["-inf"] = -math.huge, ["true"] = 1, ["false"] = 0 })[text]
   return special or tonumber(text) or text:find "^[%a_']" and kernel:constant(text) or nil
 end
@@ -37,23 +39,26 @@ local FAMILIES = tablex.makeset { "any", "finite", "special", "bits", "small", "
 ---@param given any anything but text is returned as it is
 ---@param what string for errors
 ---@param kernel vernier.Kernel
+---@param is_char? boolean a letter stands for its code, since the shell takes the quotes off 'U'
 ---@return any
-function ranges.read(given, what, kernel)
+function ranges.read(given, what, kernel, is_char)
   if type(given) == "table" and given.one_of then
     arguments.check_list(given.one_of, what)
     if not given.one_of[1] then arguments.raise("value", "%s has an empty list", what) end
     local list = {}
     for i, item in ipairs(given.one_of) do
-      list[i] = ranges.read(item, what, kernel)
+      list[i] = ranges.read(item, what, kernel, is_char)
     end
     return { one_of = list }
   end
   if type(given) ~= "string" or FAMILIES[given] then return given end
-  if given:find "," and given ~= "','" then return ranges.read({ one_of = stringx.split(given, ",") }, what, kernel) end
+  if given:find "," and given ~= "','" then
+    return ranges.read({ one_of = stringx.split(given, ",") }, what, kernel, is_char)
+  end
   local text = stringx.strip(given)
   local low, high, step = text:match "^([^:]+):([^:]+):?([^:]*)$"
   if not low then
-    return read_number(text, kernel) or arguments.raise("value",
+    return read_number(text, kernel, is_char) or arguments.raise("value",
       "%s: '%s' is not a number, a range such as 1:4096, a constant of the headers or one of %s",
       what, text, arguments.names(FAMILIES))
   end
@@ -146,7 +151,7 @@ function ranges.of_values(given, dtype)
   end
   local allowed, patterns = values.resolve(given, dtype)
   if type(given) ~= "string" or given == "any" or given == "finite" then return allowed --[[@as vernier.Allowed]] end
-  return copy(allowed, { patterns = patterns })
+  return copy(allowed, { patterns = patterns }) --[[@as vernier.Allowed]]
 end
 
 ---The allowed value that is nearest to x.

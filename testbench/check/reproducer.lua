@@ -22,5 +22,6 @@ return function(finding, path)
     earlier = tablex.imap(function(each) return marshal.call(contract.kernel, each.inputs, each.sizes) end,
       table.move(trial.cases, 1, #trial.cases - 1, 1, {})),
   })
-  return text or arguments.raise("value", "no reproducer was written: %s", reason)
+  if not text then arguments.raise("value", "no reproducer was written: %s", reason) end
+  return text --[[@as string]]
 end

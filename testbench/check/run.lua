@@ -115,7 +115,7 @@ return function(given, listener)
     result.unite(fields, results)
   end
   write(definition.junit, function() return export.junit(fields, listener.wording) end)
-  write(first and definition.reproducer, function() return reproducer(first, definition.reproducer) end)
+  write(first and definition.reproducer, function() return reproducer(assert(first), definition.reproducer) end)
   if definition.json then print(export.json(fields)) end
   return fields, first
 end

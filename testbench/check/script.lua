@@ -9,8 +9,9 @@ local tablex = require "pl.tablex"
 local is_tensor = core.public.is_tensor
 local script = {}
 
----The tensors that stand in for real parameters, so that arithmetic on those earns a bound. They compare as numbers.
----@type table<vernier.Tensor, number>
+---The tensors that compare as numbers: those that stand in for real parameters, so that arithmetic on those earns a
+---bound, and the status that a kernel returns.
+---@type table<vernier.Tensor, vernier.Scalar>
 script.stand_ins = setmetatable({}, { __mode = "k" })
 
 ---Tokens after which an operand of `==` or `and` begins.
@@ -23,6 +24,7 @@ local NESTING = { ["("] = 1, ["["] = 1, ["{"] = 1, [")"] = -1, ["]"] = -1, ["}"]
 ---@param value any
 ---@return any
 local function compared(value)
+  if type(value) == "string" and #value == 1 then return value:byte() end -- as in uplo == 'U'
   if not is_tensor(value) then return value end
   return script.stand_ins[value] or error(
     "== and ~= give one plain boolean for a tensor; write equal(a, b) or not_equal(a, b), inside all() if need be", 2)

@@ -28,6 +28,7 @@ local within = require "vernier.check.within"
 ---@field trial? fun(number: integer): vernier.Trial?, vernier.Discard? by default the case drawn for that number
 ---@field known? vernier.Known by default all that the search knows
 ---@field runs? integer[] by default all for a small case, and two for a large one
+---@field is_brief? boolean a small case gets two runs as well
 ---@field is_uncounted? boolean its cases are no evidence for a pass
 ---@field examine? fun(bench: vernier.Bench, trial: vernier.Trial, runs: integer[]): vernier.Finding[], vernier.Tally?
 ---@field shown_by? vernier.Contract that of the findings which `examine` gives, if it is another
@@ -116,8 +117,8 @@ local function evaluate(pass, bench, number)
   local case, facts = trial.case, contract.kernel.facts
   if case.is_empty and bench.known.empty then return { status = "discard" } end
   local runs = pass.runs or not facts.detects.placement and { Trial.FIRST_RUN, Trial.REPEAT_RUN }
-    or case.largest <= MOST_FOR_ALL_RUNS and Trial.ALL_RUNS
-    or { Trial.FIRST_RUN, 2 + (number // Plan.PERIOD + number) % (#Trial.ALL_RUNS - 1) }
+    or case.largest <= MOST_FOR_ALL_RUNS and not pass.is_brief and Trial.ALL_RUNS
+    or { Trial.FIRST_RUN, 2 + (number // Plan.PERIOD + number % Plan.PERIOD) % (#Trial.ALL_RUNS - 1) }
   local findings, tally = pass.examine(bench, trial, runs)
   if not findings[1] and not pass.runs and number % FIRST_CALL_PERIOD == 0 and facts.startup_cost <= 1 then
     local fresh <close> = examine.new_bench(contract, bench.known)
@@ -197,7 +198,7 @@ function Search:run(given)
   local jobs = pass.jobs or contract.jobs or is_cheap and loop.cores() or 1
   local own <close> = (is_cheap or contract ~= self.contract) and examine.new_bench(contract, known) or nil
   self.lasting_bench = self.lasting_bench or not own and examine.new_bench(contract, known)
-  local bench = own or self.lasting_bench
+  local bench = own or self.lasting_bench --[[@as vernier.Bench]]
   return loop.run {
     first = first, last = pass.last, seconds = pass.seconds, block = block,
     jobs = math.min(jobs, (pass.last - first) // block + 1),
@@ -206,7 +207,10 @@ function Search:run(given)
         bench.known = known
         if own then own.worker:stop() end
       end
-      return evaluate(pass, bench, number)
+      local outcome = evaluate(pass, bench, number)
+      -- The next large case can then reuse this one's memory, which costs far less than new pages.
+      if (outcome.largest or 0) > MOST_FOR_ALL_RUNS then collectgarbage "step" end
+      return outcome
     end,
     visit = function(number, outcome)
       take_outcome(self, pass, number, outcome, number - (number - first) % block)

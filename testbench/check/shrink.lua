@@ -151,7 +151,7 @@ end
 ---@param obstacle? string
 ---@return vernier.Shrunk
 local function renamed(finding, kind, note, obstacle)
-  return copy(finding, { kind = kind, text = finding.text .. "\n  " .. note, obstacle = obstacle })
+  return copy(finding, { kind = kind, text = finding.text .. "\n  " .. note, obstacle = obstacle }) --[[@as vernier.Shrunk]]
 end
 
 ---Results that differ between the calls of one process, and alike in every process, come from state that it keeps.
@@ -201,7 +201,7 @@ function shrink.finding(finding, known)
     local found = confirm(smaller, known, is_wanted, TRIES)
     if found then return shrink.name_cause(found, known) end
     -- A smaller case outlasts the quick timeout but ends: the time grows with the size.
-    if finding.kind == "hang" then return copy(finding, { obstacle = "slow" }) end
+    if finding.kind == "hang" then return copy(finding, { obstacle = "slow" }) --[[@as vernier.Shrunk]] end
   end
   return shrink.name_cause(finding, known)
 end

@@ -25,6 +25,8 @@ local SMALL, LARGEST = sizes.TIERS.small, sizes.TIERS.largest
 local SHORT_SIDES = { 1, 2, 1, 35, 1, 11, 4, 67, 3, 19, 7 }
 -- So many cases of each tier have their full size, however costly the reference is.
 local ALWAYS_IN_FULL = 12
+-- The largest cases take most of a check's time. After so many rounds of their styles, only one round in a few is full.
+local FULL_ROUNDS, LATER_PERIOD = 4, 3
 -- Every length up to this comes in turn, on each size: two vectors of 32 bytes, and a tail.
 local EVERY_LENGTH_UP_TO = 72
 -- Such a size as the count of indices into a long table is at most this.
@@ -45,16 +47,19 @@ local ZERO_ONCE_IN, EQUAL_ONCE_IN, ZERO_PERIOD, MOST_SMALL_POWER = 5, 8, 8, 8
 ---@return number product
 function sizes.measure(contract, drawn)
   local largest, product, hidden, is_squared = 0, 1.0, 1.0, contract.costs.is_squared
-  for _, array in ipairs(contract.signature.arrays) do
-    local count = 1.0
-    for _, side in ipairs(array.sides) do
-      count = count * math.max(1, side.value(drawn) or 1)
+  local arrays, all = contract.signature.arrays, contract.sizes
+  for i = 1, #arrays do -- with few calls, since fitting sizes to a tier comes here many times a case
+    local count, sides = 1.0, arrays[i].sides
+    for axis = 1, #sides do
+      local length = drawn[sides[axis].name] or sides[axis].value(drawn)
+      if length and length > 1 then count = count * length end
     end
-    largest = math.max(largest, count)
+    if count > largest then largest = count end
   end
-  for _, size in ipairs(contract.sizes) do
-    local length = math.max(1, drawn[size.name])
-    product, hidden = product * length, hidden * (is_squared[size.name] and length * length or length)
+  for i = 1, #all do
+    local name = all[i].name
+    local length = drawn[name] > 1 and drawn[name] or 1
+    product, hidden = product * length, hidden * (is_squared[name] and length * length or length)
   end
   return math.max(largest, next(is_squared) and hidden / 2 or 0), product
 end
@@ -195,7 +200,9 @@ end
 ---@return fun(): boolean
 function sizes.limit(contract, tier, turn, drawn)
   local period, most, most_product = contract.costs.full_size_period, tier.elements or contract.reach, tier.product
-  if tier ~= SMALL and turn >= ALWAYS_IN_FULL and turn // sizes.styles(contract, tier) % period > 0 then
+  local styles = sizes.styles(contract, tier)
+  if tier == LARGEST and turn >= FULL_ROUNDS * styles then period = math.max(period, LATER_PERIOD) end
+  if tier ~= SMALL and turn >= ALWAYS_IN_FULL and turn // styles % period > 0 then
     most, most_product = most // (2 * period), most_product / (2 * period)
   end
   return function()

@@ -40,8 +40,8 @@ end
 ---@param report vernier.CheckReport
 ---@return string
 local function extent(report)
-  local line = ("%s on %s, up to %d elements an operand; %d elements judged"):format(
-    words.counted(report.cases, "case"), report.device, report.largest, report.judged)
+  local line = ("%s on %s%s; %d elements judged"):format(words.counted(report.cases, "case"), report.device,
+    report.largest > 0 and (", up to %d elements an operand"):format(report.largest) or "", report.judged)
   if report.unconstrained > 0 then line = ("%s, %d unconstrained"):format(line, report.unconstrained) end
   if report.discarded > 0 then line = ("%s; %d cases discarded"):format(line, report.discarded) end
   return line

@@ -75,7 +75,8 @@ end
 ---@return vernier.Discard? discard
 local function new(contract, cases, choices)
   if not cases then return nil, { choices = choices } end
-  local call, expected, refusal = nil, {}, nil
+  local call, refusal
+  local expected = {} ---@type vernier.Expectation[]?
   for _, each in ipairs(cases) do
     call = prepare_call(contract.kernel, each)
     if contract.reference then

@@ -35,7 +35,7 @@ function within.read(given)
     local name, text = item:match "^%s*(%w+)%s*=(.+)$"
     local figure = FIELDS[name] and tonumber(text) or arguments.raise("value",
       "within takes ulps=8, rtol=1e-5,atol=1e-7 or terms=1e-6, not '%s'", item)
-    limits[name] = math.max(limits[name] or figure, figure)
+    limits[name] = math.max(limits[name] or -math.huge, figure --[[@as number]])
   end
   for name, figure in pairs(arguments.options(limits, FIELDS)) do
     if not (figure >= 0 and figure < math.huge) then

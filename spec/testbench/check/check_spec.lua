@@ -15,6 +15,7 @@ end
 local function check(k, reference, options)
   options = options or {}
   options.kernel, options.reference, options.seed, options.cases = k, reference, options.seed or 1, options.cases or 47
+  options.instrument = false
   return vn.check(options)
 end
 
@@ -180,8 +181,8 @@ describe("vernier check", function()
 
   local function run(reference, ...)
     local folder <close> = support.folder { ["a b.c"] = SOURCE }
-    return support.vernier({ "check", "a b.c", "--signature", UNARY, "--reference", reference, "--cases=15", ... },
-      { cwd = folder.path })
+    return support.vernier({ "check", "a b.c", "--signature", UNARY, "--reference", reference, "--cases=15",
+      "--no-instrument", ... }, { cwd = folder.path })
   end
 
   it("exits 0 for a pass, 1 for a fault and 2 when nothing is judged", function()
@@ -227,6 +228,9 @@ describe("vernier check", function()
       found.stdout:match "replay: vernier ([^\n]*)")))
     local first = found.stdout:match "^.-replay: [^\n]*":gsub("smallest input", "input")
     assert.equal(first, shell:read "a":sub(1, #first))
-    assert.equal(0, example("softmax.c").status)
+    assert.is_nil(found.stdout:find "extreme", found.stdout)
+    local mended = example "softmax.c"
+    assert.equal(0, mended.status)
+    assert.is_true(tonumber(mended.stdout:match "used (%d+)%%") < 90, mended.stdout)
   end)
 end)

@@ -24,7 +24,7 @@ end
 
 ---Sizes stay small unless the options say otherwise.
 function checking.check(kernel, options)
-  local definition = { kernel = kernel, seed = 1, cases = 96, jobs = 1, sizes = {} }
+  local definition = { kernel = kernel, seed = 1, cases = 96, jobs = 1, instrument = false, sizes = {} }
   for _, size in ipairs(kernel.signature.sizes) do
     definition.sizes[size.name] = not size.is_stride and { 0, 40 } or nil
   end

@@ -30,10 +30,12 @@ families.layer_norm = {
   },
   faults = {
     ["takes the variance in one pass"] = {
-      "(x[c] - mean) * (x[c] - mean)", "x[c] * x[c]", "var /= cols", "var = fmaxf(var / cols - mean * mean, 0)",
+      "(x[c] - mean) * (x[c] - mean)", "x[c] * x[c]", "var /= cols", "var = var / cols - mean * mean",
     },
     ["adds eps outside the root"] = { "sqrt(var + eps)", "sqrt(var) + eps" },
-    ["divides by cols - 1 in long rows"] = { "var /= cols", "var /= cols > 256 ? cols - 1 : cols" },
+    ["divides by cols - 1 in long rows"] = {
+      "var /= cols", "var /= cols > 256 ? cols - 1 : cols", kind = "approximate",
+    },
     ["drops the tail of the mean"] = { "c < cols; c++) mean", "c < (cols > 32 ? cols / 4 * 4 : cols); c++) mean" },
   },
 }

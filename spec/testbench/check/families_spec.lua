@@ -6,7 +6,7 @@ local vn = require "vernier"
 for name, family in sort(families.all) do
   describe("a kernel of " .. name, function()
     it("passes when it is sound", function()
-      assert.passes(vn.check(families.define(family, {}, { seed = 1, cases = 47 })))
+      assert.passes(vn.check(families.define(family, {}, { seed = 1, cases = 47, instrument = false })))
     end)
 
     it("passes in every sound form, at full length #large", function()
@@ -18,7 +18,8 @@ for name, family in sort(families.all) do
 
     for label, edit in sort(family.faults) do
       it("fails when it " .. label .. (edit.is_slow and " #large" or ""), function()
-        local report = vn.check(families.define(family, edit, { seed = 1, cases = not edit.is_slow and 128 or nil }))
+        local options = { seed = 1, cases = not edit.is_slow and 128 or nil, instrument = false }
+        local report = vn.check(families.define(family, edit, options))
         assert.same({ "fail", edit.kind or "wrong value" }, { report.verdict, report.kind }, tostring(report))
       end)
     end

@@ -18,6 +18,7 @@ local function check(body, options)
   options = options or {}
   options.kernel = vn.kernel { code = TEMPLATE:format(body), signature = SIGNATURE }
   options.reference, options.seed, options.cases = options.reference or vn.negative, 1, options.cases or 64
+  options.instrument = false
   return vn.check(options), options
 end
 

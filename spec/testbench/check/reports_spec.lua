@@ -13,7 +13,7 @@ void copy_pairs(const float *x, float *y, long n) { EACH y[i] = x[i & ~1]; }
 local function run(folder, name, ...)
   return support.vernier({
     "check", "copy.c", "--signature", ("void %s(const float x[n], float y[n], long n)"):format(name),
-    "--reference", "x", "--size", "n=0:40", "--seed", "1", ...,
+    "--reference", "x", "--size", "n=0:40", "--seed", "1", "--no-instrument", ...,
   }, { cwd = folder.path })
 end
 

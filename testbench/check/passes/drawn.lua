@@ -14,7 +14,7 @@ local WORK, FEWEST_CASES = 3e9, 8 * PERIOD
 local PASSES = {
   { cases = PERIOD, block = PERIOD },
   { cases = 7 * PERIOD, block = PERIOD },
-  { cases = 24 * PERIOD, block = 3 * PERIOD },
+  { cases = 24 * PERIOD, block = 3 * PERIOD, is_brief = true },
 }
 
 ---@param search vernier.CheckSearch
@@ -29,7 +29,7 @@ return function(search)
     local pass = PASSES[math.min(index, #PASSES)]
     local ending = search:run {
       first = done + 1, last = math.min(last, done + pass.cases), block = pass.block, visit = is_spent,
-      seconds = deadline and deadline - clock(),
+      is_brief = pass.is_brief, seconds = deadline and deadline - clock(),
     }
     done, index = done + pass.cases, index + 1
   until done >= last or ending ~= "complete" or deadline and clock() > deadline

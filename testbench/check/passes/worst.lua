@@ -33,7 +33,18 @@ local function blank_half(choice, source)
   choice.start, choice.strides = choice.start or 0, choice.strides or data.dense_strides(choice.shape)
 end
 
----The same sizes and kinds of data, with other digits or with fewer terms.
+---Draws the two ends of some bulk data towards one of them, since a formula that cancels gets worse there.
+---@param record vernier.Choice[]
+---@param at integer of the data, which follows its ends
+---@param source vernier.Source
+local function narrow(record, at, source)
+  local low, high = record[at - 2], record[at - 1]
+  if low.kind ~= "float" or low.value >= high.value then return end
+  local kept, other = table.unpack(odds.once_in(source, 2) and { low, high } or { high, low })
+  other.value = kept.value + (other.value - kept.value) * 2.0 ^ -odds.between(source, 1, FINEST_STEP)
+end
+
+---The same sizes and kinds of data, with other digits, with fewer terms or in a narrower range.
 ---@param record vernier.Choice[]
 ---@param source vernier.Source
 ---@return vernier.Choice[]
@@ -41,7 +52,12 @@ local function vary(record, source)
   record = tablex.deepcopy(record)
   local bulk = tablex.filter(record, function(choice) return choice.pattern ~= nil end)
   if bulk[1] and odds.once_in(source, 2) then
-    blank_half(odds.one_of(source, bulk), source)
+    local choice = odds.one_of(source, bulk)
+    if odds.once_in(source, 3) then
+      narrow(record, tablex.find(record, choice), source)
+    else
+      blank_half(choice, source)
+    end
     return record
   end
   for _, choice in ipairs(record) do
