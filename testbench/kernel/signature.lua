@@ -19,6 +19,8 @@ local tokenize = require "vernier.kernel.tokens"
 ---@field is_index boolean it counts from 0 in the kernel and from 1 in Lua
 ---@field is_clobbered? boolean an input that the kernel may destroy
 ---@field is_host? boolean it stays in host memory when the kernel runs on a device
+---@field passing? "value"|"returned"|"decayed" of an array whose type brought its sides: a struct or a vector that is
+---passed or returned by value, or a typedef of an array
 ---@field is_stride? boolean a size that stands only in strides, and so may be negative
 ---@field is_chooser? boolean a parameter by which sides or strides choose; it goes among the sizes to evaluate them
 ---@field is_from_header? boolean only a header knows its type
@@ -35,7 +37,7 @@ local tokenize = require "vernier.kernel.tokens"
 ---@field pattern? string the name with * that was written, of which this function is one match
 ---@field is_global boolean it is marked __global__
 ---@field result? vernier.KernelArgument
----@field arguments vernier.KernelArgument[] the function's parameters
+---@field arguments vernier.KernelArgument[] the function's parameters, after a struct or a vector that it returns
 ---@field arrays vernier.KernelArgument[]
 ---@field sizes vernier.KernelArgument[] strides among them
 ---@field strides vernier.KernelArgument[] the sizes that are strides, each after those that its least value depends on
@@ -56,15 +58,21 @@ local NO_NAMES = { type = function() end, constant = function() end }
 ---@param declared vernier.Declaration
 ---@param argument vernier.KernelArgument gains its type
 ---@param names vernier.Names
-local function resolve_type(tokens, declared, argument, names)
+---@param is_result boolean
+local function resolve_type(tokens, declared, argument, names, is_result)
   local dtype = declared.dtype --[[@as vernier.Dtype?]]
   if not dtype then
     local found = names.type(declared.spelling) or tokens:fail(declared.type_at,
       "'%s' is not a known type; use one of C's, a dtype such as bfloat16, or --include its header", declared.spelling)
     ---@cast found vernier.CType
     argument.is_from_header, argument.enumerators, argument.alignment = true, found.enumerators, found.alignment
-    dtype = structs.dtype_of(found, #declared.sides == 0) or #declared.sides > 0 and structs.add_sides(argument, found)
-      or nil
+    dtype = structs.dtype_of(found, #declared.sides == 0)
+    if not dtype and #declared.sides == 0 then
+      local is_decayed = found.element and not found.is_vector
+      argument.passing = is_result and "returned" or is_decayed and "decayed" or "value"
+      argument.is_host = argument.is_host or argument.passing ~= "decayed" or nil
+    end
+    dtype = dtype or structs.add_sides(argument, found)
     if not dtype then
       local problem = structs.add_fields(argument, found)
       if problem then tokens:fail(declared.type_at, "'%s' %s", declared.spelling, problem) end
@@ -152,17 +160,21 @@ end
 
 ---@param tokens vernier.Tokens
 ---@param declared vernier.Declaration
----@param role string
+---@param is_result boolean
 ---@param names vernier.Names
 ---@return vernier.KernelArgument
-local function new_argument(tokens, declared, role, names)
+local function new_argument(tokens, declared, is_result, names)
   local marks = declared.marks
   local argument = {
-    name = declared.name, spelling = declared.spelling, role = role, sides = declared.sides,
+    name = declared.name, spelling = declared.spelling, sides = declared.sides,
     strides = declared.promises.strides, overread = promised_bytes(tokens, declared, "overread", names),
     is_index = marks.index == true, is_clobbered = marks.clobbered, is_host = marks.host,
   }
-  resolve_type(tokens, declared, argument, names)
+  resolve_type(tokens, declared, argument, names, is_result)
+  argument.role = is_result and "output" or argument.passing == "value" and "input" or role_of(tokens, declared)
+  for _, field in ipairs(argument.fields or {}) do
+    field.role = argument.role
+  end
   argument.alignment = math.max(argument.alignment, promised_bytes(tokens, declared, "aligned", names))
   return argument
 end
@@ -176,7 +188,7 @@ local function resolve_parameters(tokens, list, names)
   local resolved, by_name, all_sides = {}, {}, {}
   for i, declared in ipairs(list) do
     if by_name[declared.name] then tokens:fail(declared.at, "there are two parameters named %s", declared.name) end
-    resolved[i] = new_argument(tokens, declared, role_of(tokens, declared), names)
+    resolved[i] = new_argument(tokens, declared, false, names)
     by_name[declared.name] = resolved[i]
   end
   for _, argument in ipairs(resolved) do
@@ -252,16 +264,23 @@ return function(text, names)
   local tokens = tokenize(text)
   local head = declaration.parse_head(tokens)
   local list, by_name = resolve_parameters(tokens, parse_parameters(tokens), names)
-  local result = head.dtype ~= "void" and new_argument(tokens, head, "output", names) or nil
+  local name = head.name
+  head.name = "result"
+  local result = head.dtype ~= "void" and new_argument(tokens, head, true, names) or nil
+  if result and result.passing then
+    if by_name.result then tokens:fail(head.at, "what this returns is named result, so a parameter cannot be") end
+    table.insert(list, 1, result)
+    result = nil
+  end
   if result then result.name = "return" end
   local signature = {
-    text = text, name = head.name, is_global = head.marks.__global__ == true, result = result, arguments = list,
+    text = text, name = name, is_global = head.marks.__global__ == true, result = result, arguments = list,
     arrays = {}, sizes = {}, strides = {}, choosers = {}, inputs = {}, outputs = { result },
   }
   sort_by_role(signature)
   order_strides(signature, by_name)
   if #signature.outputs == 0 then
-    tokens:fail(head.at, "%s has no output: it needs a return value, or an array that is not const", head.name)
+    tokens:fail(head.at, "%s has no output: it needs a return value, or an array that is not const", name)
   end
   return signature
 end

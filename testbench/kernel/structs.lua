@@ -9,15 +9,30 @@ local structs = {}
 local MOST_BYTES, MOST_SIDES = 1 << 20, 16
 local COMPLEX = { float32 = "complex64", float64 = "complex128" }
 
----The dtype of a type that is one number. An array of two reals is a complex number, as FFTW has it.
+local COMPLEX_NAMES = { "complex", "cpx", "cplx", "cmplx" }
+local COMPLEX_MEMBERS = { ["r i"] = true, ["re im"] = true, ["real imag"] = true }
+
+---Whether a struct is named, or names its members, as a complex number would.
 ---@param ctype vernier.CType
----@param is_by_value boolean then so is a struct of two reals
+---@return boolean
+local function looks_complex(ctype)
+  for _, name in ipairs(COMPLEX_NAMES) do
+    if ctype.text:lower():find(name) then return true end
+  end
+  return #ctype.members == 2 and COMPLEX_MEMBERS[ctype.members[1].name .. " " .. ctype.members[2].name] == true
+end
+
+---The dtype of a type that is one number. As an element, an array of two reals is a complex number, as FFTW has it.
+---@param ctype vernier.CType
+---@param is_by_value boolean then a struct may be one: if it wraps a number, or is a complex number by its names
 ---@return vernier.Dtype?
 function structs.dtype_of(ctype, is_by_value)
   local members = is_by_value and ctype.members or {}
-  local part = ctype.element or members[1] and members[1].type
+  local part = members[1] and members[1].type or not is_by_value and not ctype.is_vector and ctype.element
   if ctype.dtype or not part then return ctype.dtype end
-  if #members == 1 then return structs.dtype_of(part, true) end
+  if #members == 1 and not part.element then return structs.dtype_of(part, true) end
+  if is_by_value and not looks_complex(ctype) then return nil end
+  if #members == 1 then return structs.dtype_of(part, false) end
   local is_pair = ctype.size == 2 * (part.size or 0) and (#members == 0 or members[2].type.dtype == part.dtype)
   return is_pair and COMPLEX[part.dtype] or nil
 end
@@ -58,7 +73,7 @@ local function add_field(array, ctype, path, field_sides, starts)
   if ctype.dtype then
     if #field_sides > MOST_SIDES then return ("gives %s more than %d sides"):format(name, MOST_SIDES) end
     table.insert(array.fields, {
-      name = name, dtype = ctype.dtype, spelling = ctype.text, role = array.role, sides = field_sides, is_index = false,
+      name = name, dtype = ctype.dtype, spelling = ctype.text, sides = field_sides, is_index = false,
       element_size = ctype.size, alignment = 1, overread = 0, is_clobbered = array.is_clobbered, owner = array,
       path = path, byte_offsets = spread(starts, 1, 1, ctype.size), enumerators = ctype.enumerators,
     })
@@ -75,35 +90,38 @@ local function add_field(array, ctype, path, field_sides, starts)
   end
 end
 
----An element that is itself an array of numbers, as __m256 is, only adds to the sides.
+---An element that is itself an array of numbers, as __m256 and float[4][4] are, only adds to the sides.
 ---@param array vernier.KernelArgument
 ---@param ctype vernier.CType of its elements
 ---@return vernier.Dtype? dtype nil for any other type
 function structs.add_sides(array, ctype)
-  local element, count = ctype.element, ctype.count
-  if not element or not count or not element.dtype or #array.sides == MOST_SIDES then return nil end
-  for _, stride in ipairs(array.strides or {}) do
-    local whole = stride.value
-    stride.value = function(sizes) return whole(sizes) and whole(sizes) * count end
+  local counts = {}
+  while ctype.element and ctype.count do
+    counts[#counts + 1], ctype = ctype.count, ctype.element
   end
-  table.insert(array.sides, sides.fixed(count))
-  table.insert(array.strides or {}, sides.fixed(1))
-  return element.dtype
+  if not counts[1] or not ctype.dtype or #array.sides + #counts > MOST_SIDES then return nil end
+  for _, count in ipairs(counts) do
+    for _, stride in ipairs(array.strides or {}) do
+      local whole = stride.value
+      stride.value = function(sizes) return whole(sizes) and whole(sizes) * count end
+    end
+    table.insert(array.sides, sides.fixed(count))
+    table.insert(array.strides or {}, sides.fixed(1))
+  end
+  return ctype.dtype
 end
 
----@param array vernier.KernelArgument gains `fields`
+---@param array vernier.KernelArgument gains `fields`, and a side of 1 if it has none
 ---@param ctype vernier.CType of its elements
 ---@return string? problem what is wrong with the type
 function structs.add_fields(array, ctype)
-  if not ctype.members and not (ctype.element and #array.sides == 0) then
-    return ctype.kind == "pointer" and "is a pointer; make the handle in --call or --setup" or "has no dtype"
-  elseif #array.sides == 0 then
-    return ("cannot go by value; write const %s %s[1], and pass *%s in --call"):format(
-      array.spelling, array.name, array.name)
+  if not ctype.members then
+    return ctype.kind == "pointer" and "is a pointer; write its element type and sides, or make a handle in --call"
+      or "has no dtype"
   elseif not ctype.size or ctype.size == 0 or ctype.size > MOST_BYTES then
     return ("must have from 1 to %d bytes"):format(MOST_BYTES)
   end
-  array.fields = {}
+  array.fields, array.sides[1] = {}, array.sides[1] or sides.fixed(1)
   return add_field(array, ctype, {}, array.sides, { 0 }) or #array.fields == 0 and "has no fields" or nil
 end
 

@@ -139,6 +139,27 @@ describe("a signature may have", function()
     assert.all_equal({ { 5, 6, 7, 8 } }, pick({ { 1, 2, 3, 4 }, { 5, 6, 7, 8 } }, { sizes = { step = 3 } }))
   end)
 
+  it("vectors and structs by value, and typedefs of arrays", function()
+    local code = [[typedef double lanes __attribute__((vector_size(16))); typedef float row[2]; typedef row square[2];
+      typedef struct { float low, high; } ends; typedef struct { float re, im; } pair;
+      typedef struct { long a[5]; } wide;
+      lanes scale(lanes x, double c) { return x * c; }
+      ends widen(int by, ends e) { return (ends){e.low - by, e.high + by}; }
+      pair flip(pair z) { return (pair){z.im, z.re}; }
+      wide last(long v) { return (wide){{0, 0, 0, 0, v}}; }
+      void diagonal(square m, row d) { d[0] = m[0][0], d[1] = m[1][1]; }]]
+    assert.all_equal({ 3, 6 }, kernel("lanes scale(lanes x, double c)", nil, code)({ 1, 2 }, 3))
+    local ends = kernel("ends widen(int by, ends e)", nil, code)(1, { low = { 2 }, high = { 5 } })
+    assert.same({ 1, 6 }, { ends.low:item(), ends.high:item() })
+    assert.equal(vn.complex(2, 1), kernel("pair flip(pair z)", nil, code)(vn.complex(1, 2)):item())
+    assert.all_equal({ { 0, 0, 0, 0, 7 } }, kernel("wide last(long v)", nil, code)(7).a)
+    for _, call in ipairs { false, "diagonal((row *)m, d); d[1] = m[1][1];" } do
+      assert.all_equal({ 1, 4 }, kernel("void diagonal(const square m, row d)", call or nil, code) { { 1, 2 }, { 3, 4 } })
+    end
+    support.raises("type", "returns ends, but the code returns void", kernel, "ends diagonal(square m, row d)", nil, code)
+    support.raises("value", "does not compile", kernel, "ends widen(int by, wide e)", nil, code)
+  end)
+
   it("a half by value, and an int where the code has a long on the stack", function()
     assert.equal(3, kernel("_Float16 f(_Float16 a)", nil, "_Float16 f(_Float16 a) { return 2 * a; }")(1.5):item())
     local last = kernel("long f(int a, int b, int c, int d, int e, int g, int h)", nil,

@@ -57,6 +57,7 @@ end
 ---@param declared vernier.CType
 ---@return boolean
 local function fits_parameter(argument, declared)
+  if argument.passing == "value" then return is_opaque(declared) end -- the compiler tells one struct from another
   if declared.text:find "intptr_t$" and #argument.sides > 0 then return true end
   if #argument.sides == 0 then return fits_scalar(argument, declared) end
   return is_opaque(declared) and not declared.is_vector
@@ -68,6 +69,7 @@ end
 ---@param declared vernier.CType
 ---@return boolean
 local function fits_result(result, declared)
+  if result and result.passing then return is_opaque(declared) end
   if is_opaque(declared) and (declared.size or 0) > LARGEST_IN_REGISTERS then return false end
   return not result or fits_scalar(result, declared)
 end
@@ -80,14 +82,23 @@ local function declaration(declared, name)
 end
 
 ---@param signature vernier.Signature
+---@return vernier.KernelArgument[] parameters
+---@return vernier.KernelArgument? result
+local function as_in_c(signature)
+  local first = signature.arguments[1]
+  if first and first.passing == "returned" then return { table.unpack(signature.arguments, 2) }, first end
+  return signature.arguments, signature.result
+end
+
+---@param signature vernier.Signature
 ---@param prototype vernier.CPrototype
 ---@param is_counted boolean
 ---@return string?
 local function find_difference(signature, prototype, is_counted)
-  local ours, theirs, result = signature.arguments, prototype.parameters, signature.result
+  local theirs, ours, result = prototype.parameters, as_in_c(signature)
   if not fits_result(result, prototype.result) then
-    return ("the signature returns %s, but the code returns %s"):format(result and result.dtype or "void",
-      prototype.result.text)
+    return ("the signature returns %s, but the code returns %s"):format(
+      not result and "void" or result.passing and result.spelling or result.dtype, prototype.result.text)
   end
   if #ours > #theirs or #ours < #theirs and not is_counted then
     for _, parameter in ipairs(theirs) do -- a struct or a complex number may be given as its members
@@ -97,7 +108,7 @@ local function find_difference(signature, prototype, is_counted)
   end
   for i, argument in ipairs(ours) do
     if not fits_parameter(argument, theirs[i].type) then
-      local hint = theirs[i].type.is_vector and "; load the vectors in --call"
+      local hint = theirs[i].type.is_vector and "; write the vector's type, or load it in --call"
         or #argument.sides == 0 and theirs[i].type.dtype == argument.dtype and "; write the code's type" or ""
       return ("parameter %d, %s, is %s of %s in the signature, but %s in the code%s"):format(i, argument.name,
         #argument.sides > 0 and "an array" or "a scalar", argument.fields and argument.spelling or argument.dtype,
@@ -134,6 +145,7 @@ end
 ---@param declared vernier.CType
 ---@return boolean
 local function is_same_type(argument, declared)
+  if argument.passing and argument.passing ~= "decayed" then return is_opaque(declared) end
   local element = innermost(#argument.sides > 0 and declared.target or declared)
   if element.dtype == argument.dtype then return true end
   if #argument.sides == 0 then return element.kind == "integer" end
@@ -147,9 +159,10 @@ end
 function agreement.is_exact(signature, candidates)
   for _, candidate in ipairs(candidates) do
     local prototype = (candidate.target or candidate).prototype
-    local is_exact = prototype and #prototype.parameters >= #signature.arguments
-      and (not signature.result or is_same_type(signature.result, prototype.result))
-    for i, argument in ipairs(signature.arguments) do
+    local ours, result = as_in_c(signature)
+    local is_exact = prototype and #prototype.parameters >= #ours
+      and (not result or is_same_type(result, prototype.result))
+    for i, argument in ipairs(ours) do
       is_exact = is_exact and prototype and is_same_type(argument, prototype.parameters[i].type)
     end
     if is_exact then return true end

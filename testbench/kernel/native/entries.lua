@@ -13,6 +13,7 @@ local entries = {}
 ---@field unit? vernier.Unit where it is declared; without one it is reached by its symbol
 ---@field call? string statements that call it
 ---@field skipped? string
+---@field is_undeclared? boolean nothing in its unit declares it, so the signature does
 ---@field is_loose? boolean its prototype fits the signature, but is not the same
 
 local PRELUDE = [[
@@ -57,8 +58,14 @@ VERNIER_EXPORT void *vernier_function_$N(void) { return &vernier_symbol_$N; }
 ]]
 local COPY = [[
     $TYPE vernier_value$N;
-    __builtin_memcpy((void *)&vernier_value$N, &vernier_given$N, sizeof vernier_given$N);
+    __builtin_memcpy((void *)&vernier_value$N, $FROM, sizeof $SIZED);
 ]]
+local RETURN = [[
+$TYPE vernier_result = $CALL; $PASSED vernier_bytes;
+    __builtin_memcpy(&vernier_bytes, (void *)&vernier_result, sizeof vernier_bytes); return vernier_bytes;]]
+local STORE = [[
+$TYPE vernier_result = $CALL;
+    __builtin_memcpy(vernier_bytes, (void *)&vernier_result, sizeof vernier_result);]]
 local WRAPPER = [[
 typedef $RESULT vernier_result_$N;
 static vernier_result_$N vernier_body_$N($PARAMETERS) {
@@ -121,13 +128,30 @@ function entries.is_half_by_value(scalar)
     and (scalar.is_from_header or declaration.known_type(scalar.spelling) ~= nil and scalar.spelling:find "^_" ~= nil)
 end
 
+---What the function returns: a scalar, or the first array.
+---@param signature vernier.Signature
+---@return vernier.KernelArgument?
+local function returned_by(signature)
+  local first = signature.arguments[1]
+  return first and first.passing == "returned" and first or signature.result
+end
+
+---@param signature vernier.Signature
+---@return boolean
+function entries.has_struct_by_value(signature)
+  for _, argument in ipairs(signature.arguments) do
+    if argument.passing == "value" or argument.passing == "returned" then return true end
+  end
+  return false
+end
+
 ---@param signature vernier.Signature
 ---@param form fun(argument: vernier.KernelArgument, i: integer): string
----@return string[]
+---@return string[] forms of the function's own parameters
 local function each(signature, form)
   local list = {}
-  for i, argument in ipairs(signature.arguments) do
-    list[i] = form(argument, i)
+  for _, argument in ipairs(signature.arguments) do
+    if argument.passing ~= "returned" then list[#list + 1] = form(argument, #list + 1) end
   end
   return list
 end
@@ -145,17 +169,21 @@ end
 local function adapter(target, type_of)
   local signature, language, lines = target.signature, target.unit.language, {}
   local parameters = each(signature, function(argument, i)
-    lines[i] = COPY:gsub("%$(%u+)", { TYPE = type_of(argument), N = i })
+    local given, is_whole = "vernier_given" .. i, argument.passing == "value"
+    lines[i] = COPY:gsub("%$(%u+)", {
+      TYPE = type_of(argument), N = i, FROM = (is_whole and "" or "&") .. given,
+      SIZED = is_whole and "vernier_value" .. i or given,
+    })
     return ("%s vernier_given%d"):format(#argument.sides > 0 and "void *" or entries.passed_type(argument, language), i)
   end)
-  local result = signature.result
+  local result = returned_by(signature)
   local call = ("vernier_body_%d(%s)"):format(target.number,
     table.concat(each(signature, function(_, i) return "vernier_value" .. i end), ", "))
-  local returned = result and entries.passed_type(result, language) or "void"
+  local returned = signature.result and entries.passed_type(signature.result, language) or "void"
+  if result and result.passing then table.insert(parameters, 1, "void *vernier_bytes") end
+  local ending = not result and "$CALL;" or result.passing and STORE or RETURN
   return ("static %s vernier_entry_%d(%s) {\n%s    %s\n}\n"):format(returned, target.number, parameter_list(parameters),
-    table.concat(lines), result and ("%s vernier_result = %s; %s vernier_bytes;\n"
-      .. "    __builtin_memcpy(&vernier_bytes, (void *)&vernier_result, sizeof vernier_bytes); return vernier_bytes;")
-      :format(type_of(result), call, returned) or call .. ";")
+    table.concat(lines), (ending:gsub("%$(%u+)", { TYPE = result and type_of(result), CALL = call, PASSED = returned })))
 end
 
 ---@param target vernier.Target
@@ -175,7 +203,8 @@ local function plain_call(target, names)
     })
     call = ("vernier_call_%d(%s)"):format(target.number, table.concat({ "0", table.unpack(names) }, ", "))
   end
-  return helpers, signature.result and ("return (vernier_result_%d)(%s);"):format(target.number, call) or call .. ";"
+  if signature.result then call = ("(vernier_result_%d)(%s)"):format(target.number, call) end
+  return helpers, (returned_by(signature) and "return %s;" or "%s;"):format(call)
 end
 
 ---@param target vernier.Target
@@ -189,7 +218,9 @@ local function wrapper(target, label)
       and not entries.is_half_by_value(argument) and not (argument.spelling == "half" and unit:mentions "__half")
     local name = is_bits and BITS[argument.element_size] or written_type(argument, unit)
     local is_const = argument.role == "input" and not argument.is_clobbered
-    return is_scalar and name or (is_const and "const " or "") .. name .. " *"
+    if argument.passing == "decayed" then name = ("__typeof__(**(%s *)0)"):format(name) end
+    local is_value = is_scalar or argument.passing and argument.passing ~= "decayed"
+    return is_value and name or (is_const and "const " or "") .. name .. " *"
   end
   local names = each(signature, function(argument, i) return target.call and argument.name or "vernier_" .. i end)
   local helpers, body = "", target.call
@@ -198,8 +229,14 @@ local function wrapper(target, label)
     if unit:macro(name) then lines[#lines + 1] = ("#undef %s\n"):format(name) end
   end
   local parameters = each(signature, function(argument, i) return type_of(argument) .. " " .. names[i] end)
+  local result = returned_by(signature)
+  local result_type = result and type_of(result) or "void"
+  if target.is_undeclared then
+    lines[#lines + 1] = ('extern %s %s(%s) __asm__("%s");\n'):format(result_type, signature.name,
+      parameter_list(parameters), signature.name)
+  end
   return table.concat(lines) .. helpers .. WRAPPER:gsub("%$(%u+)", {
-    N = target.number, RESULT = signature.result and type_of(signature.result) or "void",
+    N = target.number, RESULT = result_type,
     PARAMETERS = parameter_list(parameters), LABEL = label, BODY = body, ADAPTER = adapter(target, type_of),
   })
 end
@@ -213,7 +250,8 @@ function entries.needs_wrapper(target)
   for _, argument in ipairs(signature.arguments) do
     has_half = has_half or entries.is_half_by_value(argument)
   end
-  return has_half or target.call ~= nil or unit.language == "c++" or unit:macro(signature.name) == "function"
+  return has_half or entries.has_struct_by_value(signature) or target.call ~= nil or unit.language == "c++"
+    or unit:macro(signature.name) == "function"
 end
 
 ---What the compiler calls a target's code in its messages.
@@ -231,6 +269,7 @@ local function entry(target)
   local text, words = ('#line 1 "%s"\n'):format(label), { NAME = name, N = target.number }
   if not unit then return text .. SYMBOL:gsub("%$(%u+)", words) end
   local is_c_function = unit.language == "c" and not target.call and unit:macro(name) ~= "function"
+    and not target.is_undeclared
   if is_c_function and unit:is_inline(name) then -- otherwise C99 makes no function of an inline definition
     text = text .. ("extern __typeof__(%s) %s;\n"):format(name, name)
   end

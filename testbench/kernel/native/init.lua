@@ -91,7 +91,8 @@ local function handle_refusals(build, unit, problem)
     local is_undeclared = not project.definition.call and name:find "^[%w_]+$"
       and problem:find(label .. ":%d+:[%d:]* error: [^\n]*declared")
     if is_undeclared and not target.call and (build.exported[name] or not build.is_pattern) then
-      target.unit, changed = nil, true
+      target.is_undeclared = entries.has_struct_by_value(target.signature) and not target.is_undeclared
+      target.unit, changed = target.is_undeclared and unit or nil, true
     elseif first_error and build.is_pattern then
       if unit:defines(name) then table.insert(build.left_out, name) end
       leave_out(build, target, ("the signature does not fit %s:\n%s"):format(name, first_error))
@@ -146,6 +147,9 @@ local function check_symbol_targets(build)
     local file = build.exported[name] and build.exported[name].file
     if not name:find "^[%w_]+$" or not file and build.project:is_prebuilt() then
       symbols.refuse(build.project, name, compiled_files(build))
+    end
+    if entries.has_struct_by_value(target.signature) then
+      arguments.raise("type", "%s has a struct or a vector by value, so it needs a prototype: --include its header", name)
     end
     for _, scalar in ipairs(Compiler.join({ target.signature.result }, target.signature.arguments)) do
       if #scalar.sides == 0 and scalar.dtype:find "float16" then

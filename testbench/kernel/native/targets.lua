@@ -107,6 +107,9 @@ return function(build, signature)
       target.call = definition.call and definition.call:gsub(written, name) or toolchain.call and toolchain.call(own)
       check_unique(name, units)
       target.unit = current(project:unit_of(name), units)
+      if not target.unit and not target.call and entries.has_struct_by_value(own) then
+        target.unit, target.is_undeclared = units[#units], true
+      end
       if target.call and not target.unit and not build.is_pattern then symbols.refuse(project, name, build.built) end
     end
     targets[i] = target
