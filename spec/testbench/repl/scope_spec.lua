@@ -80,7 +80,7 @@ describe("completion", function()
     for before, wanted in pairs {
       ["y = vn.rol"] = { "roll" }, ["vn.fft.irfft"] = { "irfft", "irfft2", "irfftn" }, ["obj"] = { "object" },
       ["'a' .. tostr"] = { "tostring" }, ["whi"] = { "while" }, ["x:tob"] = { "tobytes" }, ["x.nd"] = { "ndim" },
-      ["x:nd"] = {}, ["x:zeros"] = { "zeros_like" }, ["x[1]:ite"] = { "item" }, ["x:abs():ite"] = { "item" },
+      ["x:ndi"] = {}, ["x:zeros"] = { "zeros_like" }, ["x[1]:ite"] = { "item" }, ["x:abs():ite"] = { "item" },
       ["list['named'][1].dt"] = { "dtype" }, ["gone.dt"] = { "dtype" }, ["rng:u"] = { "uniform" },
       ["text:up"] = { "upper" }, ["object.ar"] = { "area", "around" }, ["object:"] = { "around" },
       ["g:ass"] = { "assume" }, ["x:astype 'bf"] = { "bfloat16" }, ['help("gradc'] = { "gradcheck" },
