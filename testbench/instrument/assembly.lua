@@ -24,7 +24,7 @@ local BRANCH = [[
 ---A jump on parity is the half of a comparison of floats that looks for NaN.
 local IS_NO_BRANCH = { jmp = true, jmpq = true, jp = true, jnp = true }
 ---The marks and lanes.lua take the place of these hooks.
-local IS_UNUSED = { __sanitizer_cov_trace_pc = true, __sanitizer_cov_trace_cmpf = true, __sanitizer_cov_trace_cmpd = true }
+local IS_UNUSED = { pc = true, cmpf = true, cmpd = true }
 
 ---@class vernier.AssemblyState
 ---@field marks vernier.Mark[]
@@ -54,7 +54,8 @@ end
 local function read_directive(state, name, rest)
   if name == ".loc" then
     local number, line = rest:match "^(%d+)%s+(%d+)"
-    state.line, state.is_marked = state.files[number] and line ~= "0" and state.files[number] .. ":" .. line or nil, false
+    state.line = state.files[number] and line ~= "0" and state.files[number] .. ":" .. line or nil
+    state.is_marked = false
   elseif name == ".file" and rest:find "^%d" then
     local folder, file = rest:match '"(.-)" "(.*)"'
     file = source.unquote(file or rest:match '"(.*)"')
@@ -70,7 +71,7 @@ end
 ---@param rest string
 ---@return string?
 local function rewrite_instruction(state, text, name, rest)
-  if name:find "^call" and IS_UNUSED[rest:match "^[%w_]*"] then return "" end
+  if name:find "^call" and IS_UNUSED[rest:match "^__sanitizer_cov_trace_([%w_]*)"] then return "" end
   text = probe_lanes(name, rest) .. text
   if not (state.line and state.symbol) then return text end
   if name:find "^j" and not IS_NO_BRANCH[name] then

@@ -2,7 +2,6 @@
 -- of a compiler's work on a small kernel.
 
 local STARTS = { "\nextern __inline", "\nstatic __inline" }
-local NAME = "[%s*](_[%w_]+)%s*%([^(]"
 
 ---@param text string
 ---@param first integer
@@ -14,6 +13,17 @@ local function note_names(text, first, last, is_used)
   end
 end
 
+---@param head string of a definition
+---@return string? name if it is an intrinsic's
+local function name_in(head)
+  local at = head:find("_m", 1, true)
+  while at do
+    local name = head:match("^[%s*](_mm?[%d_][%w_]*)%s*%(", at - 1)
+    if name then return name end
+    at = head:find("_m", at + 1, true)
+  end
+end
+
 ---@param text string after the preprocessor
 ---@return {name: string, first: integer, last: integer}[] definitions in order
 local function find_definitions(text)
@@ -21,9 +31,10 @@ local function find_definitions(text)
   for _, start in ipairs(STARTS) do
     local at = text:find(start, 1, true)
     while at do
-      local head, after = text:match("^([^{;]*)%b{}()", at)
-      local name = head and head:find("always_inline", 1, true) and head:gsub("__attribute__%s*%b()", " "):match(NAME)
-      if name and name:find "^_mm?[%d_]" then definitions[#definitions + 1] = { name = name, first = at, last = after - 1 } end
+      local head = text:sub(at, text:find("{", at, true) or at)
+      local after = not head:find(";", 1, true) and text:match("^%b{}()", at + #head - 1) or nil
+      local name = after and head:find("always_inline", 1, true) and name_in(head)
+      if name then definitions[#definitions + 1] = { name = name, first = at, last = after - 1 } end
       at = text:find(start, after or at + 1, true)
     end
   end

@@ -89,7 +89,8 @@ function traced.build(kernel)
   if not self then return nil, ("the compiler could not trace the kernel (%s)"):format(problem) end
   ---@cast self vernier.Traced
   keep_linked(self, marks)
-  tablex.insertvalues(self.kernel.program.environment, { "VERNIER_MARKS=" .. #marks, "OMP_NUM_THREADS=1" })
+  tablex.insertvalues(self.kernel.program.environment,
+    { "VERNIER_MARKS=" .. #marks, "OMP_NUM_THREADS=1", "OMP_THREAD_LIMIT=1" })
   if next(self.marks) then return self end
   local _ <close> = self
   return nil, rebuild.NO_SOURCE

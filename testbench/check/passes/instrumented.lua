@@ -21,7 +21,8 @@ end
 ---@param contract vernier.Contract
 ---@return vernier.Instrumented
 return function(contract)
-  local obstacle = contract.definition.instrument == false and "they were turned off" or rebuild.obstacle(contract.kernel)
+  local obstacle = contract.definition.instrument == false and "they were turned off"
+    or rebuild.obstacle(contract.kernel)
   local self = setmetatable({ obstacle = obstacle }, Instrumented)
   if obstacle then return self end
   local is_forked = (contract.jobs or loop.cores()) > 1 and not contract.replay

@@ -151,7 +151,7 @@ return function(search, fields, run_stages)
   local function leave_out(reason) table.insert(fields.notes, "mutants were left out: " .. reason) end
   local kernel = search.contract.kernel
   if not source.may_exist(kernel) then return leave_out(rebuild.NO_SOURCE) end
-  if kinds.find_fault(fields.findings) then return leave_out "the kernel has a fault, which every mutant would share" end
+  if kinds.find_fault(fields.findings) then return leave_out "the kernel has a fault, which they would all share" end
   if fields.verdict == "inconclusive" then return leave_out "the check is inconclusive" end
   local original <close>, problem = rebuild.again(kernel, { flags = BARE })
   if not original then return leave_out(problem) end

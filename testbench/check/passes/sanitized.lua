@@ -45,7 +45,8 @@ end
 local function name_finding(bench, trial, report, run)
   local finding = { kind = "undefined behaviour", text = report.text, subject = report.place, trial = trial, run = run }
   local function deviation(kind)
-    return not bench.known[kind] and copy(finding, { kind = kind, text = "undefined behaviour at " .. report.text }) or nil
+    if bench.known[kind] then return nil end
+    return copy(finding, { kind = kind, text = "undefined behaviour at " .. report.text })
   end
   if run == SHIFTED and not bench.known.alignment and not observe(bench, trial, { run }, "alignment") then
     return observe(bench, trial, { run }) and deviation "alignment" or finding

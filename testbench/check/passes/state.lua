@@ -83,7 +83,8 @@ local function list_bases(contract, exploration)
     end
     return { sizes = sizes }
   end
-  local bases = { { point = with_sizes(function(i) return SMALL_SIZES[(i - 1) % #SMALL_SIZES + 1] end), steps = steps } }
+  local small = with_sizes(function(i) return SMALL_SIZES[(i - 1) % #SMALL_SIZES + 1] end)
+  local bases = { { point = small, steps = steps } }
   if exploration and exploration.is_stateless then return bases end
   bases[2] = { point = with_sizes(function() return 2 end), steps = { TWO_BYTES } }
   for _, point in ipairs(exploration and exploration.special or {}) do
@@ -101,7 +102,8 @@ end
 local function list_calls(contract, exploration)
   local calls, left = {}, MOST_IN_ALL / contract.kernel.facts.call_cost
   local function settle(point)
-    local numbered = copy(point, { number = FIRST_NUMBER + #calls, style = "usual", fillings = false, is_drawn = false })
+    local numbered = { number = FIRST_NUMBER + #calls, sizes = point.sizes, parameters = point.parameters }
+    numbered.style = "usual"
     return points.settle(contract, numbered, math.min(MOST_COST, left), true)
   end
   for _, each in ipairs(list_bases(contract, exploration)) do

@@ -1,4 +1,4 @@
--- Steers sizes and integer parameters by the comparisons of a traced kernel: to each constant, and to either side of it.
+-- Steers sizes and integer parameters by the comparisons of a traced kernel: to each constant, and to either side.
 local Explorer = require "vernier.instrument.explore.explorer"
 local tablex = require "pl.tablex"
 local traced = require "vernier.instrument.traced"
@@ -90,8 +90,8 @@ local GUESSES = {
   -- A scalar was chosen to get here, and must keep a remainder that it has, or move only upward to another.
   function(self, point, operand, wanted, suggest)
     for _, name in ipairs(self.names) do
-      local value = value_of(point, name)
-      for _, modulus in ipairs((point.pinned or {})[name] and { USUAL_MODULUS, table.unpack(self.written.moduli) } or {}) do
+      local value, is_pinned = value_of(point, name), (point.pinned or {})[name]
+      for _, modulus in ipairs(is_pinned and { USUAL_MODULUS, table.unpack(self.written.moduli) } or {}) do
         if value == operand and wanted > value then
           suggest({ [name] = wanted + 1 + (value - wanted - 1) % modulus }, true)
         elseif value ~= operand and operand >= 0 and operand < modulus and wanted >= 0 and wanted < modulus then
@@ -218,7 +218,8 @@ local function visit_plain(self, lengths, long)
   for i, name in ipairs(self.explorer.subject.sizes) do
     sizes[name] = name == long and LONG_SIZE or lengths[(i - 1) % #lengths + 1]
   end
-  local point = { number = self.explorer:new_number(), sizes = sizes, pinned = long and { [long] = true }, style = "usual" }
+  local pinned = long and { [long] = true }
+  local point = { number = self.explorer:new_number(), sizes = sizes, pinned = pinned, style = "usual" }
   return self.explorer:visit(point, self.explorer.subject.reach)
 end
 

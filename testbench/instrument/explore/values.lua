@@ -234,8 +234,9 @@ end
 ---@param calls integer that it may make
 ---@return vernier.ValueSearch
 function Values.new(explorer, slot, constants, calls)
-  local self = setmetatable({ explorer = explorer, slot = slot, pool = {}, is_pooled = {}, is_swept = {}, calls = calls },
-    Values)
+  local self = setmetatable({
+    explorer = explorer, slot = slot, pool = {}, is_pooled = {}, is_swept = {}, calls = calls,
+  }, Values)
   for _, constant in ipairs(constants) do
     if #self.pool < MOST_POOLED // 2 then self:add_constant(constant) end
   end
