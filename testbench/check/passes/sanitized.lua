@@ -48,7 +48,7 @@ local function name_finding(bench, trial, report, run)
     if bench.known[kind] then return nil end
     return copy(finding, { kind = kind, text = "undefined behaviour at " .. report.text })
   end
-  if run == SHIFTED and not bench.known.alignment and not observe(bench, trial, { run }, "alignment") then
+  if run ~= ALIGNED and not bench.known.alignment and not observe(bench, trial, { run }, "alignment") then
     return observe(bench, trial, { run }) and deviation "alignment" or finding
   end
   local plain = report.is_arithmetic and next(trial:corners()) and trial:without(corners.ALL)
