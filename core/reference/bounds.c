@@ -2,7 +2,7 @@
 #include "reference/lanes.h"
 #include "tensor/transfer.h"
 
-enum { PIECE = 32 * VN_LANES, MOST_SAMPLED_TERMS = 4096 };
+enum { PIECE = 32 * VN_LANES, MOST_SAMPLED_TERMS = 1024 };
 
 typedef struct reading {
     const vn_tensor *x; /* dense */
@@ -10,15 +10,17 @@ typedef struct reading {
     double *bounds;
 } reading;
 
-/* vn_cell_bound for a block. It gives NaN where the lane is left to that. */
-VN_VECTORISED static uint64_t real_bounds(const vn_span *span, int64_t count,
-                                          const vn_format *format, double *bounds) {
+static inline double nearest(double x, const vn_format *f, bool is_float) {
+    return is_float ? (float)x : vn_lane_round(x, f);
+}
+
+static inline void bound_lanes(const vn_span *span, int64_t count, const vn_format *format,
+                               double *bounds, bool is_float) {
     const vn_span x = *span;
     const vn_format f = *format;
-    uint64_t any = 0;
     VN_EACH_LANE(i, count) {
-        const double first = x.low[i], last = x.high[i], centre = vn_lane_round(x.value[i], &f);
-        const double low = vn_lane_round(first, &f), high = vn_lane_round(last, &f);
+        const double first = x.low[i], last = x.high[i], centre = nearest(x.value[i], &f, is_float);
+        const double low = nearest(first, &f, is_float), high = nearest(last, &f, is_float);
         const uint64_t notes = x.notes[i];
         const bool is_open =
             ((notes & VN_NOTE_OPEN_ZERO) != 0) | ((first <= 0) & (last >= 0) & (first < last));
@@ -26,9 +28,17 @@ VN_VECTORISED static uint64_t real_bounds(const vn_span *span, int64_t count,
             high - low < INFINITY ? vn_larger(centre - low, high - centre) : INFINITY;
         const double bound = low < high ? reach : is_open ? -0.0 : 0.0;
         bounds[i] = notes & VN_NOTE_UNCONSTRAINED ? INFINITY : bound;
-        any |= notes;
     }
-    return any;
+}
+
+/* vn_cell_bound for a block, but for its lanes that are VN_NOTE_WIDE_ONLY. */
+VN_VECTORISED static void real_bounds(const vn_span *span, int64_t count, const vn_format *format,
+                                      double *bounds) {
+    if (format->p.largest == FLT_MAX) {
+        bound_lanes(span, count, format, bounds, true);
+    } else {
+        bound_lanes(span, count, format, bounds, false);
+    }
 }
 
 /* The same for complex elements, which are left to vn_cell_bound near an overflow too. */
@@ -61,7 +71,8 @@ static int64_t bound_range(const void *context, int64_t begin, int64_t end) {
         vn_span span = {0};
         if (has_lanes && dtype == part) {
             span = vn_lane_reader_read(&reader, at, count);
-            notes = real_bounds(&span, count, &format, r->bounds + at);
+            notes = span.any_notes;
+            real_bounds(&span, count, &format, r->bounds + at);
         } else if (has_lanes) {
             const vn_planes planes = vn_planes_from(r->planes, at);
             notes = disc_bounds(&planes, count, &format, r->bounds + at);
@@ -77,9 +88,8 @@ static int64_t bound_range(const void *context, int64_t begin, int64_t end) {
 
 static double terms_at(const vn_planes *p, int64_t at) {
     const uint64_t notes = p->only_values ? 0 : p->notes[at];
-    const bool is_plain = !p->imag && !(notes & VN_NOTE_WIDE_ONLY);
-    const double size =
-        is_plain ? fabs(p->value[at]) : (double)vn_wide_size(vn_planes_load(p, at).value);
+    const double size = notes & VN_NOTE_WIDE_ONLY ? (double)vn_wide_size(vn_planes_load(p, at).value)
+                        : p->imag ? hypot(p->value[at], p->imag[at]) : fabs(p->value[at]);
     const double terms = vn_lane_terms(notes, size);
     return isfinite(terms) ? terms : isfinite(size) ? size : 0;
 }

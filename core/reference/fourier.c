@@ -33,7 +33,7 @@ static void start_line(const pass *p, int64_t number, line *l) {
     l->sizes = l->radii = l->live = l->terms = l->nan_count = 0;
 }
 
-static vn_wide take_point(const pass *p, line *l, int64_t j) {
+__attribute__((noinline)) static vn_wide take_point(const pass *p, line *l, int64_t j) {
     const vn_dtype dtype = p->x->dtype;
     vn_cell point = vn_planes_load(&p->input, l->start + j * p->step);
     /* What must not be finite may come from another transform, as in a convolution. A kernel that
@@ -52,9 +52,8 @@ static vn_wide take_point(const pass *p, line *l, int64_t j) {
 }
 
 /* take_point for a whole line in double. False if any point needs the wide rules. */
-VN_VECTORISED static bool take_line(const pass *p, line *l, const vn_precision *precision) {
+static inline bool take_line(const pass *p, line *l, const vn_precision *precision, int64_t step) {
     const vn_planes x = vn_planes_from(p->input, l->start);
-    const int64_t step = p->step;
     const double share = 2 * precision->unit, tiny = 2 * precision->tiny;
     double sizes = 0, radii = 0, live = 0, terms = 0;
     uint64_t any = 0;
@@ -111,7 +110,7 @@ static bool has_nan_in_real_part(const line *l, int64_t k, int64_t n) {
     return false;
 }
 
-static void store_point(const pass *p, const line *l, int64_t k, vn_wide value,
+__attribute__((noinline)) static void store_point(const pass *p, const line *l, int64_t k, vn_wide value,
                         long double radius) {
     value = vn_wide_of(creall(value) / p->divisor, cimagl(value) / p->divisor);
     vn_cell point = {value, radius, radius, true, true, .terms = l->terms / p->divisor};
@@ -121,14 +120,14 @@ static void store_point(const pass *p, const line *l, int64_t k, vn_wide value,
 
 /* store_point for a whole line, whose values lie `width` apart. A part that is too small for the
  * loops is noise, far inside the radius. */
-VN_VECTORISED static void store_line(const pass *p, const line *l, vn_parts values, int64_t width,
-                                     double radius) {
+static inline void store_line(const pass *p, const line *l, vn_parts values, int64_t width,
+                              int64_t step, double radius) {
     const vn_planes out = vn_planes_from(p->output, l->start);
     const uint64_t notes =
         VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO | vn_terms_note(l->terms / p->divisor);
     const double scale = 1 / p->divisor;
-    const int64_t step = p->step, n = p->n;
-    for (int64_t k = 0; k < n; k++) {
+    const int64_t n = p->n;
+    VN_EACH_LANE(k, n) {
         const double re = values.re[k * width] * scale, im = values.im[k * width] * scale;
         out.value[k * step] = fabs(re) < VN_LANE_LEAST ? 0 * re : re;
         out.imag[k * step] = fabs(im) < VN_LANE_LEAST ? 0 * im : im;
@@ -139,7 +138,7 @@ VN_VECTORISED static void store_line(const pass *p, const line *l, vn_parts valu
     }
 }
 
-static int64_t transform_in_lanes(const pass *p, int64_t first, int64_t width, double *room) {
+static inline int64_t transform_group(const pass *p, int64_t first, int64_t width, int64_t step, double *room) {
     const int64_t size = p->in_lanes.m * width + MOST_WIDTH; /* the gap spares the cache's sets */
     const vn_parts values = {room, room + size}, spare = {room + 2 * size, room + 3 * size};
     const vn_precision precision = vn_precision_of(p->x->dtype);
@@ -147,11 +146,11 @@ static int64_t transform_in_lanes(const pass *p, int64_t first, int64_t width, d
     int64_t wide = 0;
     for (int64_t i = 0; i < width; i++) {
         start_line(p, first + i, &lines[i]);
-        const bool is_ordinary = take_line(p, &lines[i], &precision);
+        const bool is_ordinary = take_line(p, &lines[i], &precision, step);
         const vn_planes x = vn_planes_from(p->input, lines[i].start);
         for (int64_t j = 0; is_ordinary && j < p->n; j++) {
-            values.re[j * width + i] = x.value[j * p->step];
-            values.im[j * width + i] = x.imag[j * p->step];
+            values.re[j * width + i] = x.value[j * step];
+            values.im[j * width + i] = x.imag[j * step];
         }
         for (int64_t j = 0; !is_ordinary && j < p->n; j++, wide++) {
             const vn_wide value = take_point(p, &lines[i], j);
@@ -164,13 +163,20 @@ static int64_t transform_in_lanes(const pass *p, int64_t first, int64_t width, d
         const long double radius = radius_of(p, &lines[i]);
         const vn_parts own = {result.re + i, result.im + i};
         if (radius > 0 && radius < INFINITY && lines[i].sizes < precision.excused) {
-            store_line(p, &lines[i], own, width, vn_round_up(radius));
+            store_line(p, &lines[i], own, width, step, vn_round_up(radius));
             continue;
         }
         for (int64_t k = 0; k < p->n; k++)
             store_point(p, &lines[i], k, vn_wide_of(own.re[k * width], own.im[k * width]), radius);
     }
     return wide;
+}
+
+/* The loops vectorise where the width and the step are constants. */
+VN_VECTORISED static int64_t transform_in_lanes(const pass *p, int64_t first, int64_t width,
+                                                double *room) {
+    if (width == MOST_WIDTH && p->step == 1) return transform_group(p, first, MOST_WIDTH, 1, room);
+    return transform_group(p, first, width, p->step, room);
 }
 
 static void transform_wide(const pass *p, int64_t number, vn_wide *values) {

@@ -38,10 +38,10 @@ typedef struct addend {
     uint64_t notes;
 } addend;
 
-static inline addend addend_at(const vn_span *x, int64_t i) {
+static inline addend addend_at(const vn_span *x, int64_t i, bool may_be_sum) {
     const uint64_t notes = x->notes[i], sums = x->sums[i];
     const double size = greatest_size(x->low[i], x->high[i]);
-    const bool is_sum = notes & VN_NOTE_SUM;
+    const bool is_sum = may_be_sum && notes & VN_NOTE_SUM;
     const uint64_t alone =
         vn_note_if(is_whole_point(x->value[i], x->low[i], x->high[i]), VN_NOTE_WHOLE_TERMS);
     /* Any other value is one term, or none if it is zero. */
@@ -50,7 +50,7 @@ static inline addend addend_at(const vn_span *x, int64_t i) {
                     is_sum ? notes & VN_NOTES_OF_SUMS : alone};
 }
 
-VN_VECTORISED static void add(const vn_lane_call *call) {
+static inline void add_lanes(const vn_lane_call *call, bool has_sums) {
     const vn_lane_call c = *call;
     const double sign = c.map == VN_MAP_add ? 1 : -1;
     const double *y_low = sign > 0 ? c.y.low : c.y.high, *y_high = sign > 0 ? c.y.high : c.y.low;
@@ -61,16 +61,16 @@ VN_VECTORISED static void add(const vn_lane_call *call) {
         const double low = is_point ? v : c.x.low[i] + sign * y_low[i] - hair;
         const double high = is_point ? v : c.x.high[i] + sign * y_high[i] + hair;
 
-        const addend a = addend_at(&c.x, i), b = addend_at(&c.y, i);
+        const addend a = addend_at(&c.x, i, has_sums), b = addend_at(&c.y, i, has_sums);
         const double size = a.size + b.size, count = a.count + b.count;
-        const uint64_t origin = (a.notes | b.notes) & (VN_NOTE_REDUCED | VN_NOTE_AVERAGE);
+        const uint64_t origin = has_sums ? (a.notes | b.notes) & (VN_NOTE_REDUCED | VN_NOTE_AVERAGE) : 0;
         const double unit = origin ? c.sums_precision.unit : c.format.p.unit;
         const bool is_exact = ((a.notes & b.notes & VN_NOTE_WHOLE_TERMS) != 0) & (size * unit <= 1);
         const double all = origin ? count : count - 2;
         const uint64_t state = VN_NOTE_SUM | VN_NOTE_EXACT_SUM;
         const double for_a = (a.notes & state) == VN_NOTE_SUM ? b.count : all;
         const double for_b = (b.notes & state) == VN_NOTE_SUM ? a.count : all;
-        const bool regroups = !is_exact & (all > 0) & (fabs(v) < INFINITY);
+        const bool regroups = has_sums & !is_exact & (all > 0) & (fabs(v) < INFINITY);
         const double more =
             regroups ? next_rounding(count, unit) * (for_a * a.size + for_b * b.size) : 0;
         const double largest = origin ? c.sums_precision.largest : c.format.p.largest;
@@ -84,6 +84,14 @@ VN_VECTORISED static void add(const vn_lane_call *call) {
                      vn_note_if(is_exact, VN_NOTE_WHOLE_TERMS | VN_NOTE_EXACT_SUM) |
                      vn_note_if(is_rare, VN_NOTE_WIDE_ONLY) |
                      vn_terms_note(vn_lane_terms(c.x.notes[i], x) + vn_lane_terms(c.y.notes[i], y));
+    }
+}
+
+VN_VECTORISED static void add(const vn_lane_call *call) {
+    if ((call->x.any_notes | call->y.any_notes) & VN_NOTE_SUM) {
+        add_lanes(call, true);
+    } else {
+        add_lanes(call, false);
     }
 }
 
@@ -135,9 +143,21 @@ static inline void store_hull(const vn_lane_call *c, int64_t i, double a, double
     c->high[i] = vn_larger(vn_larger(a, b), vn_larger(d, e));
 }
 
+/* Exact operands have no notes, and the product of two is exact in double. */
+static inline void multiply_exact(const vn_lane_call *call) {
+    const vn_lane_call c = *call;
+    VN_EACH_LANE(i, c.count) {
+        c.value[i] = c.low[i] = c.high[i] = c.x.value[i] * c.y.value[i];
+        c.notes[i] = VN_NOTE_COMPUTED;
+    }
+}
+
 VN_VECTORISED static void multiply(const vn_lane_call *call) {
     const vn_lane_call c = *call;
-    uint64_t x_any = 0, y_any = 0;
+    if (vn_span_is_exact(&c.x) && vn_span_is_exact(&c.y)) {
+        multiply_exact(call);
+        return;
+    }
     VN_EACH_LANE(i, c.count) {
         const double x = c.x.value[i], xl = c.x.low[i], xh = c.x.high[i];
         const double y = c.y.value[i], yl = c.y.low[i], yh = c.y.high[i];
@@ -148,11 +168,9 @@ VN_VECTORISED static void multiply(const vn_lane_call *call) {
         c.notes[i] = computed_from(c.x.notes[i] | c.y.notes[i]) |
                      vn_note_if(is_open, VN_NOTE_WIDE_ONLY) |
                      vn_terms_note(vn_lane_terms(c.x.notes[i], x) * vn_lane_terms(c.y.notes[i], y));
-        x_any |= c.x.notes[i];
-        y_any |= c.y.notes[i];
     }
-    if (x_any & VN_NOTE_REDUCED) scale_sums(call, &call->x, &call->y, false);
-    if (y_any & VN_NOTE_REDUCED) scale_sums(call, &call->y, &call->x, false);
+    if (c.x.any_notes & VN_NOTE_REDUCED) scale_sums(call, &call->x, &call->y, false);
+    if (c.y.any_notes & VN_NOTE_REDUCED) scale_sums(call, &call->y, &call->x, false);
 }
 
 VN_VECTORISED static void square(const vn_lane_call *call) {
@@ -172,7 +190,6 @@ VN_VECTORISED static void divide(const vn_lane_call *call) {
     const vn_lane_call c = *call;
     const double slack = 4 * c.format.p.unit, least_slack = c.is_fast_math ? slack : 0;
     const double most_divisor = c.is_fast_math ? 1 / c.format.p.least_normal : INFINITY;
-    uint64_t x_any = 0;
     VN_EACH_LANE(i, c.count) {
         const double x = c.x.value[i], xl = c.x.low[i], xh = c.x.high[i];
         const double y = c.y.value[i], yl = c.y.low[i], yh = c.y.high[i];
@@ -193,9 +210,8 @@ VN_VECTORISED static void divide(const vn_lane_call *call) {
         c.notes[i] =
             computed_from(both) | vn_note_if(is_rare, VN_NOTE_WIDE_ONLY) |
             vn_terms_note(vn_lane_terms(c.x.notes[i], x) * vn_smaller(fabs(first), fabs(last)));
-        x_any |= c.x.notes[i];
     }
-    if (x_any & VN_NOTE_REDUCED) scale_sums(call, &call->x, &call->y, true);
+    if (c.x.any_notes & VN_NOTE_REDUCED) scale_sums(call, &call->x, &call->y, true);
 }
 
 VN_VECTORISED static void reciprocal(const vn_lane_call *call) {

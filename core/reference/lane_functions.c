@@ -165,7 +165,7 @@ VN_VECTORISED static void allow_ulps(const vn_lane_call *call, const double *fir
 
 static void monotonic(const vn_lane_call *c) {
     evaluate(c->map, c->x.value, c->value, c->count);
-    if (c->x.low == c->x.value) {
+    if (vn_span_is_exact(&c->x)) {
         allow_ulps(c, c->value, c->value);
         return;
     }

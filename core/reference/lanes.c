@@ -54,13 +54,17 @@ static vn_planes fetch(vn_lane_reader *r, int64_t position, int64_t count) {
     return got;
 }
 
-VN_VECTORISED static void find_ends(const vn_planes *from, int64_t count, vn_lane_reader *r) {
+/* This and find_rounded_ends return the union of the notes. */
+VN_VECTORISED static uint64_t find_ends(const vn_planes *from, int64_t count, vn_lane_reader *r) {
     const vn_planes x = *from;
     double *low = r->low, *high = r->high;
+    uint64_t any = 0;
     VN_EACH_LANE(i, count) {
         low[i] = x.value[i] - x.below[i];
         high[i] = x.value[i] + x.above[i];
+        any |= x.notes[i];
     }
+    return any;
 }
 
 /* vn_cell_flushed, into the reader's room. */
@@ -77,33 +81,46 @@ VN_VECTORISED static void flush(vn_planes *from, int64_t count, vn_lane_reader *
     }
 }
 
-VN_VECTORISED static void find_rounded_ends(const vn_planes *from, int64_t count,
-                                            vn_lane_reader *r) {
+static inline uint64_t round_ends(const vn_planes *from, int64_t count, vn_lane_reader *r,
+                                  bool is_argument) {
     const vn_planes x = *from;
     const vn_format f = r->format;
-    const double share = 2 * f.p.unit, scaling = r->preparation == VN_AS_ARGUMENT ? share : 0;
+    const double share = 2 * f.p.unit;
     double *low = r->low, *high = r->high;
+    uint64_t any = 0;
     VN_EACH_LANE(i, count) {
         const double v = x.value[i], size = fabs(v), l = v - x.below[i], h = v + x.above[i];
         const uint64_t kind = x.notes[i] & (VN_NOTE_COMPUTED | VN_NOTE_WHOLE_STEPS);
         const double large = vn_lane_binade(v, &f) * f.lift;
         const bool is_inexact = (l != h) | ((size + large) - large != size);
         const bool rounds = (kind == VN_NOTE_COMPUTED) & is_inexact;
-        const double scaled = kind ? scaling * size : 0, least = scaled + f.p.tiny;
-        const double down = rounds ? share * fabs(l) + least : scaled;
-        const double up = rounds ? share * fabs(h) + least : scaled;
-        low[i] = size < INFINITY ? vn_lower_by(l, down) : l;
-        high[i] = size < INFINITY ? -vn_lower_by(-h, up) : h;
+        double down = rounds ? share * fabs(l) + f.p.tiny : 0;
+        double up = rounds ? share * fabs(h) + f.p.tiny : 0;
+        if (is_argument) {
+            const double scaled = (kind != 0) & (size < INFINITY) ? share * size : 0;
+            down += scaled;
+            up += scaled;
+        }
+        low[i] = vn_lower_by(l, down);
+        high[i] = vn_smaller(h <= 0 ? 0 : INFINITY, h + up);
+        any |= x.notes[i];
     }
+    return any;
+}
+
+VN_VECTORISED static uint64_t find_rounded_ends(const vn_planes *from, int64_t count,
+                                                vn_lane_reader *r) {
+    return r->preparation == VN_AS_ARGUMENT ? round_ends(from, count, r, true)
+                                            : round_ends(from, count, r, false);
 }
 
 /* Only a value that both dtypes hold exactly changes its dtype here. */
-VN_VECTORISED static void amend_notes(const vn_planes *from, int64_t count, vn_lane_reader *r) {
+VN_VECTORISED static uint64_t amend_notes(const vn_planes *from, int64_t count, vn_lane_reader *r) {
     const vn_planes x = *from;
     const vn_format f = r->format;
     const uint64_t refusal = r->converts ? VN_NOTE_WIDE_ONLY : 0;
     const uint64_t closing = r->closing_notes;
-    uint64_t *notes = r->room.notes;
+    uint64_t *notes = r->room.notes, any = 0;
     VN_EACH_LANE(i, count) {
         const double v = x.value[i];
         const uint64_t own = x.notes[i];
@@ -111,7 +128,9 @@ VN_VECTORISED static void amend_notes(const vn_planes *from, int64_t count, vn_l
                              ((own & (VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO)) != 0);
         notes[i] =
             (own & ~vn_note_if(own & closing, VN_NOTES_OF_SUMS)) | vn_note_if(changes, refusal);
+        any |= notes[i];
     }
+    return any;
 }
 
 vn_span vn_lane_reader_read(vn_lane_reader *r, int64_t position, int64_t count) {
@@ -127,22 +146,55 @@ vn_span vn_lane_reader_read(vn_lane_reader *r, int64_t position, int64_t count) 
     r->last = (vn_span){x.value, x.value, x.value, x.notes, x.sums};
     if (flushes) flush(&x, count, r);
     if (!x.only_values || flushes) {
-        (rounds ? find_rounded_ends : find_ends)(&x, count, r);
+        r->last.any_notes = (rounds ? find_rounded_ends : find_ends)(&x, count, r);
         r->last.low = r->low;
         r->last.high = r->high;
     }
-    if (r->converts || (r->closing_notes && !x.only_values)) {
-        amend_notes(&x, count, r);
+    if (r->converts || r->closing_notes & r->last.any_notes) {
+        r->last.any_notes = amend_notes(&x, count, r);
         r->last.notes = r->room.notes;
     }
     return r->last;
+}
+
+enum { HERITAGE = VN_NOTE_JUMPED | VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED };
+
+typedef struct distances {
+    double below, above;
+} distances;
+
+/* With room for the lanes' own error, which never carries an end past zero. */
+static inline distances distances_of(double v, double low, double high) {
+    const double error = VN_LANE_ERROR * (fabs(v) + (high - low));
+    const double below = vn_smaller(low >= 0 ? v : INFINITY, (v - low) + error);
+    const double above = vn_smaller(high <= 0 ? -v : INFINITY, (high - v) + error);
+    return (distances){low < v ? below : 0, high > v ? above : 0};
+}
+
+/* What `finish` does for finite results in range whose operands pass on no notes. Any other sets
+ * VN_NOTE_WIDE_ONLY in the union, though not in its own notes. */
+VN_VECTORISED static uint64_t finish_ordinary(const vn_lane_call *call, const vn_format *format,
+                                              double *below, double *above) {
+    const vn_lane_call c = *call;
+    const double lowest = format->lowest, highest = format->highest;
+    uint64_t any = 0;
+    VN_EACH_LANE(i, c.count) {
+        const double v = c.value[i], l = c.low[i], h = c.high[i];
+        const distances d = distances_of(v, l, h);
+        below[i] = d.below;
+        above[i] = d.above;
+        const double size = v == 0 ? 1 : fabs(v);
+        const bool fits = (l >= lowest) & (h <= highest) & (size >= VN_LANE_LEAST) &
+                          (size <= VN_LANE_MOST);
+        any |= fits ? c.notes[i] : VN_NOTE_WIDE_ONLY;
+    }
+    return any;
 }
 
 VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *format,
                                      double *below, double *above) {
     const vn_lane_call c = *call;
     const double lowest = format->lowest, highest = format->highest;
-    const uint64_t heritage = VN_NOTE_JUMPED | VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED;
     const uint64_t anything = VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO;
     const uint64_t any_number = VN_NOTE_UNCONSTRAINED | VN_NOTE_NEVER_NAN;
     uint64_t any = 0;
@@ -150,12 +202,11 @@ VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *
         const double v = c.value[i], l = c.low[i], h = c.high[i], size = fabs(v);
         const uint64_t both = c.x.notes[i] | c.y.notes[i];
         const uint64_t inherited =
-            (both & heritage) | vn_note_if((both & any_number) == any_number, VN_NOTE_WIDE_ONLY);
+            (both & HERITAGE) | vn_note_if((both & any_number) == any_number, VN_NOTE_WIDE_ONLY);
         const bool is_finite = size < INFINITY, is_open = inherited & VN_NOTE_UNCONSTRAINED;
-        const double error = VN_LANE_ERROR * (size + (h - l));
-        const double down = v - vn_lower_by(l, error), up = -vn_lower_by(-h, error) - v;
-        below[i] = is_open ? INFINITY : is_finite & (l < v) ? down : 0;
-        above[i] = is_open ? INFINITY : is_finite & (h > v) ? up : 0;
+        const distances d = distances_of(v, l, h);
+        below[i] = is_open ? INFINITY : is_finite ? d.below : 0;
+        above[i] = is_open ? INFINITY : is_finite ? d.above : 0;
         const bool fits = (l >= lowest) & (h <= highest);
         const uint64_t own = is_finite ? c.notes[i] | vn_note_if(!fits, VN_NOTE_WIDE_ONLY)
                                        : c.notes[i] & ~(uint64_t)VN_NOTES_OF_SUMS;
@@ -171,5 +222,9 @@ VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *
 
 uint64_t vn_lanes_finish(const vn_lane_call *call, const vn_format *format, double *below,
                          double *above) {
+    if (!((call->x.any_notes | call->y.any_notes) & HERITAGE)) {
+        const uint64_t any = finish_ordinary(call, format, below, above);
+        if (!(any & VN_NOTE_WIDE_ONLY)) return any;
+    }
     return finish(call, format, below, above);
 }

@@ -56,19 +56,22 @@ static inline uint64_t vn_terms_note(double terms) { return vn_bits_of(terms) & 
 
 /* Moves an end outwards, but not past zero. */
 static inline double vn_lower_by(double low, double distance) {
-    return low >= 0 ? vn_larger(low - distance, 0) : low - distance;
+    return vn_larger(low >= 0 ? 0 : -INFINITY, low - distance);
 }
 
 static inline double vn_raise_by(double high, double distance, double value) {
     const bool stays_negative = (high <= 0) & (copysign(1, value) < 0);
-    return stays_negative ? vn_smaller(high + distance, 0) : high + distance;
+    return vn_smaller(stays_negative ? 0 : INFINITY, high + distance);
 }
 
 /* A block of operands, with the ends of their intervals. */
 typedef struct vn_span {
     const double *value, *low, *high;
     const uint64_t *notes, *sums;
+    uint64_t any_notes; /* holds every note that one of them has */
 } vn_span;
+
+static inline bool vn_span_is_exact(const vn_span *x) { return x->low == x->value; }
 
 /* How an op finds its operands. */
 typedef enum vn_preparation {

@@ -2,6 +2,8 @@
  * gives their sources. */
 #include "reference/model.h"
 
+#include "tensor/threads.h"
+
 enum {
     WORK_PER_THREAD = 100000, /* less than this is done before another thread has woken */
     TENSOR_CORES = VN_ARITHMETIC_TENSOR_CORE | VN_ARITHMETIC_TF32,
@@ -95,24 +97,33 @@ long double vn_roundings(long double count, vn_dtype dtype) {
 int64_t vn_reference_work(void) { return work_done; }
 void vn_reference_count_work(int64_t work) { work_done += work; }
 
+typedef struct sharing {
+    vn_reference_job job;
+    const void *context;
+    int64_t count, piece;
+    vn_error_model model;
+    _Atomic int64_t *wide;
+} sharing;
+
+static void run_pieces(const void *context, int64_t first, int64_t end, int worker) {
+    const sharing *s = context;
+    if (worker > 0) vn_model = s->model;
+    int64_t wide = 0;
+    for (int64_t begin = first * s->piece; begin < end * s->piece; begin += s->piece)
+        wide += s->job(s->context, begin, vn_min(begin + s->piece, s->count));
+    if (wide > 0) *s->wide += wide;
+}
+
 int64_t vn_reference_parallel(int64_t count, int64_t piece, int64_t item_work, vn_reference_job job,
                               const void *context) {
     const int64_t pieces = (count + piece - 1) / piece;
     const int64_t useful = vn_min(pieces, count * item_work / WORK_PER_THREAD);
-    const int threads = useful < 2 ? 1 : (int)vn_min(useful, vn_host_threads());
-    int64_t wide = 0;
-    if (threads == 1) {
-        for (int64_t begin = 0; begin < count; begin += piece)
-            wide += job(context, begin, vn_min(begin + piece, count));
+    _Atomic int64_t wide = 0;
+    const sharing s = {job, context, count, piece, vn_model, &wide};
+    if (useful < 2) {
+        run_pieces(&s, 0, pieces, 0);
     } else {
-        const vn_error_model model = vn_model;
-#pragma omp parallel for num_threads(threads) schedule(guided) reduction(+ : wide)
-        for (int64_t begin = 0; begin < count; begin += piece) {
-            const vn_error_model own = vn_model;
-            vn_model = model;
-            wide += job(context, begin, vn_min(begin + piece, count));
-            vn_model = own;
-        }
+        vn_host_parallel((int)vn_min(useful, vn_host_threads()), pieces, run_pieces, &s);
     }
     work_done += count * item_work + wide * VN_WIDE_WORK;
     return wide;

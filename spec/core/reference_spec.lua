@@ -103,6 +103,12 @@ describe("vn.reference", function()
     local cycle = {}
     cycle[1] = cycle
     raises("value", "holds itself", vn.reference, function() return cycle end)
+    local shared = { one }
+    for _ = 1, 30 do
+      shared = { shared, shared, shared }
+    end
+    results = vn.estimate(function() return shared end)
+    assert.equal(results[1], results[3])
   end)
 
   it("shares no memory with a tensor that f captures or is given", function()

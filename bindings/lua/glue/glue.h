@@ -76,6 +76,7 @@ vn_tensor *vnl_check_tensor(lua_State *L, int index);
 
 /* Call after making a tensor: Lua's collector sees a pointer, not the memory behind it. */
 void vnl_collect_if_heavy(lua_State *L);
+void vnl_collect(lua_State *L);
 
 /* After a first failure for lack of memory, collects and asks for another try. */
 bool vnl_should_retry(lua_State *L, vn_status status, int *tries);

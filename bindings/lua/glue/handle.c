@@ -88,7 +88,7 @@ void vnl_unpack_list(lua_State *L, vn_tensor_list *list) {
     }
 }
 
-static void collect(lua_State *L) {
+void vnl_collect(lua_State *L) {
     lua_gc(L, LUA_GCCOLLECT);
     /* Lua 5.4.4 would wait until all that was freed has been allocated again. */
     if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCRESTART);
@@ -114,19 +114,19 @@ void vnl_collect_if_heavy(lua_State *L) {
     if (bytes < LEAST_SLACK && tensors < LEAST_SPARE_TENSORS) return;
     const int64_t heap_bytes = lua_gc(L, LUA_GCCOUNT) * INT64_C(1024);
     const bool is_heavy = bytes >= MOST_SLACK || (bytes >= LEAST_SLACK && bytes >= 64 * heap_bytes);
-    if (is_heavy || tensors >= LEAST_SPARE_TENSORS + heap_bytes / HEAP_BYTES_PER_TENSOR) collect(L);
+    if (is_heavy || tensors >= LEAST_SPARE_TENSORS + heap_bytes / HEAP_BYTES_PER_TENSOR) vnl_collect(L);
 }
 
 bool vnl_should_retry(lua_State *L, vn_status status, int *tries) {
     if (status != VN_ERROR_MEMORY || (*tries)++ > 0) return false;
-    collect(L);
+    vnl_collect(L);
     return true;
 }
 
 void vnl_check_room(lua_State *L, int64_t count, int64_t size, const char *what) {
     const bool countable = count <= INT64_MAX / size;
     if (countable && vn_memory_can_hold((uint64_t)(count * size))) return;
-    collect(L);
+    vnl_collect(L);
     if (countable && vn_memory_can_hold((uint64_t)(count * size))) return;
     vnl_raise(L, VN_ERROR_MEMORY, "%s of %I elements needs more memory than is available", what,
               (lua_Integer)count);

@@ -1,11 +1,29 @@
 /* The reference scope and its error model, for vernier/reference.lua. */
 #include "glue.h"
 
+enum { LEAST_BYTES_TO_COLLECT = 2 << 20, BYTES_FOR_EACH_OF_HEAP = 16 };
+
+/* The wide tensors of the last call are large and mostly dead, and fresh pages cost more than the
+ * next call's arithmetic. Beside a large heap, a generational step frees the young ones. */
+static void collect_wide_tensors(lua_State *L) {
+    static _Thread_local int64_t least_held;
+    const int64_t held = vn_memory().host, grown = held - least_held;
+    if (grown < 0) least_held = held;
+    if (grown < LEAST_BYTES_TO_COLLECT || lua_gc(L, LUA_GCISRUNNING) != 1) return;
+    if (grown > BYTES_FOR_EACH_OF_HEAP * INT64_C(1024) * lua_gc(L, LUA_GCCOUNT)) {
+        vnl_collect(L);
+    } else {
+        lua_gc(L, LUA_GCSTEP, 0);
+    }
+    least_held = vn_memory().host;
+}
+
 /* on_reference(f, ...). The scope is left whatever happens: were it left open, every later check
  * would compare the reference with itself. */
 static int on_reference(lua_State *L) {
     luaL_checkany(L, 1);
     luaL_checkstack(L, 1, NULL);
+    if (!vn_reference_is_active()) collect_wide_tensors(L);
     vn_reference_enter();
     const int status = vnl_call_user(L, lua_gettop(L) - 1);
     vn_reference_leave();

@@ -22,12 +22,15 @@ end
 ---@param expected any
 ---@param other any
 ---@param visit fun(expected: vernier.Tensor, other: vernier.Tensor)
-local function each_pair(expected, other, visit)
+---@param seen? table<table, boolean>
+local function each_pair(expected, other, visit, seen)
+  seen = seen or {}
   if vn.is_tensor(expected) then
     if vn.is_tensor(other) and not core.is_placeholder(expected) then visit(expected, other) end
-  elseif type(expected) == "table" and not getmetatable(expected) and type(other) == "table" then
+  elseif type(expected) == "table" and not getmetatable(expected) and type(other) == "table" and not seen[expected] then
+    seen[expected] = true
     for key, item in pairs(expected) do
-      each_pair(item, other[key], visit)
+      each_pair(item, other[key], visit, seen)
     end
   end
 end

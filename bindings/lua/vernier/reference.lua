@@ -101,19 +101,23 @@ end
 ---@param value any
 ---@param change fun(x: vernier.Tensor): any
 ---@param keeps boolean other values stay in their places; otherwise they become nil
+---@param done? table<table, table> so that a table that is held twice is changed once
 ---@param depth? integer
 ---@return any
-local function map_tensors(value, change, keeps, depth)
+local function map_tensors(value, change, keeps, done, depth)
   if vn.is_tensor(value) then return change(value) end
   if type(value) ~= "table" or getmetatable(value) then
     if keeps then return value end
     return nil
   end
   if depth == MOST_NESTING then arguments.raise("value", "the result of f holds itself, or is nested too deeply") end
+  done = done or {}
+  if done[value] then return done[value] end
   local changed = {}
   for key, item in pairs(value) do
-    changed[key] = map_tensors(item, change, keeps, (depth or 0) + 1)
+    changed[key] = map_tensors(item, change, keeps, done, (depth or 0) + 1)
   end
+  done[value] = changed
   return changed
 end
 
