@@ -88,8 +88,10 @@ static int64_t bound_range(const void *context, int64_t begin, int64_t end) {
 
 static double terms_at(const vn_planes *p, int64_t at) {
     const uint64_t notes = p->only_values ? 0 : p->notes[at];
-    const double size = notes & VN_NOTE_WIDE_ONLY ? (double)vn_wide_size(vn_planes_load(p, at).value)
-                        : p->imag ? hypot(p->value[at], p->imag[at]) : fabs(p->value[at]);
+    const double size = notes & VN_NOTE_WIDE_ONLY
+                            ? (double)vn_wide_size(vn_planes_load(p, at).value)
+                        : p->imag ? hypot(p->value[at], p->imag[at])
+                                  : fabs(p->value[at]);
     const double terms = vn_lane_terms(notes, size);
     return isfinite(terms) ? terms : isfinite(size) ? size : 0;
 }

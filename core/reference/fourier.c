@@ -110,8 +110,8 @@ static bool has_nan_in_real_part(const line *l, int64_t k, int64_t n) {
     return false;
 }
 
-__attribute__((noinline)) static void store_point(const pass *p, const line *l, int64_t k, vn_wide value,
-                        long double radius) {
+__attribute__((noinline)) static void store_point(const pass *p, const line *l, int64_t k,
+                                                  vn_wide value, long double radius) {
     value = vn_wide_of(creall(value) / p->divisor, cimagl(value) / p->divisor);
     vn_cell point = {value, radius, radius, true, true, .terms = l->terms / p->divisor};
     if (l->nan_count > 0) point = vn_cell_nonfinite(value, has_nan_in_real_part(l, k, p->n));
@@ -138,7 +138,8 @@ static inline void store_line(const pass *p, const line *l, vn_parts values, int
     }
 }
 
-static inline int64_t transform_group(const pass *p, int64_t first, int64_t width, int64_t step, double *room) {
+static inline int64_t transform_group(const pass *p, int64_t first, int64_t width, int64_t step,
+                                      double *room) {
     const int64_t size = p->in_lanes.m * width + MOST_WIDTH; /* the gap spares the cache's sets */
     const vn_parts values = {room, room + size}, spare = {room + 2 * size, room + 3 * size};
     const vn_precision precision = vn_precision_of(p->x->dtype);

@@ -63,7 +63,8 @@ static inline void add_lanes(const vn_lane_call *call, bool has_sums) {
 
         const addend a = addend_at(&c.x, i, has_sums), b = addend_at(&c.y, i, has_sums);
         const double size = a.size + b.size, count = a.count + b.count;
-        const uint64_t origin = has_sums ? (a.notes | b.notes) & (VN_NOTE_REDUCED | VN_NOTE_AVERAGE) : 0;
+        const uint64_t origin =
+            has_sums ? (a.notes | b.notes) & (VN_NOTE_REDUCED | VN_NOTE_AVERAGE) : 0;
         const double unit = origin ? c.sums_precision.unit : c.format.p.unit;
         const bool is_exact = ((a.notes & b.notes & VN_NOTE_WHOLE_TERMS) != 0) & (size * unit <= 1);
         const double all = origin ? count : count - 2;

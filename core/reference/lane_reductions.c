@@ -139,7 +139,7 @@ VN_VECTORISED static bool combine_integers(const vn_span *span, int64_t count, v
 }
 
 bool vn_accumulate_span(vn_accumulator *a, const vn_span *span, int64_t first, int64_t count) {
-    const vn_span x = {span->value + first, span->low + first, span->high + first,
+    const vn_span x = {span->value + first, span->low + first,  span->high + first,
                        span->notes + first, span->sums + first, span->any_notes};
     vn_cell part;
     if (count == 1) return false; /* a single term only moves, and keeps all its notes */

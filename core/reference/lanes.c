@@ -184,8 +184,8 @@ VN_VECTORISED static uint64_t finish_ordinary(const vn_lane_call *call, const vn
         below[i] = d.below;
         above[i] = d.above;
         const double size = v == 0 ? 1 : fabs(v);
-        const bool fits = (l >= lowest) & (h <= highest) & (size >= VN_LANE_LEAST) &
-                          (size <= VN_LANE_MOST);
+        const bool fits =
+            (l >= lowest) & (h <= highest) & (size >= VN_LANE_LEAST) & (size <= VN_LANE_MOST);
         any |= fits ? c.notes[i] : VN_NOTE_WIDE_ONLY;
     }
     return any;

@@ -109,12 +109,15 @@ static int64_t excess(int64_t now, int64_t *least) {
  * each cycle longer, until small tensors die out of cache. */
 void vnl_collect_if_heavy(lua_State *L) {
     const vn_memory_usage usage = vn_memory();
-    const int64_t bytes = excess(usage.host + usage.device, &settled.bytes);
+    /* Wide tensors reserve more than they touch, and the next reference call collects them. */
+    const int64_t bytes =
+        excess(usage.host + usage.device, &settled.bytes) / (vn_reference_is_active() ? 3 : 1);
     const int64_t tensors = excess(usage.tensors, &settled.tensors);
     if (bytes < LEAST_SLACK && tensors < LEAST_SPARE_TENSORS) return;
     const int64_t heap_bytes = lua_gc(L, LUA_GCCOUNT) * INT64_C(1024);
     const bool is_heavy = bytes >= MOST_SLACK || (bytes >= LEAST_SLACK && bytes >= 64 * heap_bytes);
-    if (is_heavy || tensors >= LEAST_SPARE_TENSORS + heap_bytes / HEAP_BYTES_PER_TENSOR) vnl_collect(L);
+    if (is_heavy || tensors >= LEAST_SPARE_TENSORS + heap_bytes / HEAP_BYTES_PER_TENSOR)
+        vnl_collect(L);
 }
 
 bool vnl_should_retry(lua_State *L, vn_status status, int *tries) {
