@@ -73,6 +73,7 @@ return function(words)
   parser:argument("files", "C, C++, CUDA, assembly, headers, shared libraries or Python; none for a library's function")
     :args "*"
   options.add(parser, ALL_OPTIONS)
-  local ok, verdict = pcall(check, usage.parse(parser, options.attach_values(words, ALL_OPTIONS)), words)
+  local parsed = usage.parse(parser, kernel_options.with_compiler_flags(options.attach_values(words, ALL_OPTIONS)))
+  local ok, verdict = pcall(check, parsed, words)
   return ok and STATUSES[verdict] or usage.refuse(tostring(verdict))
 end

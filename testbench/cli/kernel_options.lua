@@ -3,7 +3,7 @@ local options = require "vernier.support.options"
 local runners = require "vernier.kernel.runners"
 local tablex = require "pl.tablex"
 
-local kernel_options = { OPTIONS = runners.OPTIONS, compile = require("vernier.kernel.expression").compile }
+local kernel_options = { OPTIONS = runners.OPTIONS }
 
 ---@param text string
 ---@return number?
@@ -20,17 +20,17 @@ function kernel_options.definition(files, parsed)
   return definition
 end
 
----Joins each option to a value that starts with a minus, which argparse would take for another option.
----@param words string[]
----@param names string[] the options whose values may
+---The starts of a compiler's options that can be told from vernier's own.
+local COMPILER_FLAGS = { "^%-O", "^%-[fm]%l", "^%-W%l", "^%-std=", "^%-pthread$" }
+
+---Lets a compiler's usual options, such as those that pkg-config prints, stand without --flags.
+---@param words string[] in which long options have their values attached
 ---@return string[]
-function kernel_options.attach_values(words, names)
-  local joined, takes_any = {}, tablex.makeset(names)
-  for _, word in ipairs(words) do
-    if takes_any[joined[#joined]] and word:find "^%-" then word = table.remove(joined) .. "=" .. word end
-    joined[#joined + 1] = word
-  end
-  return joined
+function kernel_options.with_compiler_flags(words)
+  return tablex.imap(function(word)
+    local is_flag = not word:find "%s" and tablex.find_if(COMPILER_FLAGS, function(start) return word:find(start) end)
+    return is_flag and "--flags=" .. word or word
+  end, words)
 end
 
 return kernel_options

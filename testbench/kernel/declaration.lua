@@ -30,6 +30,8 @@ local MARKS = set "const inout index scratch clobbered host"
 local QUALIFIERS = set [[restrict __restrict __restrict__ volatile register extern static inline __inline __inline__
   constexpr __global__ __host__ __forceinline__]]
 local INTEGER_WORDS = set "signed unsigned char short int long"
+---Parts of the names of macros that only decorate a prototype, such as GGML_API.
+local DECORATIONS = { "API", "EXPORT", "EXTERN", "INLINE", "RESTRICT", "UNUSED" }
 local PROMISES = set "strides aligned overread"
 
 ---By their words in sorted order.
@@ -92,6 +94,25 @@ local function parse_template_arguments(tokens)
   return text
 end
 
+---@param word string
+---@return boolean
+local function is_decoration(word)
+  for _, part in ipairs(word:find "^[%u%d_]+$" and DECORATIONS or {}) do
+    if word:find("%f[%u]" .. part .. "%f[^%u]") then return true end
+  end
+  return false
+end
+
+---@param tokens vernier.Tokens
+local function skip_attribute(tokens)
+  tokens:take()
+  local depth = 0
+  repeat
+    if tokens:peek().kind == "end" then tokens:unexpected "')'" end
+    depth = depth + (({ ["("] = 1, [")"] = -1 })[tokens:take().text] or 0)
+  until depth <= 0
+end
+
 ---The words and stars up to the end of a name.
 ---@param tokens vernier.Tokens
 ---@param marks table<string, true> gains the qualifiers
@@ -103,7 +124,9 @@ local function parse_words(tokens, marks)
     local follows_star = last and last.text == "*" and last.at + 1 == token.at
     if token.text == "<" and last then
       last.text = last.text .. parse_template_arguments(tokens)
-    elseif QUALIFIERS[token.text] or token.kind == "string" then
+    elseif token.text == "__attribute__" then
+      skip_attribute(tokens)
+    elseif QUALIFIERS[token.text] or token.kind == "string" or token.text == "&" and last then
       marks[tokens:take().text] = true
     elseif token.kind == "word" or token.text == "*" or token.kind == "number" and follows_star then
       list[#list + 1] = { text = tokens:take().text, at = token.at }
@@ -147,7 +170,7 @@ local function parse_type_and_name(tokens, is_function)
       star = star or word
     elseif MARKS[word.text] then
       marks[word.text] = true
-    else
+    elseif not is_decoration(word.text) then
       words[#words + 1], first = word.text, first or word
     end
   end
@@ -194,7 +217,7 @@ end
 function declaration.parse_parameter(tokens)
   local declared = parse_type_and_name(tokens, false)
   if declared.dtype == "void" then tokens:fail(declared.at, "%s needs an element type, not void", declared.name) end
-  while tokens:accept "[" do
+  while not declared.marks["&"] and tokens:accept "[" do
     while QUALIFIERS[tokens:peek().text] or tokens:peek().text == "const" do
       tokens:take()
     end

@@ -58,6 +58,9 @@ function expression.compile(text, option, kernel, is_statements)
   local chunk, problem = load_text(text, option, scope, is_statements)
   chunk = chunk or load_text(text:gsub("%f[%w_]in%f[^%w_]", "in_"), option, scope, is_statements)
   if not chunk then
+    if text:find "!=" or text:find "&&" or text:find "||" then
+      problem = problem .. "; this is Lua, so write ~= for !=, and for &&, or for ||"
+    end
     for _, argument in ipairs(kernel and kernel.signature.arguments or {}) do
       local name = argument.name
       if spellings[name .. "_"] then

@@ -2,6 +2,7 @@
 local arguments = require "vernier.arguments"
 local declaration = require "vernier.kernel.declaration"
 local dtypes = require "vernier.dtypes"
+local sides = require "vernier.kernel.sides"
 local structs = require "vernier.kernel.structs"
 local tokenize = require "vernier.kernel.tokens"
 
@@ -19,8 +20,8 @@ local tokenize = require "vernier.kernel.tokens"
 ---@field is_index boolean it counts from 0 in the kernel and from 1 in Lua
 ---@field is_clobbered? boolean an input that the kernel may destroy
 ---@field is_host? boolean it stays in host memory when the kernel runs on a device
----@field passing? "value"|"returned"|"decayed" of an array whose type brought its sides: a struct or a vector that is
----passed or returned by value, or a typedef of an array
+---@field passing? "value"|"returned"|"decayed"|"reference" of an array that was written without sides: a struct or a
+---vector that is passed or returned by value, a typedef of an array, or what a C++ reference lets the kernel write
 ---@field is_stride? boolean a size that stands only in strides, and so may be negative
 ---@field is_chooser? boolean a parameter by which sides or strides choose; it goes among the sizes to evaluate them
 ---@field is_from_header? boolean only a header knows its type
@@ -50,6 +51,7 @@ local tokenize = require "vernier.kernel.tokens"
 ---@class vernier.Names
 ---@field type fun(spelling: string): vernier.CType?
 ---@field constant fun(name: string): number?
+---@field adds_sizes? boolean a name in a side needs no parameter, since the function is given no sizes
 
 local LONGEST, MOST_ARGUMENTS, PAGE_BYTES = 8192, 64, 4096
 local NO_NAMES = { type = function() end, constant = function() end }
@@ -170,6 +172,9 @@ local function new_argument(tokens, declared, is_result, names)
     strides = declared.promises.strides, overread = promised_bytes(tokens, declared, "overread", names),
     is_index = marks.index == true, is_clobbered = marks.clobbered, is_host = marks.host,
   }
+  if marks["&"] and not marks.const and not is_result then
+    argument.passing, declared.sides[1] = "reference", sides.fixed(1)
+  end
   resolve_type(tokens, declared, argument, names, is_result)
   argument.role = is_result and "output" or argument.passing == "value" and "input" or role_of(tokens, declared)
   for _, field in ipairs(argument.fields or {}) do
@@ -255,6 +260,25 @@ local function parse_parameters(tokens)
   return list
 end
 
+---@param list vernier.Declaration[] gains a size for each name in a side or a stride that it lacks
+local function add_missing_sizes(list)
+  local is_declared = {}
+  for _, declared in ipairs(list) do
+    is_declared[declared.name] = true
+  end
+  for _, declared in ipairs(list) do
+    for _, side_list in ipairs { declared.sides, declared.promises.strides } do
+      for _, side in ipairs(side_list) do
+        for _, name in ipairs(side.names) do
+          list[#list + 1] = not is_declared[name.text] and declaration.parse_parameter(tokenize("long " .. name.text))
+            or nil
+          is_declared[name.text] = true
+        end
+      end
+    end
+  end
+end
+
 ---@param text string
 ---@param names? vernier.Names
 ---@return vernier.Signature
@@ -263,7 +287,9 @@ return function(text, names)
   names = names or NO_NAMES
   local tokens = tokenize(text)
   local head = declaration.parse_head(tokens)
-  local list, by_name = resolve_parameters(tokens, parse_parameters(tokens), names)
+  local parameters = parse_parameters(tokens)
+  if names.adds_sizes then add_missing_sizes(parameters) end
+  local list, by_name = resolve_parameters(tokens, parameters, names)
   local name = head.name
   head.name = "result"
   local result = head.dtype ~= "void" and new_argument(tokens, head, true, names) or nil

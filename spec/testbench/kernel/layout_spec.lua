@@ -154,9 +154,10 @@ describe("a signature may have", function()
     assert.equal(vn.complex(2, 1), kernel("pair flip(pair z)", nil, code)(vn.complex(1, 2)):item())
     assert.all_equal({ { 0, 0, 0, 0, 7 } }, kernel("wide last(long v)", nil, code)(7).a)
     for _, call in ipairs { false, "diagonal((row *)m, d); d[1] = m[1][1];" } do
-      assert.all_equal({ 1, 4 }, kernel("void diagonal(const square m, row d)", call or nil, code) { { 1, 2 }, { 3, 4 } })
+      local diagonal = kernel("void diagonal(const square m, row d)", call or nil, code)
+      assert.all_equal({ 1, 4 }, diagonal { { 1, 2 }, { 3, 4 } })
     end
-    support.raises("type", "returns ends, but the code returns void", kernel, "ends diagonal(square m, row d)", nil, code)
+    support.raises("type", "returns ends, but the code", kernel, "ends diagonal(square m, row d)", nil, code)
     support.raises("value", "does not compile", kernel, "ends widen(int by, wide e)", nil, code)
   end)
 

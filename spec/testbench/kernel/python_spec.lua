@@ -54,6 +54,23 @@ describe("a Python function", function()
     assert.same({ -12, { 10.5, 21 } }, { stride:item(), z:totable() })
   end)
 
+  it("gets a size or a keyword that it asks for by name, and its sizes need no declaration", function()
+    local kernel <close> = vn.kernel {
+      signature = "void f(const float x[n], float by, float y[k])", arrays = "numpy",
+      code = "def f(x, k, *, by): return x[:k] * by",
+    }
+    assert.all_equal({ 2, 4 }, kernel({ 1, 2, 3 }, 2, { sizes = { k = 2 } }))
+  end)
+
+  it("of scalars is called for each element", function()
+    local kernel <close> = vn.kernel {
+      signature = "double f(double x, int by)", arrays = "numpy", call = "return np.ldexp(1 / x, by)",
+    }
+    local looped <close> = kernel:elementwise { "x" }
+    assert.all_equal({ 4, 2 }, looped({ 1, 2 }, 2))
+    support.raises("value", "ZeroDivisionError", looped, { 1, 0 }, 2)
+  end)
+
   it("is found by a pattern, or its absence is explained", function()
     local code = "def f_a(x, k): return x\ndef f_b(x): return x\nf_c = 3"
     local family = vn.kernel { code = code, arrays = "numpy", signature = SIGNATURE:gsub("f%(", "f_*(") }

@@ -49,6 +49,19 @@ namespace ops { template <int K, class T> void times(const T *x, T *y, long n) {
     it(row[1], function() assert.all_equal({ 2, 4 }, from_files(row[2], row[3]) { 1, 2 }) end)
   end
 
+  it("C++ references", function()
+    local kernel = from_files({ "a.cpp", "void step(const double &by, float &at, int &sign) { at += by; sign = -1; }" },
+      { signature = "void step(const double &by, inout float& at, int &sign)" })
+    local at, sign = kernel(0.5, { 1 })
+    assert.same({ 1.5, -1 }, { at:item(), sign:item() })
+  end)
+
+  it("code that needs a compiler's flag, which the command takes as it is", function()
+    local result = support.vernier { "check", "--signature", "int f(int a)", "--call", "return (char)a < 0;",
+      "-funsigned-char", "-O1", "--reference", "0", "--cases", "20", "--jobs", "1", "--seed", "1" }
+    assert.equal(0, result.status, result.stdout .. result.stderr)
+  end)
+
   it("assembly", function()
     if require("luv").os_uname().machine ~= "x86_64" then return pending "the assembly is for x86-64" end
     local kernel = from_files({ "a.S", ".globl NAME\n.hidden NAME\nNAME: lea (%rdi,%rdi), %rax\nret\n" },

@@ -33,6 +33,11 @@ describe("a signature", function()
         unsigned y[static n] /* out, [m] */,const size_t n ) ;]])
   end)
 
+  it("passes over attributes, and macros that decorate", function()
+    assert.equal("void f: output float32 y[1]",
+      outline "LIB_API __attribute__((target(\"avx2\"))) void f(float LIB_RESTRICT y[1])")
+  end)
+
   it("knows C's types and vernier's", function()
     for spelling, dtype in pairs {
       ["unsigned long long int"] = "uint64", ["long unsigned"] = "uint64", short = "int16", ["signed char"] = "int8",

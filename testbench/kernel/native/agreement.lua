@@ -57,7 +57,8 @@ end
 ---@param declared vernier.CType
 ---@return boolean
 local function fits_parameter(argument, declared)
-  if argument.passing == "value" then return is_opaque(declared) end -- the compiler tells one struct from another
+  if argument.passing == "value" then return is_opaque(declared) end -- the compiler checks which
+  if argument.passing == "reference" then return fits_element(argument, declared) end
   if declared.text:find "intptr_t$" and #argument.sides > 0 then return true end
   if #argument.sides == 0 then return fits_scalar(argument, declared) end
   return is_opaque(declared) and not declared.is_vector
@@ -145,7 +146,7 @@ end
 ---@param declared vernier.CType
 ---@return boolean
 local function is_same_type(argument, declared)
-  if argument.passing and argument.passing ~= "decayed" then return is_opaque(declared) end
+  if argument.passing == "value" or argument.passing == "returned" then return is_opaque(declared) end
   local element = innermost(#argument.sides > 0 and declared.target or declared)
   if element.dtype == argument.dtype then return true end
   if #argument.sides == 0 then return element.kind == "integer" end

@@ -178,12 +178,15 @@ local function adapter(target, type_of)
   end)
   local result = returned_by(signature)
   local call = ("vernier_body_%d(%s)"):format(target.number,
-    table.concat(each(signature, function(_, i) return "vernier_value" .. i end), ", "))
+    table.concat(each(signature, function(argument, i)
+      return (argument.passing == "reference" and "*" or "") .. "vernier_value" .. i
+    end), ", "))
   local returned = signature.result and entries.passed_type(signature.result, language) or "void"
   if result and result.passing then table.insert(parameters, 1, "void *vernier_bytes") end
   local ending = not result and "$CALL;" or result.passing and STORE or RETURN
+  ending = ending:gsub("%$(%u+)", { TYPE = result and type_of(result), CALL = call, PASSED = returned })
   return ("static %s vernier_entry_%d(%s) {\n%s    %s\n}\n"):format(returned, target.number, parameter_list(parameters),
-    table.concat(lines), (ending:gsub("%$(%u+)", { TYPE = result and type_of(result), CALL = call, PASSED = returned })))
+    table.concat(lines), ending)
 end
 
 ---@param target vernier.Target
@@ -198,7 +201,7 @@ local function plain_call(target, names)
     helpers = CPP_CALL:gsub("%$(%u+)", {
       NAME = signature.name, N = target.number, VALUES = table.concat(names, ", "),
       TYPES = table.concat(each(signature, function(_, i) return ", class vernier_T" .. i end)),
-      PARAMETERS = table.concat(each(signature, function(_, i) return (", vernier_T%d %s"):format(i, names[i]) end)),
+      PARAMETERS = table.concat(each(signature, function(_, i) return (", vernier_T%d &%s"):format(i, names[i]) end)),
       LOOSE = table.concat(each(signature, loosened), ", "),
     })
     call = ("vernier_call_%d(%s)"):format(target.number, table.concat({ "0", table.unpack(names) }, ", "))
@@ -219,7 +222,7 @@ local function wrapper(target, label)
     local name = is_bits and BITS[argument.element_size] or written_type(argument, unit)
     local is_const = argument.role == "input" and not argument.is_clobbered
     if argument.passing == "decayed" then name = ("__typeof__(**(%s *)0)"):format(name) end
-    local is_value = is_scalar or argument.passing and argument.passing ~= "decayed"
+    local is_value = is_scalar or argument.passing == "value" or argument.passing == "returned"
     return is_value and name or (is_const and "const " or "") .. name .. " *"
   end
   local names = each(signature, function(argument, i) return target.call and argument.name or "vernier_" .. i end)
@@ -228,7 +231,9 @@ local function wrapper(target, label)
   for _, name in ipairs(target.call and names or {}) do
     if unit:macro(name) then lines[#lines + 1] = ("#undef %s\n"):format(name) end
   end
-  local parameters = each(signature, function(argument, i) return type_of(argument) .. " " .. names[i] end)
+  local parameters = each(signature, function(argument, i)
+    return type_of(argument):gsub("%*$", argument.passing == "reference" and "&" or "*") .. " " .. names[i]
+  end)
   local result = returned_by(signature)
   local result_type = result and type_of(result) or "void"
   if target.is_undeclared then

@@ -149,7 +149,7 @@ local function check_symbol_targets(build)
       symbols.refuse(build.project, name, compiled_files(build))
     end
     if entries.has_struct_by_value(target.signature) then
-      arguments.raise("type", "%s has a struct or a vector by value, so it needs a prototype: --include its header", name)
+      arguments.raise("type", "%s passes a struct or a vector by value, so --include its header", name)
     end
     for _, scalar in ipairs(Compiler.join({ target.signature.result }, target.signature.arguments)) do
       if #scalar.sides == 0 and scalar.dtype:find "float16" then

@@ -8,6 +8,7 @@ local tablex = require "pl.tablex"
 
 local WORKER = path.join(path.dirname(path.abspath(debug.getinfo(1, "S").source:sub(2))), "worker.py")
 local FOR_COMPILERS = { "includes", "include_dirs", "defines", "library_dirs", "links", "flags" }
+local NO_HEADERS = { type = function() end, constant = function() end, adds_sizes = true }
 
 local FACTS = {
   device = "python", alignment = 64, startup_cost = 30, call_cost = 2,
@@ -85,7 +86,7 @@ end
 ---@return vernier.KernelProgram[]
 local function build(definition)
   check_definition(definition)
-  local signature, arrays = parse(definition.signature), definition.arrays or "numpy"
+  local signature, arrays = parse(definition.signature, NO_HEADERS), definition.arrays or "numpy"
   check_signature(signature, arrays)
   local asked, programs, facts = definition.name or signature.name, {}, tablex.copy(FACTS)
   local pattern = asked:find "%*" and asked or nil

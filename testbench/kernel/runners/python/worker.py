@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import faulthandler
 import fnmatch
 import importlib.util
@@ -15,7 +16,7 @@ import sys
 import time
 import traceback
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,6 +73,14 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}{where}: {error}"[:LONGEST_TEXT]
 
 
+@contextlib.contextmanager
+def as_fault() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:  # sys.exit is a fault too
+        raise Fault("exception", f"it raises {explain(error)}") from error
+
+
 def load(files: list[str], code: str | None) -> dict[str, object]:
     """The names of all the files; the first file to have one wins."""
     sys.path[:1] = [os.path.dirname(file) for file in files] + [os.getcwd()]
@@ -98,14 +107,22 @@ def from_statements(statements: str, parameters: list[str], names: dict[str, obj
     return names["vernier_call"]
 
 
-def takes(function: object, count: int) -> bool:
+def takes(function: object, count: int, keywords: Sequence[str] = ()) -> bool:
     try:
-        inspect.signature(function).bind(*range(count))
+        inspect.signature(function).bind(*range(count), **dict.fromkeys(keywords))
     except TypeError:
         return False
     except ValueError:  # built-in functions have no signature to read
         pass
     return not isinstance(function, (type, types.ModuleType))
+
+
+def required_names(function: Callable) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [each.name for each in parameters if each.default is each.empty]
 
 
 class Worker:
@@ -126,6 +143,9 @@ class Worker:
         dtypes = [each.dtype for each in self.result + self.arguments if each.role not in ("size", "parameter")]
         self.framework = frameworks.choose(options.get("arrays", "numpy"), "device" in options, dtypes)
         self.names = load([value for key, value in pairs if key == "file"], options.get("code"))
+        for name, module in (("np", "numpy"), ("torch", "torch"), ("jax", "jax"), ("cupy", "cupy")):
+            if module in sys.modules and ("call" in options or "setup" in options):
+                self.names.setdefault(name, sys.modules[module])
         exec(compile(options.get("setup", "").strip(), "--setup", "exec"), self.names)
 
     def matches(self) -> list[str]:
@@ -147,9 +167,18 @@ class Worker:
         if name not in self.names:
             others = [key for key, value in self.names.items() if inspect.isfunction(value)]
             return f"is not defined: it has {', '.join(others) or 'no function'}"
-        if not takes(self.names[name], len(inputs)):
-            return f"cannot be called as {name}({', '.join(inputs)}): it gets the inputs and parameters, and no sizes"
-        return self.names[name]
+        function = self.names[name]
+        if takes(function, len(inputs)):
+            return function
+        required = required_names(function)
+        self.passed = [each for each in self.arguments if each in self.passed or each.name in required]
+        keywords = [each.name for each in self.passed if each.role != "output"]
+        if takes(function, 0, keywords):
+            return lambda *values: function(**dict(zip(keywords, values)))
+        return (
+            f"cannot be called as {name}({', '.join(inputs)}): it gets the inputs and parameters, and returns the "
+            "outputs; mark an array inout if it writes into it"
+        )
 
     def make_value(self, argument: Argument, placement: Placement) -> object:
         if not argument.shape:
@@ -186,11 +215,9 @@ class Worker:
         return data
 
     def call(self, function: Callable, placements: list[Placement]) -> bytes:
-        try:
+        with as_fault():
             results = function(*self.values)
             self.framework.wait(results)
-        except BaseException as error:  # sys.exit is a fault too
-            raise Fault("exception", f"it raises {explain(error)}") from error
         may_change = {each.name: placements[at.owner].may_change for each, at in zip(self.arguments, placements)}
         for argument, value in zip(self.passed, self.values):
             if argument.shape and not may_change[argument.name]:
@@ -204,30 +231,46 @@ class Worker:
             raise Fault("wrong value", f"it returns {len(results)} values, but the signature has {len(self.outputs)}")
         return b"".join(self.output_bytes(output, value) for output, value in zip(self.outputs, results))
 
+    def call_on_elements(self, function: Callable, results: Argument) -> bytes:
+        """Calls a function of scalars for each element of the arguments that came as arrays."""
+        np, (count,), (result,) = self.frameworks.np, results.shape, self.result
+        dtype, columns = self.frameworks.numpy_dtype(result.dtype), []
+        for each in self.passed:
+            column = np.frombuffer(each.data, self.frameworks.numpy_dtype(each.dtype))
+            columns.append(np.broadcast_to(column, count).tolist())
+        with as_fault():
+            values = list(map(function, *columns))
+        if dtype.kind == "f" and set(map(type, values)) <= {float, dtype.type}:
+            return np.array(values, dtype).tobytes()
+        return b"".join(self.output_bytes(result, value) for value in values)
+
     def serve(self, function: Callable) -> None:
         channel = open(CHANNEL, "rb", closefd=False)
 
         def integers(count: int) -> tuple[int, ...]:
             return struct.unpack(f"{count}q", channel.read(8 * count))
 
+        results, length = Argument("the results", "", "output"), Argument("their count", "int64", "size")
         while channel.peek(1):
-            command, count, *_ = integers(REQUEST_FIELDS)
+            command, count, _, _, mapped, *_ = integers(REQUEST_FIELDS)
             if command == TIME:
                 start = time.perf_counter_ns()
                 for _ in range(count):
-                    results = function(*self.values)
-                self.framework.wait(results)
+                    last = function(*self.values)
+                self.framework.wait(last)
                 reply(DONE, detail=time.perf_counter_ns() - start)
                 continue
-            placements = [Placement(*integers(len(Placement._fields))) for _ in self.arguments]
-            for each in self.arguments if command == CALL else []:
+            sent = [*self.arguments, results, length] if mapped else self.arguments
+            placements = [Placement(*integers(len(Placement._fields))) for _ in sent]
+            for each in sent if command == CALL else []:
                 each.flags, _, each.element_size, each.size, rank = integers(ARGUMENT_FIELDS)
                 each.shape, each.strides = integers(rank), integers(rank)
-            for each in self.arguments if command == CALL else []:
+            for each in sent if command == CALL else []:
                 each.data = channel.read(each.size) if each.flags & READ else b""
-            self.prepare(placements)
+            if not mapped:
+                self.prepare(placements)
             try:
-                reply(DONE, self.call(function, placements))
+                reply(DONE, self.call_on_elements(function, results) if mapped else self.call(function, placements))
             except Fault as fault:
                 kind, text = fault.args
                 # An error of the GPU spoils the process. After any other, a new one would only cost time.
