@@ -86,6 +86,22 @@ local function parse_literal(tokens)
   return number --[[@as integer]]
 end
 
+---The whole of `sizeof(type)` is one name, which the signature resolves as it does a constant.
+---@param tokens vernier.Tokens
+---@param names vernier.Token[]
+---@return vernier.SideFunction
+local function parse_sizeof(tokens, names)
+  local name, words = { kind = "word", at = tokens:take().at }, {}
+  tokens:expect "("
+  while tokens:peek().kind == "word" do
+    words[#words + 1] = tokens:take().text
+  end
+  tokens:expect ")"
+  name.measured = table.concat(words, " ")
+  name.text, names[#names + 1] = ("sizeof(%s)"):format(name.measured), name
+  return function() return name.constant end
+end
+
 ---@param tokens vernier.Tokens
 ---@param names vernier.Token[]
 ---@return vernier.SideFunction
@@ -97,6 +113,7 @@ local function parse_operand(tokens, names)
     if token.text == "!" then mark_conditions(names, first) end
     return applied(PREFIXES[token.text], operand, operand)
   end
+  if token.text == "sizeof" and tokens:peek(1).text == "(" then return parse_sizeof(tokens, names) end
   local named = token.kind == "word" and tokens:peek(1).text == "(" and FUNCTIONS[token.text:lower()]
   if named then tokens:take() end
   if tokens:accept "(" then

@@ -74,7 +74,9 @@ local function resolve_type(tokens, declared, argument, names, is_result)
       argument.passing = is_result and "returned" or is_decayed and "decayed" or "value"
       argument.is_host = argument.is_host or argument.passing ~= "decayed" or nil
     end
-    dtype = dtype or structs.add_sides(argument, found)
+    local is_opaque = declared.marks.scratch and found.size and not argument.passing -- it may hold pointers
+    local bytes = is_opaque and { element = { dtype = "uint8" }, count = found.size }
+    dtype = dtype or structs.add_sides(argument, found) or bytes and structs.add_sides(argument, bytes) or nil
     if not dtype then
       local problem = structs.add_fields(argument, found)
       if problem then tokens:fail(declared.type_at, "'%s' %s", declared.spelling, problem) end
@@ -105,6 +107,14 @@ local function role_of(tokens, declared)
   return #declared.sides == 0 and "parameter" or (marks.const or marks.clobbered) and "input" or chosen or "output"
 end
 
+---@param name vernier.Token
+---@param names vernier.Names
+---@return integer?
+local function constant_of(name, names)
+  if not name.measured then return math.tointeger(names.constant(name.text) or 0.5) end
+  return (dtypes.by_name[declaration.known_type(name.measured)] or names.type(name.measured) or {}).size
+end
+
 ---Leaves only the sizes among a side's names. Gives each constant its value, and each scalar its role.
 ---@param tokens vernier.Tokens
 ---@param side vernier.Side
@@ -115,7 +125,7 @@ local function resolve_side(tokens, side, by_name, names, is_stride)
   for _, name in ipairs(side.names) do
     local scalar = by_name[name.text]
     if not scalar then
-      name.constant = math.tointeger(names.constant(name.text) or 0.5) or tokens:fail(name.at,
+      name.constant = constant_of(name, names) or tokens:fail(name.at,
         "%s is not a parameter, nor an integer constant of a header; write a number for a fixed side", name.text)
     elseif #scalar.sides > 0 or scalar.is_index
       or not (scalar.dtype:find "int" or scalar.dtype == "bool" and name.is_condition) then
@@ -148,7 +158,7 @@ local function promised_bytes(tokens, declared, promise, names)
   local side = (declared.promises[promise] or {})[1]
   if not side then return 0 end
   for _, name in ipairs(side.names) do
-    name.constant = math.tointeger(names.constant(name.text) or 0.5)
+    name.constant = constant_of(name, names)
   end
   local bytes = side.value {}
   local least, wanted = 0, "bytes from 0"
@@ -270,8 +280,8 @@ local function add_missing_sizes(list)
     for _, side_list in ipairs { declared.sides, declared.promises.strides } do
       for _, side in ipairs(side_list) do
         for _, name in ipairs(side.names) do
-          list[#list + 1] = not is_declared[name.text] and declaration.parse_parameter(tokenize("long " .. name.text))
-            or nil
+          local is_new = not is_declared[name.text] and not name.measured
+          list[#list + 1] = is_new and declaration.parse_parameter(tokenize("long " .. name.text)) or nil
           is_declared[name.text] = true
         end
       end

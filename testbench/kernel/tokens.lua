@@ -6,6 +6,7 @@ local arguments = require "vernier.arguments"
 ---@field text string
 ---@field at integer its first byte
 ---@field is_condition? boolean a name that is only tested there
+---@field measured? string the type in a sizeof
 ---@field constant? integer the value of a name that a header defines
 
 ---@class vernier.Tokens

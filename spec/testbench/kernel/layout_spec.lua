@@ -161,6 +161,13 @@ describe("a signature may have", function()
     support.raises("value", "does not compile", kernel, "ends widen(int by, wide e)", nil, code)
   end)
 
+  it("sizes in bytes, and scratch space of a struct with pointers", function()
+    local last = kernel("float f(const float x[bytes / sizeof(float)], size_t bytes, scratch state s[1], "
+      .. "const char c[sizeof(state)])", "s->at = x + bytes / 4; return s->at[-1];",
+      "typedef struct { const float *at; } state;")
+    assert.equal(3, last({ 1, 2, 3 }, vn.zeros({ 8 }, "int8"), { sizes = { bytes = 12 } }):item())
+  end)
+
   it("a half by value, and an int where the code has a long on the stack", function()
     assert.equal(3, kernel("_Float16 f(_Float16 a)", nil, "_Float16 f(_Float16 a) { return 2 * a; }")(1.5):item())
     local last = kernel("long f(int a, int b, int c, int d, int e, int g, int h)", nil,

@@ -43,6 +43,9 @@ namespace ops { template <int K, class T> void times(const T *x, T *y, long n) {
       { signature = SIGNATURE:gsub("twice", "ops::times<2>") } },
     { "statements, with a handle from the setup", { "a.c", "static " .. TWICE }, {
       setup = "static float *space; space = malloc(64);", call = "twice(x, space, n); memcpy(y, space, 4 * n)" } },
+    { "statements, with a callback and a macro from the setup", { "a.c", "static " .. TWICE }, {
+      setup = "#define K 2\nstatic int k; static float times(float v) { return k * v; } k = K;",
+      call = "while (n--) y[n] = times(x[n]);" } },
     { "statements that call two sources",
       { "a.c", TWICE, "b.c", "static long same(long n) { return n; }" }, { call = "twice(x, y, same(n));" } },
   } do

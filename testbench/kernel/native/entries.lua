@@ -306,14 +306,17 @@ local function lacks_names(statements, unit)
   return false
 end
 
----Declarations at the start of the setup that begin with `static` are shared with the call.
+---Directives, and declarations and functions that are `static`, are shared with the call if they open the setup.
 ---@param setup string
 ---@return string
 local function setup_function(setup)
   local last = 0
-  while setup:find("^%s*static%s", last + 1) do
-    local hidden = setup:sub(last + 1):gsub("%b{}", function(block) return (" "):rep(#block) end)
-    last = last + (hidden:find ";" or #hidden)
+  while true do
+    local hidden = setup:sub(last + 1):gsub("%b{}", function(block) return "{" .. (" "):rep(#block - 2) .. "}" end)
+    local shared = hidden:match "^%s*#[^\n]*" or hidden:match "^%s*static%s[^;={]*%)%s*{ *}"
+      or hidden:match "^%s*static%s[^;]*;?"
+    if not shared then break end
+    last = last + #shared
   end
   return ('#line 1 "--setup"\n%s\nVERNIER_EXPORT void vernier_setup(void) {\n#line 1 "--setup"\n%s\n;}\n')
     :format(setup:sub(1, last), setup:sub(last + 1))

@@ -111,7 +111,10 @@ local function refuse_entries(build, unit, problem)
   if not alone then project:refuse(own_problem --[[@as string]]) end
   local option = problem:match "(%-%-%l+):%d+:[%d:]* error"
   if not option then check_prototypes(build, targets_in(build, unit), alone --[[@as string]], false) end
+  local may_lack_variable = problem:find "declared" or problem:find "not constant" or problem:find "time constant"
   local hint = problem:find "implicit%-function%-decl" and "\ndeclare it there with extern, or --include its header"
+    or project.definition.setup and may_lack_variable
+    and "\nto share a variable with --call, open --setup as in 'static plan *p; p = make_plan();'"
     or problem:find "return%-type" and "\nit must return the signature's result, as in 'return f(x, n);'" or ""
   arguments.raise("value", "%s does not compile:\n%s%s",
     option or ("a call of %s with this signature"):format(build.name), project.compiler:tidy(problem), hint)

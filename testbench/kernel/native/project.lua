@@ -172,7 +172,8 @@ function Project:signature()
       return stand_in
     end
   end
-  local ok, draft = pcall(parse, text, { type = gather("type", { dtype = "int32" }), constant = gather("constant", 1) })
+  local stand_ins = { type = gather("type", { dtype = "int32", size = 4 }), constant = gather("constant", 1) }
+  local ok, draft = pcall(parse, text, stand_ins)
   if ok and not self:is_prebuilt() then self.home = self:unit_of(self.definition.name or draft.name) end
   if #asked > 0 then look_up(self, asked) end
   return parse(text, {
