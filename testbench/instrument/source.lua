@@ -94,7 +94,7 @@ end
 ---@return string kind
 ---@return string token
 local function read_token(text, at)
-  local number = text:match("^%.?%d[%w_.]*", at)
+  local number = text:match("^%.?%d[%w_.']*", at)
   if number then
     local exponent = number:find(number:find "^0[xX]" and "[pP]$" or "[eE]$")
     return "number", number .. (exponent and text:match("^[-+][%w_]+", at + #number) or "")
@@ -162,6 +162,7 @@ end
 ---@return number? value an integer if it is one in C
 ---@return string suffix
 function source.number(text)
+  text = text:gsub("'", "")
   local is_hexadecimal = text:find "^0[xX]" and not text:find "[pP]"
   local digits, suffix = text:match(is_hexadecimal and "^(..%x*)(.*)$" or "^(.-)([fFuUlL]*)$")
   local octal, binary = digits:match "^0([0-7]+)$", digits:match "^0[bB]([01]+)$"
@@ -203,7 +204,25 @@ local function tuples_of(tokens)
   return tuples
 end
 
+---@param tokens vernier.SourceToken[]
+---@return integer count of the items in the longest list between braces
+local function longest_list(tokens)
+  local longest, counts = 0, {}
+  for _, token in ipairs(tokens) do
+    if token.text == "{" or token.text == "(" then
+      counts[#counts + 1] = 1
+    elseif token.text == "," and counts[1] then
+      counts[#counts] = counts[#counts] + 1
+    elseif token.text == "}" or token.text == ")" then
+      local count = table.remove(counts) or 0
+      longest = math.max(longest, token.text == "}" and count or 0)
+    end
+  end
+  return longest
+end
+
 ---@class vernier.Written
+---@field table_length integer of the longest table
 ---@field constants number[]
 ---@field tuples integer[][]
 ---@field moduli integer[] the first few integers after a %, or one more than those after an &, but for divisors of 256
@@ -220,7 +239,10 @@ function source.written(tokens, is_live)
     local is_new = modulus > 0 and modulus < 1 << 20 and 256 % modulus ~= 0 and not tablex.find(moduli, modulus)
     moduli[#moduli + 1] = is_new and #moduli < MOST_MODULI and modulus or nil
   end
-  return { constants = constants_of(tokens, is_live), tuples = tuples_of(tokens), moduli = moduli }
+  return {
+    constants = constants_of(tokens, is_live), tuples = tuples_of(tokens), moduli = moduli,
+    table_length = longest_list(tokens),
+  }
 end
 
 return source

@@ -32,7 +32,7 @@ local function slots_of(contract)
   local slots = {}
   for _, input in ipairs(contract.signature.inputs) do
     local is_free = not input.is_index and input.dtype ~= "bool" and type(contract.asked[input.name]) ~= "function"
-    local allowed = is_free and contract:domain(input, {})
+    local allowed = is_free and points.domain(contract, input, {})
     if allowed and allowed.low ~= allowed.high then
       slots[#slots + 1] = { name = input.name, is_array = #input.sides > 0, allowed = allowed }
     end

@@ -2,6 +2,7 @@
 local Plan = require "vernier.check.plan"
 local Trial = require "vernier.check.trial"
 local copy = require "vernier.cases.copy"
+local dtypes = require "vernier.dtypes"
 local ranges = require "vernier.check.ranges"
 local recipes = require "vernier.check.recipes"
 local sizes = require "vernier.check.sizes"
@@ -14,7 +15,7 @@ local points = {}
 local MOST_ELEMENTS = 4100 * 4100
 -- A term of a product costs less than an element.
 local TERMS_FOR_AN_ELEMENT = 2
-local COSTLY = 8
+local COSTLY, MODERATE = 8, 2.0 ^ 20
 
 ---The same contract for another build, whose values nothing judges.
 ---@param contract vernier.Contract
@@ -24,6 +25,26 @@ local COSTLY = 8
 function points.unjudged(contract, kernel, more)
   local own = copy({ kernel = kernel, reference = false, against = false, holds = false }, more)
   return setmetatable(own, { __index = contract })
+end
+
+---As in drawn cases, a real parameter is moderate unless the user says otherwise, and exact in the narrowest dtype of
+---the inputs, since the reference takes it as a weak scalar.
+---@param contract vernier.Contract
+---@param input vernier.KernelArgument
+---@param drawn vernier.Sizes
+---@return vernier.Allowed?
+function points.domain(contract, input, drawn)
+  local is_open = #input.sides == 0 and contract.asked[input.name] == nil and not contract.is_of_scalars
+  if not (is_open and dtypes.is_floating(input.dtype)) then return contract:domain(input, drawn) end
+  local narrowest = dtypes.by_name[input.dtype]
+  for _, other in ipairs(contract.signature.inputs) do
+    local info = dtypes.by_name[other.dtype]
+    if #other.sides > 0 and dtypes.is_floating(other.dtype) and info.precision < narrowest.precision then
+      narrowest = info
+    end
+  end
+  local all, most = ranges.of_values(nil, narrowest.part), math.min(MODERATE, narrowest.largest)
+  return copy(all, { low = math.max(all.low, -most), high = most, nan = false })
 end
 
 ---@param contract vernier.Contract
@@ -39,7 +60,7 @@ local function hints_of(contract, point)
     local parts = #input.sides == 0 and (point.parameters or {})[input.name]
     local is_sized = input.is_index or type(contract.asked[input.name]) == "function"
     -- A range that follows the sizes is known only when they all are.
-    local allowed = parts and (not is_sized or not point.is_partial) and contract:domain(input, drawn)
+    local allowed = parts and (not is_sized or not point.is_partial) and points.domain(contract, input, drawn)
     parameters[input.name] = parts and allowed and { ranges.fit_value(allowed, parts[1]), parts[2] } or nil
     if input.is_chooser and allowed then drawn[input.name] = parameters[input.name][1] end
   end

@@ -7,8 +7,10 @@ local corners = require "vernier.check.corners"
 local points = require "vernier.check.passes.points"
 local replay = require "vernier.cases.replay"
 local sanitized = require "vernier.instrument.sanitized"
+local tablex = require "pl.tablex"
 
-local DRAWN_CASES, BLOCK = 6 * Plan.PERIOD, 128
+local DRAWN_CASES, BLOCK = 5 * Plan.PERIOD, 256
+local EVERY_LENGTH_UP_TO, FIRST_NUMBER = 72, 1 << 43
 -- Of trial.lua's runs: with aligned arrays, and with shifted ones. A larger case gets one of them.
 local ALIGNED, SHIFTED = 2, 3
 local RUNS, MOST_FOR_BOTH_RUNS = { ALIGNED, SHIFTED }, 5000
@@ -78,12 +80,27 @@ local function classifier(contract)
   end
 end
 
+---A temporary may be too short for one length alone, and the first drawn cases have only some of the small ones.
+---@param contract vernier.Contract
+---@return vernier.Point[]
+local function list_lengths(contract)
+  local list, count = {}, #contract.sizes
+  for i = 0, math.min(count * EVERY_LENGTH_UP_TO, contract.cases or math.maxinteger) - 1 do
+    local sizes = {}
+    for k, size in ipairs(contract.sizes) do
+      sizes[size.name] = k == 1 + i % count and 1 + i // count or 2 + i % 4
+    end
+    list[#list + 1] = { number = FIRST_NUMBER + i, sizes = sizes }
+  end
+  return list
+end
+
 ---@param search vernier.CheckSearch
 ---@param contract vernier.Contract of the sanitized build
 ---@return boolean has_run some call returned, or was reported
 local function run_share(search, contract)
   local drawn, reports, has_run = math.min(DRAWN_CASES, contract.cases or DRAWN_CASES), 0, false
-  local found = search.instrumented.exploration:result().points
+  local found = tablex.insertvalues(list_lengths(contract), search.instrumented.exploration:result().points)
   search:run {
     last = drawn + #found, block = BLOCK, contract = contract, runs = RUNS, is_uncounted = true,
     trial = function(number)

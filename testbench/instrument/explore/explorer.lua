@@ -17,7 +17,7 @@
 ---@class vernier.ValueSlot
 ---@field name string
 ---@field is_array boolean
----@field allowed vernier.Domain
+---@field allowed vernier.Allowed
 
 ---The check's side of an exploration.
 ---@class vernier.Subject

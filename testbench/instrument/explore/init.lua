@@ -15,6 +15,8 @@ local REPEAT_COST, MOST_REPEAT_COST = 1e5, 3e7
 -- Found values go into arrays so many at a time, unless that takes too many cases.
 local VALUES_IN_A_CASE, MOST_CASES_OF_AN_ARRAY, MOST_ENTRIES = 16, 24, 256
 local MOST_CASES_OF_A_PARAMETER, MOST_CASES_OF_SCALARS = 48, 600
+-- So many values of an integer are each tried: at least the first, and up to the second where the code has a table.
+local FEW_VALUES, MANY_VALUES, SHORTEST_TABLE, MOST_COST_OF_AN_INDEX = 130, 1030, 16, 1000
 local MOST_SPECIAL, MOST_IN_A_SEQUENCE, LEAST_IN_A_SEQUENCE = 12, 64, 9
 ---Each ends in a tail that is shorter than a vector.
 local SIDES = { 3, 5, 11, 19, 37, 67, 131, 259 }
@@ -48,6 +50,17 @@ local function add_kept(explorer, found, points)
 end
 
 ---@param explorer vernier.Explorer
+---@param side integer
+---@return vernier.Point
+local function point_of_side(explorer, side)
+  local sizes = {}
+  for _, size in ipairs(explorer.subject.sizes) do
+    sizes[size] = side
+  end
+  return { number = explorer:new_number(), sizes = sizes, style = "usual" }
+end
+
+---@param explorer vernier.Explorer
 ---@param name string of an array
 ---@param wanted integer
 ---@return vernier.Point? point the first with so many elements in it, or else the one with the most
@@ -55,11 +68,7 @@ end
 local function roomy_point(explorer, name, wanted)
   local subject, best, most = explorer.subject, nil, 0
   for _, side in ipairs(SIDES) do
-    local sizes = {}
-    for _, size in ipairs(subject.sizes) do
-      sizes[size] = side
-    end
-    local point = subject.settle({ number = explorer:new_number(), sizes = sizes, style = "usual" }, subject.reach)
+    local point = subject.settle(point_of_side(explorer, side), subject.reach)
     local count = point and subject.count(name, point) or 0
     if count > most then best, most = point, count end
     if most >= wanted then break end
@@ -80,7 +89,7 @@ local function add_elements(explorer, name, values, points)
   for first = 1, math.min(#values, step * MOST_CASES_OF_SCALARS), step do
     local length, entries = math.min(step, #values - first + 1), {}
     for at = 0, count - 1 do
-      entries[at + 1] = { values[first + at % length], at = at }
+      entries[at + 1] = { values[first + at % length], values[first + at // 2 % length], at = at }
     end
     points[#points + 1] = {
       number = explorer:new_number(), sizes = base.sizes, style = "usual",
@@ -105,6 +114,43 @@ local function add_sequences(explorer, slot, constants, points)
   base.fillings = { [slot.name] = { fill = 0, entries = tablex.sub(entries, 1, count) } }
   points[#points + 1] = base
   explorer:visit(base, Explorer.CHEAP)
+end
+
+---An index into a table is never compared, and each entry may be wrong on its own.
+---@param explorer vernier.Explorer
+---@param length integer of the longest table
+---@param points vernier.Point[] gains one for each value of each integer parameter, and each size up to that length
+local function add_indices(explorer, length, points)
+  local base
+  for _, side in ipairs(SIDES) do
+    local point = explorer.subject.settle(point_of_side(explorer, side), MOST_COST_OF_AN_INDEX)
+    base = point and (not base or tablex.find(tablex.values(point.sizes), side)) and point or base
+  end
+  if not base then return end
+  local function add(field, name, value)
+    local point = { number = explorer:new_number(), sizes = base.sizes, parameters = {}, pinned = { [name] = true } }
+    point[field] = tablex.update(tablex.copy(point[field]), { [name] = value })
+    point.style = "usual"
+    points[#points + 1] = explorer.subject.settle(point, Explorer.CHEAP)
+  end
+  length = length >= SHORTEST_TABLE and math.min(length, MANY_VALUES) or -1
+  for _, slot in ipairs(explorer.subject.slots) do
+    local allowed = slot.allowed
+    local low, high = allowed.low, allowed.high
+    if high < low or high - (low + 0.0) >= (length > 0 and MANY_VALUES or FEW_VALUES) then
+      low, high = math.max(low, 0), high < low and length or math.min(high, length)
+    end
+    if not (slot.is_array or allowed.format or allowed.alternatives) then
+      for value = low, high do
+        add("parameters", slot.name, { value })
+      end
+    end
+  end
+  for _, name in ipairs(explorer.subject.sizes) do
+    for size = 1, length do
+      add("sizes", name, size)
+    end
+  end
 end
 
 ---@param subject vernier.Subject
@@ -150,6 +196,7 @@ return function(subject, written)
       points[#points + 1] = tablex.update(point, { number = explorer:new_number() })
     end
   end
+  add_indices(explorer, written.table_length, points)
   add_kept(explorer, found, points)
   local special = {}
   for _, visit in ipairs(explorer.kept) do

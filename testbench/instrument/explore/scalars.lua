@@ -87,16 +87,20 @@ local GUESSES = {
       end
     end
   end,
-  -- A scalar was chosen to get here, and must keep a remainder that it has, or move only upward to another.
+  -- A scalar was chosen or drawn to get here, and must keep a remainder that it has, or move only upward to
+  -- another, or to a power of two.
   function(self, point, operand, wanted, suggest)
     for _, name in ipairs(self.names) do
-      local value, is_pinned = value_of(point, name), (point.pinned or {})[name]
+      local value, is_pinned = value_of(point, name), point.is_drawn or (point.pinned or {})[name]
       for _, modulus in ipairs(is_pinned and { USUAL_MODULUS, table.unpack(self.written.moduli) } or {}) do
         if value == operand and wanted > value then
           suggest({ [name] = wanted + 1 + (value - wanted - 1) % modulus }, true)
         elseif value ~= operand and operand >= 0 and operand < modulus and wanted >= 0 and wanted < modulus then
           suggest({ [name] = value + (wanted - operand) % modulus })
         end
+      end
+      if is_pinned and wanted == 0 and value > 1 and operand == value & value - 1 then
+        suggest({ [name] = 1 << math.ceil(math.log(value, 2)) }, true)
       end
     end
   end,
@@ -136,11 +140,24 @@ local GUESSES = {
         local value = value_of(point, name)
         local scaled = operand ~= 0 and math.tointeger(math.ceil((wanted + step + 0.0) * value / operand))
         if scaled then suggest({ [name] = scaled }, value > 1 and operand % value == 0) end
-        suggest({ [name] = value + wanted + step - operand })
+        suggest({ [name] = value + wanted + step - operand }, value - 1 == operand and operand > 1) -- a counter
       end
     end
   end,
 }
+
+---Sizes that are equal may have to stay so.
+---@param point vernier.Point
+---@param changes table<string, integer>
+---@return table<string, integer>? changes of those too, if there are any
+local function keeping_equal(point, changes)
+  local name, value = next(changes)
+  local size, all = point.sizes[name], {}
+  for other, its in pairs(size and not next(changes, name) and point.sizes or {}) do
+    all[other] = its == size and value or nil
+  end
+  return tablex.size(all) > 1 and tablex.update(all, changes) or nil
+end
 
 ---Calls again with other elements. No scalar steers a comparison whose first operands then differ.
 ---@param self vernier.ScalarSearch
@@ -173,8 +190,10 @@ function Scalars:follow(visit)
         end
         local most = math.min(Explorer.COSTLIEST,
           is_safe and math.huge or math.max(self.explorer.subject.reach, 2 * self.explorer.cheapest[comparison.id]))
-        if is_open(self, comparison) and self:try(visit.point, changes, most) then
-          self.tries[comparison.id] = (self.tries[comparison.id] or 0) + 1
+        for _, each in ipairs { changes, keeping_equal(visit.point, changes) } do
+          if is_open(self, comparison) and self:try(visit.point, each, most) then
+            self.tries[comparison.id] = (self.tries[comparison.id] or 0) + 1
+          end
         end
       end
       for at = 1, is_open(self, comparison) and 3 or 0, 2 do

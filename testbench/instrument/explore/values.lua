@@ -58,7 +58,7 @@ function Values:point_with(base, value, is_lone)
   local point, name = tablex.copy(base), self.slot.name
   if self.slot.is_array then
     point.fillings = tablex.copy(base.fillings or {})
-    point.fillings[name] = { fill = is_lone and 0 or value, entries = { is_lone and { value, at = 0 } or nil } }
+    point.fillings[name] = { fill = is_lone and 0 or value, entries = { is_lone and { value, value, at = 0 } or nil } }
   else
     point.parameters, point.pinned = tablex.copy(base.parameters), tablex.copy(base.pinned or {})
     point.parameters[name], point.pinned[name] = { value, 0 }, true
