@@ -2,7 +2,7 @@ local support = require "support"
 local uv = require "luv"
 local vn = require "vernier"
 
-local raises = support.raises
+local is_report, raises = require("vernier.report").is_report, support.raises
 
 local KINDS = { type = true, shape = true, value = true, device = true, memory = true, file = true }
 
@@ -57,8 +57,10 @@ local function entry_points()
     local _ <close> = setmetatable({}, { __close = function() rawset(io, "stdout", screen) end })
     vn.show(...)
   end
-  for name, value in pairs(vn.fft) do
-    points["vn.fft." .. name] = value
+  for _, space in ipairs { "fft", "linalg", "nn" } do
+    for name, value in pairs(vn[space]) do
+      points[("vn.%s.%s"):format(space, name)] = value
+    end
   end
   for name in ("item totable tobytes assign eq ne lt le gt ge"):gmatch "%S+" do
     points["x:" .. name] = x[name]
@@ -92,6 +94,7 @@ describe("any arguments", function()
     local values, refused = assortment(), 0
     local function try(...)
       local ok, problem = pcall(points[name], ...)
+      if ok and is_report(problem) then local _ = problem.ok end -- one that nobody reads fails the test
       if ok then return true end
       refused = refused + 1
       if not KINDS[tostring(problem):match "^[^\n]-:%d+: [%w_.]+: (%a+) error: %S"] or problem:find "%-nan" then
@@ -176,6 +179,14 @@ describe("a size past the limits", function()
       raises("memory", "", call, wide)
     end
     assert.equal(before, live_tensors())
+  end)
+end)
+
+describe("diff of a vast order", function()
+  it("takes no steps where there is nothing to compute", function()
+    assert.same({ 0, (1 << 50) - (1 << 40) }, vn.diff(vn.zeros { 0, 1 << 50 }, 1 << 40).shape)
+    assert.same({ 3, 1 }, vn.diff(vn.placeholder("float32", { 3, 1 << 40 }), (1 << 40) - 1).shape)
+    assert.same({ 0 }, vn.diff(vn.ones { 1 << 17 }, 1 << 17).shape)
   end)
 end)
 

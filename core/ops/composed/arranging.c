@@ -207,6 +207,12 @@ static vn_tensor *diff(vn_call *call, vn_scope *s) {
                 ends[i]->shape.rank > 0 ? ends[i] : stretched(s, call, ends[i], call->shape);
     }
     vn_tensor *x = CALL(concat, TENSORS(parts, count), INTEGER(axis));
+    if (x && x->shape.sides[axis] != VN_UNKNOWN &&
+        (x->size == 0 || order >= x->shape.sides[axis] || !x->storage)) {
+        /* No element is computed, and a side of such a tensor may be far too long to step through.
+         */
+        return vn_scope_part(s, x, axis, 0, vn_max(x->shape.sides[axis] - order, 0));
+    }
     for (int64_t i = 0; i < order && x && x->shape.sides[axis] > 0; i++) {
         const int64_t side = x->shape.sides[axis] - 1;
         vn_tensor *later = vn_scope_part(s, x, axis, 1, side);

@@ -45,7 +45,8 @@ bool vn_scope_results(vn_scope *s, vn_tensor_list *out, vn_tensor *const *items,
 /* Leaves a function that returns a tensor or a bool, if the scope has failed or fails here. */
 #define REQUIRE(condition, status_, ...)                                                           \
     do {                                                                                           \
-        if (s->status == VN_OK && !(condition)) s->status = VN_FAIL(s->err, status_, __VA_ARGS__); \
+        if (s->status == VN_OK && !(condition) && s->status == VN_OK /* it may take steps */) \
+            s->status = VN_FAIL(s->err, status_, __VA_ARGS__); \
         if (s->status != VN_OK) return 0;                                                          \
     } while (0)
 
