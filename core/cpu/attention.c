@@ -44,18 +44,12 @@ static void apply_mask(const job *j, char *scores, int64_t count, const char *ma
 
 /* The greatest of the scores, or their sum. */
 static double reduce(const job *j, vn_map_id map, const char *scores, int64_t count) {
-    const vn_fold *fold = vn_fold_for(map, j->task->output->dtype);
-    double total = map == VN_MAP_add ? 0 : -INFINITY;
-    for (int64_t at = 0; at < count; at += VN_FOLD_LEAF) {
-        union {
-            float narrow;
-            double wide;
-        } leaf;
-        fold->leaves(&leaf, scores + at * j->size, 1, vn_min(VN_FOLD_LEAF, count - at));
-        const double part = map == VN_MAP_add || j->is_double ? leaf.wide : leaf.narrow;
-        total = map == VN_MAP_add ? total + part : part > total || isnan(part) ? part : total;
-    }
-    return total;
+    union {
+        float narrow;
+        double wide;
+    } total;
+    vn_fold_for(map, j->task->output->dtype)->lines(&total, scores, 1, count);
+    return map == VN_MAP_add || j->is_double ? total.wide : total.narrow;
 }
 
 /* Applies one of the loops that take a value for the whole line. */

@@ -15,6 +15,9 @@ vn_status vn_cpu_mean_magnitude(const vn_tensor *x, double *out, vn_error *err);
 
 vn_status vn_cpu_describe_isa(vn_runtime_info *info, vn_error *err);
 
+/* The scan that keeps only the last of a running product of real floats. */
+vn_kernel vn_cpu_real_product;
+
 /* Copies `from`, broadcast, into `to`, of the same dtype. */
 void vn_cpu_copy(const vn_tensor *to, const vn_tensor *from);
 

@@ -173,7 +173,10 @@ static void scatter_lines(const void *context, int64_t begin, int64_t end, int w
 }
 
 vn_status vn_cpu_scan(const vn_task *task, vn_error *err) {
-    (void)err;
+    if (task->scan.map == VN_MAP_multiply && task->scan.operand_dtype == VN_FLOAT64 &&
+        task->output->size < task->inputs[0]->size) {
+        return vn_cpu_real_product(task, err);
+    }
     const lines in = lines_of(task->inputs[0], task->scan.axis),
                 out = lines_of(task->output, task->scan.axis);
     const int last = out.starts.rank - 1;

@@ -33,11 +33,13 @@ static bool suits_blas(int64_t step, int64_t gap, int64_t length) {
     return step == 1 && gap >= length && gap <= INT_MAX;
 }
 
-static vn_status prepare(vn_tensor *x, const vn_tensor *c, matrices *out, vn_error *err) {
+static vn_status prepare(vn_tensor *x, const vn_tensor *c, bool may_stay_narrow, matrices *out,
+                         vn_error *err) {
     const int rank = x->shape.rank;
     const int64_t rows = x->shape.sides[rank - 2], columns = x->shape.sides[rank - 1];
     const int64_t down = x->strides[rank - 2], across = x->strides[rank - 1];
-    const bool usable = x->dtype == c->dtype && vn_dtype_is_floating(x->dtype);
+    const bool usable = vn_dtype_is_floating(x->dtype) &&
+                        (x->dtype == c->dtype || (may_stay_narrow && c->dtype == VN_FLOAT32));
     const bool by_rows = usable && suits_blas(across, down, columns);
     const bool by_columns = usable && !by_rows && suits_blas(down, across, rows);
     out->order = by_columns ? CblasTrans : CblasNoTrans;
@@ -52,6 +54,10 @@ static vn_status prepare(vn_tensor *x, const vn_tensor *c, matrices *out, vn_err
     stretched.sides[stretched.rank - 1] = columns;
     vn_layout_of(out->x, &stretched, (UINT32_C(1) << (stretched.rank - 2)) - 1, &out->batch);
     return VN_OK;
+}
+
+static int64_t size_of(const matrices *operand) {
+    return (int64_t)vn_dtype_size(operand->x->dtype);
 }
 
 static const char *matrix_at(const matrices *operand, int64_t index) {
@@ -69,11 +75,12 @@ static tile tile_at(const job *j, int64_t item) {
     const int64_t size = (int64_t)vn_dtype_size(j->c->dtype), index = item / (j->down * j->across);
     const int64_t row = item / j->across % j->down * j->height,
                   column = item % j->across * j->width;
-    return (tile){
-        matrix_at(&j->a, index) + row * (j->a.order == CblasNoTrans ? j->a.leading : 1) * size,
-        matrix_at(&j->b, index) + column * (j->b.order == CblasNoTrans ? 1 : j->b.leading) * size,
-        j->c->data + ((index * j->m + row) * j->n + column) * size,
-        (int)vn_min(j->height, j->m - row), (int)vn_min(j->width, j->n - column)};
+    return (tile){matrix_at(&j->a, index) +
+                      row * (j->a.order == CblasNoTrans ? j->a.leading : 1) * size_of(&j->a),
+                  matrix_at(&j->b, index) +
+                      column * (j->b.order == CblasNoTrans ? 1 : j->b.leading) * size_of(&j->b),
+                  j->c->data + ((index * j->m + row) * j->n + column) * size,
+                  (int)vn_min(j->height, j->m - row), (int)vn_min(j->width, j->n - column)};
 }
 
 static void multiply_by_blas(const job *j, const tile *t) {
@@ -94,6 +101,30 @@ static void multiply_by_blas(const job *j, const tile *t) {
     }
 }
 
+/* Adds to y a matrix of narrow floats times x. Its lines are widened a few at a time, in the cache.
+ */
+static void add_narrow_product(const matrices *matrix, const char *a, enum CBLAS_ORDER by,
+                               int count, int k, const float *x, int step, float *y) {
+    enum { LINES = 8, LONGEST = 1024 };
+    _Alignas(64) float wide[LINES][LONGEST];
+    const bool by_rows = by == CblasRowMajor;
+    const int64_t lines = by_rows ? count : k, length = by_rows ? k : count;
+    for (int64_t first = 0; first < lines; first += LINES) {
+        for (int64_t at = 0; at < length; at += LONGEST) {
+            const int some = (int)vn_min(LINES, lines - first),
+                      part = (int)vn_min(LONGEST, length - at);
+            for (int i = 0; i < some; i++) {
+                vn_host_cast(wide[i], VN_FLOAT32,
+                             a + ((first + i) * matrix->leading + at) * size_of(matrix),
+                             matrix->x->dtype, part);
+            }
+            cblas_sgemv(by, CblasNoTrans, by_rows ? some : part, by_rows ? part : some, 1, wide[0],
+                        LONGEST, x + (by_rows ? at : first) * step, step, 1,
+                        y + (by_rows ? first : at), 1);
+        }
+    }
+}
+
 /* gemm would copy the matrix to use each element once. */
 static void multiply_by_vector(const job *j, const tile *t) {
     const bool is_left = j->n == 1; /* the matrix */
@@ -105,7 +136,9 @@ static void multiply_by_vector(const job *j, const tile *t) {
         (matrix->order == CblasNoTrans) == is_left ? CblasRowMajor : CblasColMajor;
     memset(t->c, 0,
            (size_t)count * vn_dtype_size(j->c->dtype)); /* some versions multiply by beta */
-    if (j->c->dtype == VN_FLOAT32) {
+    if (matrix->x->dtype != j->c->dtype) {
+        add_narrow_product(matrix, a, by, count, k, x, step, t->c);
+    } else if (j->c->dtype == VN_FLOAT32) {
         cblas_sgemv(by, CblasNoTrans, count, k, 1, a, lda, x, step, 1, t->c, 1);
     } else {
         cblas_dgemv(by, CblasNoTrans, count, k, 1, a, lda, x, step, 1, t->c, 1);
@@ -130,8 +163,9 @@ static bool fuses(const job *j) {
 
 static bool is_small(const job *j) {
     const int64_t most = fuses(j) ? MOST_FOR_OWN_LOOP : MOST_FOR_OWN_LOOP / 64;
-    return !vn_dtype_is_complex(j->c->dtype) && j->b.order == CblasNoTrans && j->k <= MOST_TERMS &&
-           (j->m >= 3 || j->n <= 32) && j->m * j->n <= most / j->k;
+    return !vn_dtype_is_complex(j->c->dtype) && j->a.x->dtype == j->b.x->dtype &&
+           j->b.order == CblasNoTrans && j->k <= MOST_TERMS && (j->m >= 3 || j->n <= 32) &&
+           j->m * j->n <= most / j->k;
 }
 
 /* These tiles are whole rows. */
@@ -176,7 +210,8 @@ static void multiply_floats(job *j) {
     const int64_t size = (int64_t)vn_dtype_size(j->c->dtype);
     const vn_layout *a = &j->a.batch, *b = &j->b.batch;
     if (b->rank == 1 && b->strides[0] == 0 && a->rank == 1 && j->a.order == CblasNoTrans &&
-        a->strides[0] == j->m * j->a.leading * size && j->c->size / j->n <= INT_MAX) {
+        a->strides[0] == j->m * j->a.leading * size && j->a.x->dtype == j->c->dtype &&
+        j->b.x->dtype == j->c->dtype && j->c->size / j->n <= INT_MAX) {
         j->m = j->c->size / j->n; /* a stack times one matrix is one product */
     }
     const int64_t count = j->c->size / (j->m * j->n);
@@ -234,8 +269,9 @@ vn_status vn_cpu_matmul(const vn_task *task, vn_error *err) {
     } else {
         VN_TRY(vn_tensor_new(&vn_cpu_device, lane, &out->shape, &j.c, err));
     }
-    vn_status status = prepare(a, j.c, &j.a, err);
-    if (status == VN_OK) status = prepare(b, j.c, &j.b, err);
+    const bool is_large = j.m * j.n > MOST_FOR_OWN_LOOP / 64 / j.k;
+    vn_status status = prepare(a, j.c, is_large && j.n == 1, &j.a, err);
+    if (status == VN_OK) status = prepare(b, j.c, is_large && j.m == 1 && j.n > 1, &j.b, err);
     if (status == VN_OK) (lane == VN_INT64 ? multiply_integers : multiply_floats)(&j);
     if (status == VN_OK && j.c != out) status = vn_tensor_write(out, j.c, err);
     vn_tensor_release(j.b.x);

@@ -1,7 +1,9 @@
 /* argmin and argmax, in one pass: both look for the first least key. Threads take outputs, or
  * stretches of the terms when there are few outputs. */
+#include <math.h>
 #include <string.h>
 
+#include "cpu/loops/folds.h"
 #include "cpu/loops/orders.h"
 #include "cpu/reader.h"
 #include "tensor/pool.h"
@@ -29,10 +31,34 @@ static void read_keys(const job *j, const vn_reader *reader, int64_t offset, int
     vn_cpu_loops.order->encode[vn_size_class(reader->size)](keys, elements, count, j->order);
 }
 
+/* Floats that lie ready need no keys but the winner's. False for others, and for a NaN. */
+static bool pick_float(const job *j, int64_t offset, int64_t start, int64_t end, candidate *best) {
+    enum { BLOCK = 4096 }; /* which is searched again while it is in the cache */
+    const vn_dtype dtype = j->order.dtype;
+    if ((dtype != VN_FLOAT32 && dtype != VN_FLOAT64) || !vn_reader_is_plain(&j->terms))
+        return false;
+    const vn_fold *fold =
+        vn_fold_for(j->task->pick.greatest ? VN_MAP_maximum : VN_MAP_minimum, dtype);
+    for (; start < end; start += BLOCK) {
+        const int64_t count = vn_min(BLOCK, end - start);
+        const void *terms = vn_reader_read(&j->terms, offset, start, count, NULL);
+        _Alignas(64) char extreme[sizeof(double)], key[sizeof(int64_t)];
+        fold->lines(extreme, terms, 1, count);
+        if (isnan(vn_scalar_load(dtype, extreme).re)) return false;
+        vn_cpu_loops.order->encode[vn_size_class(j->terms.size)](key, extreme, 1, j->order);
+        if (vn_key_at(key, j->key_size, 0) >= best->key) continue;
+        *best = (candidate){
+            vn_key_at(key, j->key_size, 0),
+            start + vn_cpu_loops.fold->find[dtype == VN_FLOAT64](terms, count, extreme)};
+    }
+    return true;
+}
+
 static candidate pick_along(const job *j, int64_t output, int64_t start, int64_t end) {
     const int64_t offset = vn_layout_offset(&j->outputs.layout, output);
     _Alignas(64) char keys[CHUNK * sizeof(int64_t)];
     candidate best = {INT64_MAX, start};
+    if (pick_float(j, offset, start, end, &best)) return best;
     for (; start < end; start += CHUNK) {
         const int64_t count = vn_min(CHUNK, end - start);
         read_keys(j, &j->terms, offset, start, count, keys);

@@ -44,8 +44,7 @@ const void *vn_reader_read(const vn_reader *reader, int64_t offset, int64_t star
     const vn_layout *layout = &reader->layout;
     const int last = layout->rank - 1;
     const char *base = reader->data + offset;
-    if (last == 0 && layout->strides[0] == reader->size && !reader->cast)
-        return base + start * reader->size;
+    if (vn_reader_is_plain(reader)) return base + start * reader->size;
     vn_cursor cursor;
     vn_cursor_seek(&cursor, layout, start);
     if (layout->strides[last] == reader->stored_size &&

@@ -29,6 +29,11 @@ VN_INLINE void vn_reader_prefetch(const vn_reader *reader, int64_t start, int64_
     vn_prefetch(reader->data, start * step + AHEAD, count * step);
 }
 
+/* Whether a read of any length needs no buffer. */
+static inline bool vn_reader_is_plain(const vn_reader *reader) {
+    return reader->layout.rank == 1 && reader->layout.strides[0] == reader->size && !reader->cast;
+}
+
 /* Whether every element is the same one. */
 static inline bool vn_reader_is_constant(const vn_reader *reader) {
     return reader->layout.rank == 1 && reader->layout.strides[0] == 0;

@@ -15,7 +15,7 @@ enum { LEAF = VN_FOLD_LEAF, WIDE_BYTES = 16384, MAX_SUBTREES = 64, SHORT = 16 };
 typedef enum walk {
     ALONG,  /* one output at a time, with vectors along its terms */
     ACROSS, /* many outputs at a time, with vectors across them */
-    LEAVES, /* like ALONG, for several outputs that have one leaf each */
+    LINES,  /* like ALONG, for several outputs whose terms follow one another */
 } walk;
 
 typedef struct job {
@@ -29,6 +29,7 @@ typedef struct job {
     const vn_fold *fold; /* NULL but for real lanes */
     vn_map_loop shape;   /* of a term less its output's centre; NULL for the plain terms */
     walk walk;
+    bool lies_ready; /* the fold can take any number of terms where they are */
     int64_t term_count;
     int64_t width;                   /* outputs at a time */
     int64_t subtree_terms, subtrees; /* for each group of outputs */
@@ -66,10 +67,10 @@ static void leaf_along(const group *g, int64_t start, int64_t count, char *out) 
     const int64_t size = j->size, offset = vn_layout_offset(&j->outputs.layout, g->first);
     _Alignas(64) char buffer[LEAF * sizeof(vn_element)];
     const char *values =
-        j->walk == LEAVES ? vn_reader_read(&j->terms, 0, g->first * count, g->count * count, buffer)
-                          : vn_reader_read(&j->terms, offset, start, count, buffer);
+        j->walk == LINES ? vn_reader_read(&j->terms, 0, g->first * count, g->count * count, buffer)
+                         : vn_reader_read(&j->terms, offset, start, count, buffer);
     if (j->fold) {
-        j->fold->leaves(out, shaped(g, values, count, buffer), g->count, count);
+        j->fold->lines(out, shaped(g, values, count, buffer), g->count, count);
         return;
     }
     for (int64_t half = LEAF / 2; half > 0; half /= 2) {
@@ -127,7 +128,7 @@ static const void *leaf_across(const group *g, int64_t start, int64_t step, int6
 
 static void reduce_range(const group *g, int64_t start, int64_t count, char *out) {
     const job *j = g->job;
-    if (count > LEAF) {
+    if (count > LEAF && !j->lies_ready) {
         const int64_t left = INT64_C(1) << (63 - __builtin_clzll((uint64_t)count - 1));
         _Alignas(64) char right[WIDE_BYTES];
         reduce_range(g, start, left, out);
@@ -190,17 +191,18 @@ bool vn_cpu_walks_across(const vn_layout *terms, const vn_layout *outputs) {
     return llabs(outputs->strides[outputs->rank - 1]) < llabs(terms->strides[terms->rank - 1]);
 }
 
-/* For LEAVES the terms' reader runs through those of each output in turn. */
+/* For LINES the terms' reader runs through those of each output in turn. */
 static void choose_walk(job *j) {
     vn_layout *terms = &j->terms.layout;
     const vn_layout *others = &j->outputs.layout;
     const int64_t outputs = j->task->output->size;
     j->walk = vn_cpu_walks_across(terms, others) ? ACROSS : ALONG;
     j->width = 1;
-    if (j->fold && j->term_count >= SHORT && j->term_count <= LEAF && terms->rank == 1 &&
+    const int64_t together = vn_reader_is_plain(&j->terms) && !j->shape ? 16 * LEAF : LEAF;
+    if (j->fold && j->term_count >= SHORT && j->term_count <= together && terms->rank == 1 &&
         others->rank == 1 && others->strides[0] == j->term_count * terms->strides[0]) {
-        j->walk = LEAVES;
-        j->width = LEAF / j->term_count;
+        j->walk = LINES;
+        j->width = together / j->term_count;
         terms->sides[0] *= outputs;
     } else if (j->walk == ACROSS) {
         const int64_t most = WIDE_BYTES / vn_max(j->size, 8) / (j->term_count < 4 * SHORT ? 4 : 1);
@@ -219,11 +221,12 @@ static vn_status run(job *j, vn_map_id map, vn_error *err) {
     vn_reader_open(&j->outputs, x, &x->shape, ~j->axes, j->source);
     j->term_count = vn_layout_size(&j->terms.layout);
     choose_walk(j);
+    j->lies_ready = j->fold && j->walk != ACROSS && !j->shape && vn_reader_is_plain(&j->terms);
 
     const int64_t groups = vn_pieces(task->output->size, j->width);
     j->subtree_terms = j->term_count;
-    if (groups < MAX_SUBTREES && j->term_count > LEAF) {
-        j->subtree_terms = LEAF;
+    if (groups < MAX_SUBTREES && j->term_count > LEAF && j->walk != LINES) {
+        j->subtree_terms = j->walk == ACROSS ? LEAF : 8 * LEAF;
         while (vn_pieces(j->term_count, j->subtree_terms) > MAX_SUBTREES) j->subtree_terms *= 2;
     }
     j->subtrees = vn_pieces(j->term_count, j->subtree_terms);

@@ -36,29 +36,6 @@ static void write_results(const job *j, int64_t start, const char *values, int64
     }
 }
 
-/* Reduces each line over the tree of reduce.c. There is one line if it has several leaves. */
-static void reduce_lines(const job *j, vn_map_id map, void *out, const char *terms, int64_t lines) {
-    const vn_fold *fold = vn_fold_for(map, j->lane);
-    if (j->length <= LEAF) {
-        fold->leaves(out, terms, lines, j->length);
-        return;
-    }
-    const vn_dtype dtype = map == VN_MAP_add ? VN_FLOAT64 : j->lane;
-    const int64_t size = (int64_t)vn_dtype_size(dtype), whole = j->length / LEAF;
-    const int64_t leaves = vn_pieces(j->length, LEAF);
-    _Alignas(64) char parts[MOST_LEAVES * sizeof(double)];
-    fold->leaves(parts, terms, whole, LEAF);
-    if (leaves > whole)
-        fold->leaves(parts + whole * size, terms + whole * LEAF * j->size, 1, j->length % LEAF);
-    for (int64_t gap = 1; gap < leaves; gap *= 2) {
-        for (int64_t i = 0; i + gap < leaves; i += 2 * gap) {
-            const void *pair[] = {parts + i * size, parts + (i + gap) * size};
-            vn_cpu_loops.map[dtype][map](parts + i * size, pair, 1);
-        }
-    }
-    memcpy(out, parts, (size_t)size);
-}
-
 static void run_batches(const void *context, int64_t begin, int64_t end, int worker) {
     const job *j = context;
     const vn_fold_loops *loops = vn_cpu_loops.fold;
@@ -71,10 +48,10 @@ static void run_batches(const void *context, int64_t begin, int64_t end, int wor
         const int64_t lines = vn_min(j->batch_lines, (j->task->output->size - start) / j->length);
         const int64_t count = lines * j->length;
         const char *values = vn_reader_read(&j->x, 0, start, count, gaps);
-        reduce_lines(j, VN_MAP_maximum, each, values, lines);
+        loops->greatest[is_double].lines(each, values, lines, j->length);
         loops->subtract[is_double](gaps, values, each, lines, j->length);
         apply(j, VN_MAP_exp, weights, gaps, NULL, count);
-        reduce_lines(j, VN_MAP_add, sums, weights, lines);
+        loops->sum[is_double].lines(sums, weights, lines, j->length);
         vn_host_cast(each, j->lane, sums, VN_FLOAT64, lines);
         if (is_log) apply(j, VN_MAP_log, each, each, NULL, lines);
         (is_log ? loops->subtract : loops->divide)[is_double](gaps, gaps, each, lines, j->length);

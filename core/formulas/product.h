@@ -5,6 +5,10 @@
 
 #include "formulas/double.h"
 
+/* The order of a real `prod`. A line is cut into segments, and factor i of a segment goes to strand
+ * i % VN_STRANDS. Strands are multiplied in order, then segments. A short line is one strand. */
+enum { VN_STRANDS = 32, VN_SHORTEST_STRANDED = 64, VN_SEGMENT = 1 << 16 };
+
 /* `value` times 2 to the power `exponent`. */
 typedef struct vn_scaled {
     vn_complex value;
@@ -57,6 +61,11 @@ VN_FORMULA void complex_take_factor(vn_scaled *p, vn_complex factor) {
     }
     p->value = factor;
     p->started = 1;
+}
+
+VN_FORMULA void real_take_product(vn_scaled *p, const vn_scaled *other) {
+    real_take_factor(p, other->value.re);
+    p->exponent += other->exponent;
 }
 
 VN_FORMULA double real_product(const vn_scaled *p) {

@@ -130,8 +130,8 @@ RUNNING(cumulative_sum, "reducing", add, running_sum_vjp,
         "as a `sum`. `include_initial` puts a 0 first.",
         "vn.cumulative_sum{1, 2, 3}");
 RUNNING(cumulative_prod, "reducing", multiply, running_product_vjp,
-        "The running product along an axis, which a vector need not name. Each element is the "
-        "`prod` of those up to it. `include_initial` puts a 1 first.",
+        "The running product along an axis, which a vector need not name. Each element is as "
+        "accurate as a `prod`. `include_initial` puts a 1 first.",
         "vn.cumulative_prod{1, 2, 3, 4}");
 RUNNING(line_product, NULL, multiply, line_product_vjp, NULL, NULL);
 

@@ -1,6 +1,6 @@
-/* Kernels along one axis. Running sums and products and a scatter go in the order of the line, as
- * on the CPU, so one thread takes a whole line. In a sum the parts of a complex line count as two
- * lines. An output with a step of 0 keeps the last value. */
+/* Kernels along one axis. Running sums and products and a scatter go in the order that
+ * the CPU takes, so one thread takes a whole line. In a sum the parts of a complex line count as
+ * two lines. An output with a step of 0 keeps the last value. */
 #ifndef VN_GPU_KERNELS_LINES_CUH
 #define VN_GPU_KERNELS_LINES_CUH
 
@@ -116,11 +116,33 @@ struct multiply_uint64 {
 };
 
 struct multiply_float64 {
-    VN_FORMULA void apply(const line &l) {
+    VN_FORMULA vn_scaled of_segment(const line &l, int64_t begin, int64_t end) {
+        const int strands = l.a.length < VN_SHORTEST_STRANDED ? 1 : VN_STRANDS;
         vn_scaled product = empty_product();
-        for (int64_t i = 0; i < l.a.length; i++) {
+        for (int first = 0; first < strands; first++) {
+            vn_scaled strand = empty_product();
+            for (int64_t i = begin + first; i < end; i += strands)
+                real_take_factor(&strand, l.at<double>(VN_LINE_IN, i));
+            real_take_product(&product, &strand);
+        }
+        return product;
+    }
+
+    VN_FORMULA void apply(const line &l) {
+        const int64_t length = l.a.length;
+        vn_scaled product = empty_product();
+        if (l.a.steps[VN_LINE_OUT] == 0) {
+            for (int64_t at = 0; at < length; at += VN_SEGMENT) {
+                const vn_scaled segment =
+                    of_segment(l, at, at + VN_SEGMENT < length ? at + VN_SEGMENT : length);
+                real_take_product(&product, &segment);
+            }
+            l.at<double>(VN_LINE_OUT, 0) = real_product(&product);
+            return;
+        }
+        for (int64_t i = 0; i < length; i++) {
             real_take_factor(&product, l.at<double>(VN_LINE_IN, i));
-            if (is_kept(l, i)) l.at<double>(VN_LINE_OUT, i) = real_product(&product);
+            l.at<double>(VN_LINE_OUT, i) = real_product(&product);
         }
     }
 };

@@ -38,6 +38,31 @@ describe("prod and cumulative_prod", function()
     end
   end)
 
+  it("take every factor of a long line, of any size and sign, along either axis", function()
+    for dtype, reach in pairs { float32 = { -149, 127 }, float64 = { -1074, 1023 } } do
+      for _, length in ipairs { 63, 64, 129, 1100, 70000 } do
+        -- Each line holds powers of two that cancel but for the last few factors.
+        local lines = length > 2000 and 2 or 20
+        local powers = vn.random(length):integers({ lines, (length - 5) // 2 }, { low = -reach[2], high = reach[2] })
+        local rest = vn.tensor { 2.0 ^ reach[1], 2.0 ^ reach[2], 2.0 ^ (-reach[1] - reach[2]), -3, 5, 1 }
+        local x = vn.concat({ vn.ldexp(-1.0, powers), vn.ldexp(-1.0, -powers),
+          rest:slice(1, 1, 6 - length % 2):broadcast_to { lines, 6 - length % 2 } }, 2):astype(dtype)
+        local expected = vn.full({ lines }, -15, dtype)
+        identical(expected, model.with_threads(3, vn.prod, x, 2))
+        identical(expected, x:transpose():prod(1))
+        for factor, product in pairs { [0] = -0.0, [INF] = -INF } do
+          x:put(factor, 1, length - 1 + length % 2)
+          identical(vn.tensor(product, dtype), x[1]:prod())
+        end
+      end
+    end
+  end)
+
+  it("round alike along either axis", function()
+    local x = 1 + support.data({ 300, 70 }, "float64") / 50
+    identical(x:prod(1), x:transpose():prod(2))
+  end)
+
   it("keep NaN, the sign of zero, and a lone complex infinity", function()
     identical(vn.tensor { -2, -0.0, 0.0, NAN, NAN }, vn.cumulative_prod { -2, 0, -1, INF, 1 })
     identical(vn.tensor(vn.complex(INF, 1)), vn.prod { vn.complex(INF, 1) })

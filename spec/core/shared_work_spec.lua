@@ -11,11 +11,11 @@ describe("a product on several threads", function()
   -- Tiles of BLAS down, across and both ways; vectors on either side; the small loops; a stack times one matrix.
   local SHAPES = {
     { { 2, 201, 270 }, { 2, 270, 53 } }, { { 37, 270 }, { 270, 301 } }, { { 130, 260 }, { 260, 131 } },
-    { { 601, 500 }, { 500, 1 } }, { { 1, 500 }, { 500, 601 } }, { { 1, 300 }, { 300, 1 } },
+    { { 301, 1100 }, { 1100, 1 } }, { { 2, 1, 99 }, { 99, 2101 } }, { { 1, 300 }, { 300, 1 } },
     { { 131, 100 }, { 100, 83 } }, { { 50, 7, 30 }, { 50, 30, 17 } }, { { 900, 3, 3 }, { 900, 3, 3 } },
     { { 9, 11, 300 }, { 300, 70 } }, { { 3, 1, 5, 20 }, { 4, 20, 18 } },
   }
-  for _, dtype in ipairs { "float32", "float64", "complex64" } do
+  for _, dtype in ipairs { "float16", "float32", "float64", "complex64" } do
     it("is exact in " .. dtype .. ", in any layout", function()
       local rng = vn.random(3)
       for _, shapes in ipairs(SHAPES) do

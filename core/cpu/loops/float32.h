@@ -178,4 +178,16 @@ VN_INLINE float float_erf(float x) {
                               -7.7758922494169e-05, 9.7256637699242e-05, -3.5566795785811e-05));
 }
 
+/* exp(x^2) erfc(x) / t is fitted in t = 1 / (|x| + 3). From 10.5 on, erfc rounds to 0. */
+VN_INLINE float float_erfc(float x) {
+    const double a = at_most(fabsf(x), 10.5f), t = 1 / (a + 3);
+    const double tail =
+        wide_exp2(a * a * -M_LOG2E) * t *
+        SERIES(t * (54. / 7) - 11. / 7, 1.3031767079599e+00, 9.3121823512711e-01,
+               5.0541729768884e-01, 2.0204704328655e-01, 5.3867889186661e-02, 6.2119189633603e-03,
+               -1.4143415113589e-03, -5.8605716087830e-04, 2.2845585524086e-05, 4.1084899010002e-05,
+               -7.5638619515909e-08, -2.5485005608061e-06);
+    return (float)((double)x < 0 ? 2 - tail : tail);
+}
+
 #endif

@@ -4,24 +4,69 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/loops/bits.h"
+
+#ifdef VN_USE_INTRINSICS
+#include <immintrin.h>
+#endif
+
 #define FN(name) VN_JOIN(name, T)
 #define FOLD(name) VN_JOIN(VN_JOIN(name, NAME), T)
 
+#if defined(VN_USE_INTRINSICS) && defined(__AVX512F__)
+enum { DOUBLES = 8 };
+#define WIDEN(from) _mm512_cvtps_pd(_mm256_loadu_ps(from))
+#elif defined(VN_USE_INTRINSICS) && defined(__AVX2__)
+enum { DOUBLES = 4 };
+#define WIDEN(from) _mm256_cvtps_pd(_mm_loadu_ps(from))
+#else
+enum { DOUBLES = 2 };
+#define WIDEN(from) ((doubles){(from)[0], (from)[1]})
+#endif
+
+typedef double doubles __attribute__((vector_size(DOUBLES * sizeof(double))));
+
+VN_INLINE doubles load_float(const float *from) { return WIDEN(from); }
+
+VN_INLINE doubles load_double(const double *from) {
+    doubles vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+/* Of a line that is longer than a leaf. */
+VN_INLINE int64_t left_part(int64_t length) {
+    return INT64_C(1) << (63 - __builtin_clzll((uint64_t)length - 1));
+}
+
+/* Moves the exponent of a normal x into `*exponent`, and leaves any other x as it is. */
+VN_INLINE double fraction_of(double x, int64_t *exponent) {
+    const double_bits whole = {x};
+    const uint64_t field = whole.bits >> 52 & 0x7ff;
+    const uint64_t excess = (int64_t)field > 0 && (int64_t)field < 0x7ff ? field - 1023 : 0;
+    *exponent += (int64_t)excess;
+    return (double_bits){.bits = whole.bits - (excess << 52)}.value;
+}
+
 /* clang-format off */
 #define T float
+#define SIGNED int32_t
 #define BITS uint32_t
 #include "cpu/loops/folds.inc"
 #define T double
+#define SIGNED int64_t
 #define BITS uint64_t
 #include "cpu/loops/folds.inc"
 
-#define BOTH(name) {{rows_##name##_float, leaves_##name##_float}, {rows_##name##_double, leaves_##name##_double}}
+#define BOTH(name) {{rows_##name##_float, lines_##name##_float}, {rows_##name##_double, lines_##name##_double}}
 /* clang-format on */
 
 const vn_fold_loops VN_FOR_ISA(vn_folds) = {
     .sum = BOTH(sum),
     .least = BOTH(least),
     .greatest = BOTH(greatest),
+    .multiply = {multiply_float, multiply_double},
+    .find = {find_float, find_double},
     .subtract = {subtract_float, subtract_double},
     .divide = {divide_float, divide_double},
     .normalize = {normalize_float, normalize_double},

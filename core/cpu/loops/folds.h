@@ -1,19 +1,24 @@
-/* Three levels of the reduction tree of cpu/reduce.c at a time, for float32 and float64 terms. */
+/* The loops of reductions, over the tree of cpu/reduce.c, for float32 and float64 terms. */
 #ifndef VN_CPU_LOOPS_FOLDS_H
 #define VN_CPU_LOOPS_FOLDS_H
 
 #include "cpu/loops/loops.h"
 
-enum { VN_FOLD_LEAF = 1024 };
+enum { VN_FOLD_LEAF = 1024, VN_FACTOR_ROWS = 4 };
 
 /* Sums give float64, and extremes the dtype of their terms. */
 typedef struct vn_fold {
     /* Combines eight rows of `count` terms: row i with row i + 4, then i + 2, then i + 1. */
     void (*rows)(void *out, const void *const rows[8], int64_t count);
 
-    /* The result of each of `count` leaves of `length` terms, which lie one after another. */
-    void (*leaves)(void *out, const void *terms, int64_t count, int64_t length);
+    /* The result of each of `count` lines of `length` terms, which lie one after another. */
+    void (*lines)(void *out, const void *terms, int64_t count, int64_t length);
 } vn_fold;
+
+/* Multiplies each `values[i] * 2^exponents[i]` by element i of each row in turn. The values are
+ * from 1 up to 2 in magnitude, before and after, unless they are 0 or not finite. */
+typedef void (*vn_factor_loop)(double *values, int64_t *exponents,
+                               const void *const rows[VN_FACTOR_ROWS], int64_t count);
 
 /* The weight and the bias are NULL, or as long as a line. */
 typedef struct vn_normalization {
@@ -25,6 +30,10 @@ typedef struct vn_normalization {
 
 typedef struct vn_fold_loops {
     vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
+    vn_factor_loop multiply[2];
+
+    /* The index of the first term that equals `*value`. There is one. */
+    int64_t (*find[2])(const void *terms, int64_t count, const void *value);
 
     /* Takes one value from each of `count` lines of `length` elements, or divides it by one. */
     void (*subtract[2])(void *out, const void *in, const void *values, int64_t count,

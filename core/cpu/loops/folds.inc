@@ -1,4 +1,4 @@
-/* The folds of one real type. Needs T and BITS (an unsigned integer of its size), and undefines
+/* The folds of one real type. Needs T, and BITS and SIGNED (integers of its size), and undefines
  * them. */
 
 /* `maximum` or `minimum`, on bits: a tree of the plain formula would not be vectorised. Of two
@@ -16,21 +16,62 @@ static inline T FN(extreme)(T x, T y, bool greatest) {
 
 /* clang-format off */
 #define NAME sum
+#define LONG_LINE "cpu/loops/sums.inc"
 #define TOTAL double
 #define COMBINE(x, y) ((x) + (y))
 #define NEUTRAL (-0.0)
 #include "cpu/loops/fold.inc"
 #define NAME least
+#define LONG_LINE "cpu/loops/extremes.inc"
 #define TOTAL T
 #define COMBINE(x, y) FN(extreme)(x, y, false)
 #define NEUTRAL INFINITY
 #include "cpu/loops/fold.inc"
 #define NAME greatest
+#define LONG_LINE "cpu/loops/extremes.inc"
 #define TOTAL T
 #define COMBINE(x, y) FN(extreme)(x, y, true)
 #define NEUTRAL (-INFINITY)
 #include "cpu/loops/fold.inc"
 /* clang-format on */
+
+/* Four floats cannot take a double out of its range. Doubles are first scaled if they are far out.
+ */
+static void FN(multiply)(double *values, int64_t *exponents, const void *const rows[VN_FACTOR_ROWS],
+                         int64_t count) {
+    const T *row[VN_FACTOR_ROWS];
+    for (int k = 0; k < VN_FACTOR_ROWS; k++) row[k] = rows[k];
+    VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {
+        double value = values[i];
+        int64_t exponent = exponents[i];
+#pragma GCC unroll 4
+        for (int k = 0; k < VN_FACTOR_ROWS; k++) {
+            double factor = row[k][i];
+            if (sizeof(T) == sizeof(double)) {
+                const bool is_tiny = fabs(factor) < 0x1p-1000;
+                exponent -= is_tiny ? 100 : 0;
+                factor = fraction_of(factor * (is_tiny ? 0x1p100 : 1), &exponent);
+            }
+            value *= factor;
+        }
+        values[i] = fraction_of(value, &exponent);
+        exponents[i] = exponent;
+    }
+}
+
+static int64_t FN(find)(const void *terms, int64_t count, const void *value) {
+    enum { GROUP = 64 };
+    const T *x = terms, wanted = *(const T *)value;
+    int64_t at = 0;
+    for (; at + GROUP < count; at += GROUP) {
+        SIGNED found = 0;
+#pragma GCC unroll 1
+        for (int i = 0; i < GROUP; i++) found |= -(SIGNED)(x[at + i] == wanted);
+        if (found) break;
+    }
+    while (x[at] != wanted) at++;
+    return at;
+}
 
 static void FN(subtract)(void *out, const void *in, const void *values, int64_t count,
                          int64_t length) {
@@ -54,3 +95,4 @@ static void FN(divide)(void *out, const void *in, const void *values, int64_t co
 
 #undef T
 #undef BITS
+#undef SIGNED

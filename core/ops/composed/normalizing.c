@@ -47,11 +47,14 @@ static vn_tensor *scale_of(vn_scope *s, vn_tensor *gaps, const normalization *n)
     return OP(where, is_lost, OP(reciprocal, OP(hypot, deviation, K(sqrt(n->eps)))), scale);
 }
 
+static vn_tensor *scale_and_shift(vn_scope *s, vn_tensor *y, const normalization *n) {
+    if (n->weight) y = OP(multiply, y, n->weight);
+    return n->bias ? OP(add, y, n->bias) : y;
+}
+
 static vn_tensor *normalize(vn_scope *s, vn_tensor *x, const normalization *n) {
     vn_tensor *gaps = n->mean ? OP(subtract, x, n->mean) : x, *scale = scale_of(s, gaps, n);
-    vn_tensor *y = OP(multiply, gaps, scale);
-    if (n->weight) y = OP(multiply, y, n->weight);
-    if (n->bias) y = OP(add, y, n->bias);
+    vn_tensor *y = scale_and_shift(s, OP(multiply, gaps, scale), n);
     if (!y || !n->mean || !vn_reference_is_active()) return y;
 
     /* Many kernels fold the steps into x * gain + (bias - mean * gain), whose terms may cancel. */
@@ -135,10 +138,17 @@ static vn_tensor *group_norm(vn_call *call, vn_scope *s) {
 
     vn_tensor *x =
         RESHAPE(widened(s, call, 0), call->shape.sides[0], groups, each, plane_size(&call->shape));
-    measure(s, x, 1U << 2 | 1U << 3, &n);
     if (vn_call_has(call, 2)) n.weight = RESHAPE(widened(s, call, 2), groups, each, 1);
     if (vn_call_has(call, 3)) n.bias = RESHAPE(widened(s, call, 3), groups, each, 1);
-    vn_tensor *y = CALL(reshape, TENSOR(normalize(s, x, &n)), SHAPE(call->shape));
+    vn_tensor *y =
+        vn_fused_normalize(s, x, each * plane_size(&call->shape), NULL, NULL, n.eps, true);
+    if (y) {
+        y = scale_and_shift(s, y, &n);
+    } else {
+        measure(s, x, 1U << 2 | 1U << 3, &n);
+        y = normalize(s, x, &n);
+    }
+    y = CALL(reshape, TENSOR(y), SHAPE(call->shape));
     return vn_scope_convert(s, y, call->dtype);
 }
 

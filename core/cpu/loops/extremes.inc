@@ -1,0 +1,30 @@
+/* The least or the greatest of a long line of type T. */
+
+/* Floats of one sign are in the order of their bits, so three extremes of integers tell both of the
+ * floats. False if there is a NaN, whose payload is left to the tree. */
+static bool FOLD(by_bits)(const T *terms, int64_t length, T *out) {
+    const bool greatest = NEUTRAL < 0;
+    typedef BITS __attribute__((may_alias)) word;
+    const word *words = (const word *)terms;
+    const BITS sign = ~((BITS)-1 >> 1), infinity = *(const word *)&(T){INFINITY};
+    BITS lowest = (BITS)-1, highest = 0;
+    SIGNED positive = -1;
+    for (int64_t i = 0; i < length; i++) {
+        lowest = words[i] < lowest ? words[i] : lowest;
+        highest = words[i] > highest ? words[i] : highest;
+        positive = (SIGNED)words[i] > positive ? (SIGNED)words[i] : positive;
+    }
+    const BITS far = greatest ? (BITS)positive : highest;
+    const BITS bits = ((far & sign) == 0) == greatest ? far : lowest;
+    memcpy(out, &bits, sizeof bits);
+    return positive <= (SIGNED)infinity && highest <= (sign | infinity);
+}
+
+static T FOLD(long_line)(const T *terms, int64_t length, const T *end) {
+    T result = 0;
+    if (FOLD(by_bits)(terms, length, &result)) return result;
+    if (length <= VN_FOLD_LEAF) return FOLD(bare)(terms, 1, length);
+    const int64_t left = left_part(length);
+    result = FOLD(long_line)(terms, left, end);
+    return isnan(result) ? result : FOLD(long_line)(terms + left, length - left, end);
+}
