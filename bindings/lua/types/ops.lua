@@ -1358,7 +1358,7 @@ Tensor.any = vn.any
 function vn.cumulative_sum(x, axis, options) end
 Tensor.cumulative_sum = vn.cumulative_sum
 
----The running product along an axis, which a vector need not name. Each element is the `prod` of those up to it. `include_initial` puts a 1 first.
+---The running product along an axis, which a vector need not name. Each element is as accurate as a `prod`. `include_initial` puts a 1 first.
 ---```lua
 ---vn.cumulative_prod{1, 2, 3, 4} --> tensor({1, 2, 6, 24}, "int64")
 ---```
