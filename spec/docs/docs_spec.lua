@@ -201,7 +201,8 @@ describe("the manual", function()
 
   it("has no link to a missing page or heading", function()
     for _, page in ipairs(pages) do
-      for target, anchor in page.text:gmatch "%]%(([^)#:]*)#?([^):]*)%)" do
+      local prose = page.text:gsub("```.-```", ""):gsub("`[^`\n]*`", "")
+      for target, anchor in prose:gmatch "%]%(([^)#:]*)#?([^):]*)%)" do
         local file = target == "" and page.path or path.join(path.dirname(page.path), target)
         local exists = path.exists(file) and (anchor == "" or markdown.anchors(utils.readfile(file))[anchor])
         assert(exists, ("%s links to %s#%s"):format(page.name, target, anchor))
