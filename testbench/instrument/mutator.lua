@@ -34,14 +34,33 @@ local STARTS_NO_OPERAND = tablex.makeset {
   "reinterpret_cast", "operator",
 }
 local IS_CONTROL = tablex.makeset { "if", "for", "while", "switch", "return", "else", "do", "goto", "case", "default" }
-local CONTINUES_A_STATEMENT = tablex.makeset { "[", "(", ".", "->", "=", "+=", "-=", "*=", "/=", "|=", "&=", "++", "--", ";" }
+local CONTINUES_A_STATEMENT = tablex.makeset {
+  "[", "(", ".", "->", "=", "+=", "-=", "*=", "/=", "|=", "&=", "++", "--", ";",
+}
+local HAS_CONDITION = tablex.makeset { "if", "for", "while" }
 local PRECEDES_A_STATEMENT = tablex.makeset { ";", "{", "}", ")", "else" }
 local REAL_FACTOR, CONTEXT_TOKENS = 1.125, 4
 
----@param token vernier.SourceToken?
+---Whether a token is the parenthesis that closes the condition of an `if` or of a loop.
+---@param tokens vernier.SourceToken[]
+---@param at integer
 ---@return boolean
-local function ends_operand(token)
-  if not token or token.kind == "mark" then return token ~= nil and token.text:find "^[])]$" ~= nil end
+local function ends_condition(tokens, at)
+  local depth = 0
+  while at > 1 do
+    depth, at = depth + (tokens[at].text == ")" and 1 or tokens[at].text == "(" and -1 or 0), at - 1
+    if depth == 0 then break end
+  end
+  return HAS_CONDITION[tokens[at].text] ~= nil
+end
+
+---@param tokens vernier.SourceToken[]
+---@param at integer
+---@return boolean
+local function ends_operand(tokens, at)
+  local token = tokens[at]
+  if not token then return false end
+  if token.kind == "mark" then return token.text == "]" or token.text == ")" and not ends_condition(tokens, at) end
   return not STARTS_NO_OPERAND[token.text] and not token.text:find "_t$" and not token.text:find "^__m%d"
 end
 
@@ -63,7 +82,7 @@ end
 local function replacements(tokens, i)
   local token, after = tokens[i], tokens[i + 1] and tokens[i + 1].text
   if token.kind == "number" then return other_numbers(token.text) end
-  if token.kind == "mark" and ends_operand(tokens[i - 1]) then
+  if token.kind == "mark" and ends_operand(tokens, i - 1) then
     return token.body and after ~= ")" and BINARY[token.text] or {}
   end
   if IS_UNARY[token.text] then return { "" } end
@@ -77,18 +96,11 @@ end
 ---@param i integer of a token outside all parentheses
 ---@return integer? count of the tokens before the semicolon, if an assignment, a call or a jump begins there
 local function statement_at(tokens, i)
-  local token, after, depth = tokens[i], tokens[i + 1], 0
-  local is_plain = token.text == "*" and tokens[i - 1].text ~= ")"
+  local token, after = tokens[i], tokens[i + 1]
+  local is_plain = token.text == "*"
     or token.kind == "word" and not IS_CONTROL[token.text] and after and CONTINUES_A_STATEMENT[after.text]
   if not is_plain or not PRECEDES_A_STATEMENT[tokens[i - 1].text] then return nil end
-  if tokens[i - 1].text == ")" then -- that of a condition, and not of a cast
-    local at = i
-    repeat
-      at = at - 1
-      depth = depth + (tokens[at].text == ")" and 1 or tokens[at].text == "(" and -1 or 0)
-    until depth == 0 or at == 2
-    if not IS_CONTROL[tokens[at - 1].text] or tokens[at - 1].text == "return" then return nil end
-  end
+  if tokens[i - 1].text == ")" and not ends_condition(tokens, i - 1) then return nil end
   for last = i, #tokens do
     if tokens[last].text == ";" then return last - i end
     if tokens[last].text:find "^[{}]$" then return nil end
@@ -133,8 +145,9 @@ function mutator.list(tokens, is_live)
     local token = tokens[i]
     local function add(count, text, change)
       local key = table.concat({ token.file, token.line, position, count, text }, " ")
-      mutations[#mutations + 1] = not is_listed[key]
-        and { file = token.file, line = token.line, position = position, count = count, text = text, change = change } or nil
+      mutations[#mutations + 1] = not is_listed[key] and {
+        file = token.file, line = token.line, position = position, count = count, text = text, change = change,
+      } or nil
       is_listed[key] = true
     end
     if not token.body or is_live(token.body) then

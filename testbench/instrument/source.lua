@@ -197,6 +197,8 @@ local function tuples_of(tokens)
       open = {}
     elseif open and value and math.type(value) == "integer" then
       open[#open + 1] = value
+    elseif token.text == ";" then
+      open = nil
     elseif token.text == "}" then
       tuples[#tuples + 1], open = open and open[2] and #open <= LONGEST_TUPLE and open or nil, nil
     end

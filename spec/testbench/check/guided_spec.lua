@@ -18,7 +18,7 @@ local BODY_LINE = 8
 
 local function check(signature, body, options)
   local head = signature:gsub("(%w+)%[[][%w]*%]", "*%1")
-  local definition = { reference = "-x", seed = 1, cases = 32, jobs = 1 }
+  local definition = { reference = "-x", seed = 1, cases = 16, jobs = 1 }
   definition.kernel = vn.kernel { signature = signature, code = ("%s%s {\n%s\n}"):format(PRELUDE, head, body) }
   for name, value in pairs(options or {}) do
     definition[name] = value
@@ -29,32 +29,46 @@ end
 local NEGATE, NEGATE_ALL = "EACH y[i] = -x[i]; ", "ALL y[i] = -x[i]; "
 
 describe("guided search", function()
-  for _, case in ipairs {
-    { "a case of a switch", UNARY, NEGATE .. "switch (n) { case 9000: y[0] = -x[0]; break; case 11008: y[0] = 7; }",
-      { n = 11008 } },
-    { "a remainder past a threshold", UNARY, NEGATE .. "if (n % 1536 == 777 && n > 2000 && n < 3000) y[0] = 7;",
-      { n = 2313 } },
-    { "two sizes together", MATRIX, NEGATE_ALL .. "if ((m == 12) & (n == 197)) y[0] = 7;", { m = 12, n = 197 } },
-    { "a product of sizes", MATRIX, NEGATE_ALL .. "if (m * n == 10201 && m > 1 && n > 1) y[0] = 7;",
-      { m = 101, n = 101 } },
-  } do
-    it("finds a fault behind " .. case[1], function()
-      local report = check(case[2], case[3])
-      assert.same({ "wrong value", case[4] }, { report.kind, report.sizes })
-    end)
+  ---Each condition guards a line of its own in sound code.
+  local function assert_reaches(signature, start, conditions, options)
+    local body = "volatile int v; " .. start
+    for _, condition in ipairs(conditions) do
+      body = ("%s\n%s\n v = 1;"):format(body, condition)
+    end
+    local report = check(signature, body, options)
+    assert.passes(report)
+    assert.same({}, report.coverage.missed)
   end
 
-  it("finds a window of a few floats, whose ends are not in the code", function()
-    local report = check(UNARY, "EACH y[i] = x[i] * x[i] >= 5.3f && x[i] * x[i] < 5.30001f ? 7 : -x[i];")
-    assert.near(math.sqrt(5.3), math.abs(report.counterexample[1]:item(1)), 1e-5)
+  it("reaches code behind sizes", function()
+    assert_reaches(MATRIX, NEGATE_ALL, {
+      "switch (n) case 11008:", "if (n % 1536 == 777 && n > 2000 && n < 3000)", "if ((m == 12) & (n == 197))",
+      "if (m * n == 10201 && m > 1 && n > 1)", "if (m == n && m > 200 && (m & (m - 1)) == 0)",
+    })
   end)
 
-  it("finds such a window in vectors", function()
-    local report = check(UNARY, NEGATE .. [[for (int i = 0; i + 4 <= n; i += 4) {
-      floats t = *(const floats *)(x + i) * 1.442695f;
-      *(ints *)(y + i) &= ~((t >= 37.41f) & (t < 37.4101f));
-    }]])
-    assert.same({ "wrong value", 4 }, { report.kind, report.sizes.n })
+  it("reaches code behind values that are not written in it", function()
+    assert_reaches(SCALED, "EACH y[i] = -x[i];", {
+      "EACH if (x[i] * x[i] >= 5.3f && x[i] * x[i] < 5.30001f)", "if (by + by == 7.7f)",
+      "if (n >= 4) for (floats t = *(const floats *)x * 1.44f; ((t >= 37.41f) & (t < 37.4101f))[0]; t -= t)",
+    })
+  end)
+
+  it("judges on both sides of a threshold, and on it", function()
+    local report = check(UNARY, "EACH y[i] = x[i] * 3 < 0.23f || !(x[i] * 3 <= 0.23f) ? -x[i] : 7;")
+    assert.equal("wrong value", report.kind)
+    assert.near(0.23 / 3, report.counterexample[1]:item(1), 1e-7)
+  end)
+
+  it("tries each entry of a table that a size picks", function()
+    local entries = ("-1,"):rep(171) .. "1," .. ("-1,"):rep(28)
+    local report = check(UNARY, "static float T[] = {" .. entries .. "}; EACH y[i] = x[i] * (n < 200 ? T[n] : -1);")
+    assert.same({ "wrong value", 171 }, { report.kind, report.sizes.n })
+  end)
+
+  it("keeps a real parameter exact in the dtype of the arrays", function()
+    assert.passes((check("void f(const _Float16 x[n], _Float16 y[n], int n, float by)",
+      "EACH y[i] = by > 70000.5f ? (double)x[i] * by : (float)x[i] * by;", { reference = "x * by" })))
   end)
 
   it("keeps to the sizes that were given, and names the lines that they rule out", function()
@@ -66,16 +80,13 @@ describe("guided search", function()
     assert.matches("3 of 4 branches; missed code:9; only one way at code:8", tostring(report), 1, true)
   end)
 
-  it("passes sound code, with the same cases for any number of jobs", function()
+  it("gives the same cases for any number of jobs", function()
     local body = "if (n == 3072) { EACH y[i] = x[i] > 0.23f ? 0 - x[i] : -x[i]; } else " .. NEGATE
     local one, definition = check(UNARY, body, { sizes = { n = { 0, 4000 } } })
+    definition.jobs = 3
     assert.passes(one)
-    assert.equal(one.coverage.branches, one.coverage.branches_reached)
-    definition.cases = nil
-    definition.jobs, definition.sizes = 3, { n = { 3070, 3072 } }
     local three = vn.check(definition)
-    definition.jobs = 1
-    assert.equal(tostring(vn.check(definition)), tostring(three))
+    assert.same({ tostring(one), one.coverage }, { tostring(three), three.coverage })
   end)
 
   it("is left out on request, and the report says so", function()
@@ -88,7 +99,6 @@ end)
 describe("the sanitizer pass", function()
   local SMALL = { n = { 0, 40 } }
   for _, case in ipairs {
-    { "signed overflow", "EACH y[i] = -x[i];", "negation of -2147483648" },
     { "an overrun of a local array", "int t[25], *p = t; EACH { p[i % 26] = x[i]; y[i] = 0u - p[i % 26]; }",
       "writes 4 bytes at byte 100 of t, which has 100 bytes" },
     { "an overrun of a heap block", "int *t = malloc(4 * n); EACH y[i] = 0u - x[i]; if (n) t[n] = 0; free(t);",
@@ -104,9 +114,10 @@ describe("the sanitizer pass", function()
     end)
   end
 
-  it("adds its finding to another fault", function()
+  it("adds signed overflow to another fault", function()
     local report = check(INTEGERS, NEGATE .. "if (n == 2) y[0] = 7;", { sizes = SMALL })
     assert.same({ "wrong value", "undefined behaviour" }, { report.findings[1].kind, report.findings[2].kind })
+    assert.matches("code:8: negation of -2147483648", report.findings[2].message, 1, true)
   end)
 
   it("takes a load that is misaligned only in a shifted array for the deviation", function()
@@ -141,7 +152,7 @@ describe("the pass for state", function()
       "static int key = -1; static float s; if (key != n) key = n, s = by; EACH y[i] = x[i] * s;" },
   } do
     it("shows a plan that is kept by " .. case[1] .. ", in two calls", function()
-      local report = check(case[2], case[4], { reference = case[3], instrument = false })
+      local report = check(case[2], case[4], { reference = case[3], cases = 32, instrument = false })
       assert.equal("leftover state", report.kind)
       assert.equal(1, select(2, report.message:gsub("earlier call: ", "")))
     end)
