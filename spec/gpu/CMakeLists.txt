@@ -1,7 +1,7 @@
 # The test-only launcher: a project of its own, which no user's build includes. It makes one library
-# that stands in for the driver, the runtime, NVRTC, cuFFT and cuBLAS, and runs the backend's kernels
-# on the simulator. scripts/gpu-test puts it first on the library path, so the plugin under test is
-# the very one that users get.
+# that stands in for the driver, the runtime, NVRTC, cuFFT, cuBLAS and cuSOLVER, and runs the
+# backend's kernels on the simulator. scripts/gpu-test puts it first on the library path, so the
+# plugin under test is the very one that users get.
 cmake_minimum_required(VERSION 3.22)
 project(vernier_launcher LANGUAGES C CXX)
 
@@ -10,6 +10,7 @@ find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(LUA REQUIRED lua5.4 lua-5.4 lua54 lua>=5.4)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3)
+load_cache(${VERNIER_BUILD} READ_WITH_PREFIX "" OPENBLAS_LIBRARY)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
@@ -54,14 +55,15 @@ target_include_directories(launcher SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} $
 target_include_directories(launcher PRIVATE ${root}/core ${simulator_source}/runtime)
 target_compile_options(launcher PRIVATE -O1 -g1 -iquote ${simulator_source}/include)
 target_compile_definitions(launcher PRIVATE LAUNCHER_KERNELS="$<TARGET_FILE:kernels>")
-target_link_libraries(launcher PRIVATE ${simulator} PkgConfig::FFTW m ${CMAKE_DL_LIBS})
+target_link_libraries(launcher PRIVATE ${simulator} PkgConfig::FFTW ${OPENBLAS_LIBRARY} m
+                      ${CMAKE_DL_LIBS})
 target_link_options(launcher PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/versions.map)
 
 # The launcher answers to the names and the symbol versions of this toolkit's libraries.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 file(CREATE_LINK ../liblauncher.so ${PROJECT_BINARY_DIR}/lib/libcuda.so.1 SYMBOLIC)
-foreach(library cudart nvrtc cufft cublas)
+foreach(library cudart nvrtc cufft cublas cusolver)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${CUDA_${library}_LIBRARY} OUTPUT_VARIABLE headers)
   string(REGEX MATCH "lib${library}\\.so\\.[0-9]+" soname "${headers}")
   string(REPLACE cudart cuda prefix ${library})
