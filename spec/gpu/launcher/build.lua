@@ -21,5 +21,5 @@ end
 
 run(toolchain.headers(shared.toolkit "include/cuda_runtime.h"), FLAGS, folders,
   { "-E", "-MD", "-MT", object, "-MF", object .. ".d", "-o", text, "-x", "c++", source })
-assert(utils.writefile(text, translate(assert(utils.readfile(text)), {})))
+assert(utils.writefile(text, translate(assert(utils.readfile(text)), {}, {})))
 run(FLAGS, { "-g1", "-c", "-o", object, text })

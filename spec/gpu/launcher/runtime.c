@@ -14,7 +14,9 @@
 enum { SPARSE_BYTES = 1 << 30, MULTIPROCESSORS = 2 };
 
 /* The simulator's function of the same name as ours. */
-#define SIMULATED(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define SIMULATED(name)                                                                            \
+    ((__typeof__(&name))(next_##name ? next_##name : (next_##name = dlsym(RTLD_NEXT, #name))))
+static void *next_cudaMalloc, *next_cudaFree;
 
 launcher_state launcher = {.devices = 1, .most_blocks = INT32_MAX, .capacity = INT64_C(1) << 40};
 

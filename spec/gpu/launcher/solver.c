@@ -1,5 +1,5 @@
-/* Stands in for cuSOLVER, with the LAPACK routines that its manual says it follows. It checks how the
- * plugin calls it, and says nothing about the library itself. */
+/* Stands in for cuSOLVER, with the LAPACK routines that its manual says it follows. It checks how
+ * the plugin calls it, and says nothing about the library itself. */
 #include <cusolverDn.h>
 #include <stdlib.h>
 

@@ -92,6 +92,25 @@ describe("the simulator", function()
     assert.equal(0, select(2, scale({ 1e-40 }, { 0 })):item())
   end)
 
+  it("takes the kernels of a PyTorch extension, whatever its macros are named", function()
+    local code = [[
+      #define THREADS 4
+      #include <cooperative_groups.h>
+      #include <torch/extension.h>
+      namespace ops {
+      __global__ void twice(const float *x, float *y) { y[threadIdx.x] = SIZE * x[threadIdx.x]; }
+      void launch(const float *x, float *y) { twice<<<1, THREADS, 0, at::cuda::getCurrentCUDAStream()>>>(x, y); }
+      torch::Tensor forward(torch::Tensor x) { AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "", [&] {}); }
+      }
+      PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", &ops::forward); }]]
+    local function build(name)
+      local signature = ("void %s(const float x[4], float y[4])"):format(name)
+      return vn.kernel { code = code, signature = signature, flags = { "-DSIZE=2" }, device = "simulator" }
+    end
+    assert.all_equal({ 2, 4, 6, 8 }, build "ops::launch" { 1, 2, 3, 4 })
+    support.raises("value", "these are left out: forward. Name a kernel", build, "ops::forward")
+  end)
+
   it("refuses inline PTX and calls that it lacks, with their lines", function()
     support.raises("device", "code:3: inline PTX is not simulated", row_sum,
       "float s = 0;", 'float s; asm volatile("mov.f32 %0, 0f00000000;" : "=f"(s));')

@@ -12,6 +12,10 @@
 /* Defines a launcher. Every sample of a file has the same signature. */
 #define SAMPLE(name) void name(const float *x, float *y, int n)
 
+/* For the samples whose y[0] is the line of a value that is wrong. */
+#define EXPECT(condition)                                                                          \
+    if (!(condition)) atomicExch(y, (float)__LINE__)
+
 constexpr int THREADS = 128;
 constexpr unsigned ALL = 0xffffffff;
 

@@ -5,8 +5,6 @@
 
 #include "common.cuh"
 
-#define EXPECT(condition)                                                                          \
-    if (!(condition)) atomicExch(y, (float)__LINE__)
 #define NEAR(a, b) EXPECT(fabs((a) - (b)) <= 1e-6 * fabs(b))
 
 __global__ void of_a_warp(float *y) {

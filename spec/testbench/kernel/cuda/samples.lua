@@ -24,6 +24,8 @@ samples.SOUND = {
     count = 7, inputs = { numbers(16, 16), numbers(48, 48) }, expect = function(x) return vn.matmul(x, x) end },
   { file = "intrinsics.cu", signature = "void intrinsic*(const float x[n], float y[1], int n)", count = 1,
     inputs = { vn.ones({ 1 }, "float32") }, expect = function() return vn.zeros({ 1 }, "float32") end },
+  { file = "collectives.cu", signature = "void collectives_*(const float x[n], float y[1], int n)", count = 4,
+    inputs = { vn.ones({ 1 }, "float32") }, expect = function() return vn.zeros({ 1 }, "float32") end },
 }
 
 samples.FAULTY = {

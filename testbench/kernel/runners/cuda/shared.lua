@@ -34,10 +34,12 @@ end
 ---@return string path of a worker program
 function shared.worker(name)
   local worker = path.join(process.MODULE_FOLDER, name)
-  if path.isfile(worker) then return worker end
-  return arguments.raise("device",
-    not core.public.is_built_with_cuda() and "this vernier was built without the CUDA toolkit"
-    or path.isdir(FOLDER) and "the simulator runs only on x86-64" or "the package vernier-cuda is not installed")
+  if not path.isfile(worker) then
+    arguments.raise("device",
+      not core.public.is_built_with_cuda() and "this vernier was built without the CUDA toolkit"
+      or path.isdir(FOLDER) and "the simulator runs only on x86-64" or "the package vernier-cuda is not installed")
+  end
+  return worker
 end
 
 ---@type integer|false|nil
@@ -60,10 +62,8 @@ function shared.device_of(definition)
     arguments.raise("value", "the device of a kernel is cuda or simulator, not %q; C needs none", device)
   end
   local is_cuda = definitions.has_file(definition, "%.cuh?$") or definition.code and (definition.launch or device)
-  for _, header in ipairs(definition.includes or {}) do
-    is_cuda = is_cuda or header:find "%.cuh$"
-  end
-  is_cuda = is_cuda or device and (definition.call or definitions.has_file(definition, "%.h[hp]*$"))
+    or tablex.find_if(definition.includes or {}, function(header) return header:find "%.cuh$" end)
+    or device and (definition.call or definitions.has_file(definition, "%.h[hp]*$"))
   if not is_cuda then return nil end
   return device or shared.gpu_architecture() and "cuda" or "simulator"
 end
@@ -77,10 +77,9 @@ function shared.toolkit(file)
     folders[#folders + 1] = path.isfile(folder .. "/nvcc") and path.dirname(folder) or nil
   end
   folders[#folders + 1] = "/usr/local/cuda"
-  for _, folder in ipairs(folders) do
-    if path.isfile(path.join(folder, file)) then return folder end
-  end
-  return arguments.raise("device", "no CUDA toolkit with %s was found; set CUDA_HOME to its folder", file)
+  local found = tablex.find_if(folders, function(folder) return path.isfile(path.join(folder, file)) end)
+  if not found then arguments.raise("device", "no CUDA toolkit has %s; set CUDA_HOME to its folder", file) end
+  return folders[found]
 end
 
 ---@param value any

@@ -38,18 +38,44 @@ write_headers("" device_atomic_functions.h device_functions.h device_launch_para
               sm_60_atomic_functions.h sm_61_intrinsics.h)
 write_headers("#include <cooperative_groups.h>" cooperative_groups/memcpy_async.h
               cooperative_groups/reduce.h cooperative_groups/scan.h)
-write_headers("#include <cuda_pipeline_primitives.h>" cuda_pipeline.h)
+write_headers("#include <cuda_pipeline_primitives.h>" cuda_awbarrier_primitives.h cuda_pipeline.h)
+write_headers("#include <cuda_pipeline_primitives.h>\n#include <cuda/barrier>" cuda_awbarrier.h)
 write_headers("#include <cuda/atomic>" cuda/std/atomic)
 write_headers("#include <simulator/standard.h>" cuda/cmath cuda/functional)
 foreach(name algorithm array bit cassert cfloat climits cmath complex cstddef cstdint cstdlib
-        functional limits numeric optional tuple type_traits utility)
+        cstring functional initializer_list iterator limits numeric optional tuple type_traits utility)
   write_headers("#include <${name}>\n#include <simulator/standard.h>" cuda/std/${name})
 endforeach()
-foreach(name block/block_exchange block/block_load block/block_radix_sort block/block_reduce
-        block/block_scan block/block_store device/device_reduce device/device_scan
-        thread/thread_operators util_type version warp/warp_reduce warp/warp_scan)
-  write_headers("#include <cub/cub.cuh>" cub/${name}.cuh)
+foreach(name adjacent_difference discontinuity exchange histogram load merge_sort radix_sort reduce
+        scan segmented_reduce select shuffle store)
+  write_headers("#include <cub/cub.cuh>" cub/block/block_${name}.cuh cub/warp/warp_${name}.cuh
+                cub/device/device_${name}.cuh)
 endforeach()
+write_headers("#include <cub/cub.cuh>" cub/config.cuh cub/thread/thread_operators.cuh cub/util_ptx.cuh
+              cub/util_type.cuh cub/version.cuh)
+foreach(name copy count device_ptr device_vector execution_policy extrema fill for_each functional
+        gather generate host_vector inner_product iterator/constant_iterator
+        iterator/counting_iterator iterator/transform_iterator iterator/zip_iterator memory pair
+        reduce remove reverse scan scatter sequence sort swap system/cuda/execution_policy transform
+        transform_reduce tuple unique)
+  write_headers("#include <simulator/thrust.h>" thrust/${name}.h)
+endforeach()
+foreach(name ATen/ATen ATen/AccumulateType ATen/Dispatch ATen/Tensor ATen/cuda/CUDAContext
+        ATen/cuda/Exceptions c10/cuda/CUDAException c10/cuda/CUDAGuard c10/cuda/CUDAStream
+        c10/util/BFloat16 c10/util/Half torch/all torch/cuda torch/extension torch/library
+        torch/python torch/script torch/serialize/tensor torch/torch torch/types)
+  write_headers("#include <simulator/pytorch.h>" pytorch/${name}.h)
+endforeach()
+
+# Our headers stand between these two, so that a user's macro named N or BLOCK does not reach them.
+foreach(name A B C D F I K M N P R T V X Y Z ALGORITHM ALIGNMENT BINS BLOCK BYTES GRID ITEMS LANES LEFT
+        MODE RADIX_BITS SCOPE SIZE STAGES THREADS WARP WARPS WIDTH)
+  string(APPEND hide "#pragma push_macro(\"${name}\")\n#undef ${name}\n")
+  string(APPEND show "#pragma pop_macro(\"${name}\")\n")
+endforeach()
+file(CONFIGURE OUTPUT ${headers}/simulator/hide_names.h CONTENT "${hide}")
+file(CONFIGURE OUTPUT ${headers}/simulator/show_names.h CONTENT "${show}")
+
 set(as_on_host "#include <simulator/hide_device.h>\n#include_next <@NAME@>\n#include <simulator/show_device.h>")
 write_headers("${as_on_host}" cuComplex.h cufft.h curand.h)
 # It declares blockDim for itself, with another type.

@@ -29,6 +29,8 @@ local NVIDIA_LIBRARIES = tablex.makeset {
   "cusparse", "nccl", "nvrtc", "nvToolsExt",
 }
 
+local NVIDIA_NAMES = { "^cu%a", "^nccl", "^nvrtc", "^nvml", "^__cvta", "^tex%dD", "^surf%dD" }
+
 ---@param flags string[]
 ---@return string[]
 local function host_flags(flags)
@@ -56,7 +58,8 @@ local function refuse_unsimulated(output, refusals)
   local found = {}
   for place, name in output:gmatch "([^\n]*): warning: undefined reference to [`']([^\n]*)'" do
     local refusal = refusals[tonumber(name:match "vns::not_simulated<(%d+)>")]
-    local is_cudas = name:find "^cu%a" or name:find "^nccl" or name:find "^nvrtc" or name:find "^__cvta"
+    name = name:match " (tex%d%w*)<" or name:match " (surf%d%w*)<" or name
+    local is_cudas = tablex.find_if(NVIDIA_NAMES, function(start) return name:find(start) end)
     refusal = refusal or is_cudas and ("%s: %s is not simulated"):format(
       place:match "[^/ ]+:%d+" or "the code", name:match "^[%w_]*":gsub("_v%d$", ""))
     if refusal and not tablex.find(found, refusal) then found[#found + 1] = refusal end
@@ -64,17 +67,26 @@ local function refuse_unsimulated(output, refusals)
   if #found > 0 then arguments.raise("device", "the simulator cannot run this code:\n%s", table.concat(found, "\n")) end
 end
 
+---@param left_out table<string, boolean>
+---@return string
+local function note_on(left_out)
+  local names = tablex.keys(left_out)
+  table.sort(names)
+  return ("\nPyTorch is not simulated, so these are left out: %s. Name a kernel, or a launcher that takes pointers")
+    :format(table.concat(names, ", "))
+end
+
 ---@param definition vernier.KernelDefinition
 ---@return vernier.KernelProgram[]
 local function build(definition)
   local worker, toolkit = shared.worker "simulator-worker", shared.toolkit "include/cuda_runtime.h"
-  local own, refusals = tablex.copy(definition), {}
+  local own, refusals, left_out = tablex.copy(definition), {}, {}
   own.flags = host_flags(definition.flags)
   own.links = tablex.filter(definition.links, function(name) return not NVIDIA_LIBRARIES[name] end)
   local before = Compiler.join(toolchain.headers(toolkit), { "-include", shared.LAUNCH_HEADER })
-  local programs = shared.build(own, {
+  local is_built, programs = pcall(shared.build, own, {
     worker = worker,
-    translate = function(text) return translate(text, refusals) end,
+    translate = function(text) return translate(text, refusals, left_out) end,
     linked = function(output) refuse_unsimulated(output, refusals) end,
     command = function(step, language, words)
       local program = Compiler.program(language)
@@ -83,6 +95,7 @@ local function build(definition)
       return Compiler.join(program, step == "preprocess" and before or { before[1] }, words, toolchain.COMPILE)
     end,
   })
+  if not is_built then error(next(left_out) and tostring(programs) .. note_on(left_out) or programs, 0) end
   for _, program in ipairs(programs) do
     local names = tablex.imap(function(argument) return argument.name .. "," end, program.signature.arguments)
     table.insert(program.environment, "VERNIER_PARAMETERS=" .. table.concat(names))

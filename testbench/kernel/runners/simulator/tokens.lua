@@ -120,6 +120,15 @@ function tokens.are(list, at, ...)
 end
 
 ---@param list vernier.CppToken[]
+---@param at integer of a brace
+---@return boolean
+function tokens.opens_namespace(list, at)
+  local first = at - 1
+  while first > 1 and list[first].text ~= "namespace" and list[first].text:find "^[%w_:]+$" do first = first - 1 end
+  return tokens.are(list, first, "namespace") or tokens.are(list, at - 2, "extern", '"C"')
+end
+
+---@param list vernier.CppToken[]
 ---@param first integer
 ---@param last integer
 ---@return string text what was there, on one line

@@ -11,6 +11,7 @@ local HOME = path.join(process.MODULE_FOLDER, "simulator")
 function toolchain.headers(toolkit)
   return {
     "-std=gnu++17", "-isystem", HOME .. "/include", "-isystem", HOME .. "/headers", "-isystem", toolkit .. "/include",
+    "-I", HOME .. "/headers/pytorch",
     "-include", "simulator/prelude.h", "-U_FORTIFY_SOURCE", "-ftrack-macro-expansion=0",
   }
 end

@@ -1,5 +1,6 @@
 -- Rewrites preprocessed CUDA C++ as C++ for the host. include/simulator/launch.h and runtime/program.c say what the
 -- results mean. Code that it does not understand is left for the compiler to refuse.
+local leave_out_pytorch = require "vernier.kernel.runners.simulator.pytorch"
 local tokens = require "vernier.kernel.runners.simulator.tokens"
 
 ---@class vernier.Translation
@@ -147,9 +148,8 @@ end
 RULES[";"] = function(t) t.is_kernel, t.bounds = nil, nil end
 
 RULES["{"] = function(t, at)
-  local list, first = t.list, at - 1
-  while first > 1 and list[first].text ~= "namespace" and list[first].text:find "^[%w_:]+$" do first = first - 1 end
-  t.scopes[#t.scopes + 1] = tokens.are(list, first, "namespace") or tokens.are(list, at - 2, "extern", '"C"')
+  local list = t.list
+  t.scopes[#t.scopes + 1] = tokens.opens_namespace(list, at)
   if t.is_kernel then
     t.endings[tokens.closing(list, at)] = ("; vns_reach_end(); }; ::vns::stage(__func__, vns_body, %s); }"):format(
       t.bounds or 0)
@@ -212,9 +212,11 @@ RULES.__asm__, RULES.__asm = RULES.asm, RULES.asm
 
 ---@param source string from the preprocessor, with its line markers
 ---@param refusals string[] gets a message for each vns::not_simulated<N> of the result
+---@param left_out table<string, boolean> gets the names of the functions that need PyTorch
 ---@return string
-return function(source, refusals)
+return function(source, refusals, left_out)
   local t = { list = tokens.read(source), scopes = {}, kernels = {}, endings = {}, refusals = refusals }
+  leave_out_pytorch(t.list, left_out)
   for at, token in ipairs(t.list) do
     local rule = RULES[token.text]
     if rule then rule(t, at) end

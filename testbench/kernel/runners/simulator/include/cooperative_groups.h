@@ -1,25 +1,36 @@
 /* Cooperative groups, with their reductions, scans and asynchronous copies. */
 #pragma once
 
+#include <utility>
+
+#include <simulator/hide_names.h>
+
 #include "simulator/copies.h"
 
 namespace cooperative_groups {
 
-/* The grid, a block, or some lanes of a warp. */
+/* The grid, a block, some warps, or some lanes of a warp. For warps, `mask` counts the threads. */
 class thread_group {
   public:
-    enum extent { LANES, BLOCK, GRID };
+    enum extent { LANES, WARPS, BLOCK, GRID };
     thread_group(extent kind, unsigned mask) : kind(kind), mask(mask) {}
 
     void sync(int line = __builtin_LINE()) const {
-        kind == LANES ? __syncwarp(mask) : kind == BLOCK ? __syncthreads(line) : vns_grid_barrier();
+        switch (kind) {
+        case LANES: return __syncwarp(mask);
+        case WARPS: return vns_tile_barrier(mask, nullptr, nullptr);
+        case BLOCK: return __syncthreads(line);
+        case GRID: return vns_grid_barrier();
+        }
     }
     unsigned long long num_threads() const {
-        return kind == LANES ? __popc(mask) : count(blockDim) * (kind == GRID ? count(gridDim) : 1);
+        if (kind <= WARPS) return kind == LANES ? __popc(mask) : mask;
+        return count(blockDim) * (kind == GRID ? count(gridDim) : 1);
     }
     unsigned long long size() const { return num_threads(); }
     unsigned long long thread_rank() const {
         if (kind == LANES) return __popc(mask & ((1u << vns::lane()) - 1));
+        if (kind == WARPS) return vns_rank % mask;
         return vns_rank + (kind == GRID ? rank_of_block() * count(blockDim) : 0);
     }
 
@@ -51,6 +62,13 @@ struct grid_group : thread_group {
     static unsigned long long num_blocks() { return count(gridDim); }
     static unsigned long long block_rank() { return rank_of_block(); }
     static dim3 block_index() { return blockIdx; }
+    static dim3 thread_index() {
+        return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                    blockIdx.z * blockDim.z + threadIdx.z);
+    }
+    static dim3 dim_threads() {
+        return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
+    }
     static dim3 dim_blocks() { return gridDim; }
     static dim3 group_dim() { return gridDim; }
 };
@@ -65,6 +83,10 @@ class coalesced_group : public thread_group {
     unsigned thread_rank() const { return thread_group::thread_rank(); }
     unsigned meta_group_rank() const { return meta_rank; }
     unsigned meta_group_size() const { return meta_size; }
+
+    template <class Item, class Work> void meet(const char *name, Item &item, Work work) const {
+        vns::in_warp(name, mask, mask, item, work);
+    }
 
     template <class T> T shfl(T value, unsigned rank) const {
         return read("shfl", value, rank % size());
@@ -106,7 +128,9 @@ class coalesced_group : public thread_group {
 };
 
 inline coalesced_group tiled_partition(const thread_group &parent, unsigned size) {
-    if (size > warpSize) vns_refuse("a tile of more than 32 threads");
+    if (size == 0 || size > warpSize || (size & (size - 1))) {
+        vns_raise("warp mask", "the size of this tile must be a power of two up to 32");
+    }
     const unsigned rank = parent.thread_rank(), parts = (parent.size() + size - 1) / size;
     unsigned mask = (unsigned)((uint64_t(1) << size) - 1) << vns::lane() / size * size;
     if (parent.kind == thread_group::LANES) {
@@ -118,10 +142,41 @@ inline coalesced_group tiled_partition(const thread_group &parent, unsigned size
     return coalesced_group(mask, rank / size, parts);
 }
 
-template <unsigned SIZE, class Parent = void> struct thread_block_tile : coalesced_group {
-    explicit thread_block_tile(const coalesced_group &tile) : coalesced_group(tile) {}
+/* A tile of several warps. */
+class wide_group : public thread_group {
+  public:
+    wide_group(const thread_group &parent, unsigned size)
+        : thread_group(WARPS, size), meta_rank(parent.thread_rank() / size),
+          meta_size(parent.size() / size) {}
+
+    unsigned meta_group_rank() const { return meta_rank; }
+    unsigned meta_group_size() const { return meta_size; }
+
+    template <class Item, class Work> void meet(const char *, Item &item, Work work) const {
+        vns::in_tile(mask, item, work);
+    }
+    template <class T> T shfl(T value, unsigned rank) const {
+        meet("", value, [rank](vns::members<T> all) {
+            for (unsigned i = 0; i < all.count; i++) all[i] = all[rank % all.count];
+        });
+        return value;
+    }
+    int any(int vote) const {
+        return meet("", vote, vns::reducing<int>([](int a, int b) { return a || b; })), vote;
+    }
+    int all(int vote) const { return !any(!vote); }
+
+  private:
+    unsigned meta_rank, meta_size;
+};
+
+template <unsigned SIZE>
+using tile_of = std::conditional_t<(SIZE > warpSize), wide_group, coalesced_group>;
+
+template <unsigned SIZE, class Parent = void> struct thread_block_tile : tile_of<SIZE> {
+    explicit thread_block_tile(const tile_of<SIZE> &tile) : tile_of<SIZE>(tile) {}
     template <class Other>
-    thread_block_tile(const thread_block_tile<SIZE, Other> &tile) : coalesced_group(tile) {}
+    thread_block_tile(const thread_block_tile<SIZE, Other> &tile) : tile_of<SIZE>(tile) {}
     static constexpr unsigned num_threads() { return SIZE; }
     static constexpr unsigned size() { return SIZE; }
     static unsigned thread_rank() { return vns_rank % SIZE; }
@@ -140,7 +195,11 @@ inline thread_block_tile<1> this_thread() {
 
 template <unsigned SIZE, class Parent>
 thread_block_tile<SIZE, Parent> tiled_partition(const Parent &parent) {
-    return thread_block_tile<SIZE, Parent>(tiled_partition(parent, SIZE));
+    if constexpr (SIZE > warpSize) {
+        return thread_block_tile<SIZE, Parent>(wide_group(parent, SIZE));
+    } else {
+        return thread_block_tile<SIZE, Parent>(tiled_partition(parent, SIZE));
+    }
 }
 template <class Label>
 coalesced_group labeled_partition(const coalesced_group &parent, Label label) {
@@ -159,6 +218,10 @@ template <class Group> auto group_size(const Group &group) { return group.size()
 template <class Group, class F, class... A> void invoke_one(const Group &group, F &&f, A &&...a) {
     if (group.thread_rank() == 0) f(a...);
 }
+template <class Group, class F, class... A>
+auto invoke_one_broadcast(const Group &group, F &&f, A &&...a) {
+    return group.shfl(group.thread_rank() == 0 ? f(a...) : decltype(f(a...)){}, 0);
+}
 
 #define VNS_OPERATOR(name, formula)                                                                \
     template <class T> struct name {                                                               \
@@ -172,14 +235,15 @@ VNS_OPERATOR(bit_or, a | b)
 VNS_OPERATOR(bit_xor, a ^ b)
 #undef VNS_OPERATOR
 
-template <class T, class Op> auto reduce(const coalesced_group &group, T value, Op op) {
-    return vns::reduce_lanes<decltype(op(value, value))>("reduce", group.mask, group.mask, value,
-                                                         op);
+template <class Group, class T, class Op> auto reduce(const Group &group, T value, Op op) {
+    std::decay_t<decltype(op(value, value))> total = value;
+    group.meet("reduce", total, vns::reducing<decltype(total)>(op));
+    return total;
 }
 
-template <class T, class Op = plus<T>>
-T inclusive_scan(const coalesced_group &group, T value, Op op = {}) {
-    vns::in_warp("a scan", group.mask, group.mask, value, [&](vns::members<T> all) {
+template <class Group, class T, class Op = plus<T>>
+T inclusive_scan(const Group &group, T value, Op op = {}) {
+    group.meet("a scan", value, [&](vns::members<T> all) {
         const T *before = nullptr;
         for (unsigned i = 0; i < all.count; i++) {
             if (all.has(i) && before) all[i] = op(*before, all[i]);
@@ -189,10 +253,45 @@ T inclusive_scan(const coalesced_group &group, T value, Op op = {}) {
     return value;
 }
 
-template <class T, class Op = plus<T>>
-T exclusive_scan(const coalesced_group &group, T value, Op op = {}) {
-    const T before = group.shfl_up(inclusive_scan(group, value, op), 1);
-    return group.thread_rank() == 0 ? T{} : before;
+template <class Group, class T, class Op = plus<T>>
+T exclusive_scan(const Group &group, T value, Op op = {}) {
+    value = inclusive_scan(group, value, op);
+    group.meet("a scan", value, [](vns::members<T> all) {
+        T before = {};
+        for (unsigned i = 0; i < all.count; i++) {
+            if (all.has(i)) std::swap(before, all[i]);
+        }
+    });
+    return value;
+}
+
+/* `target` is a cuda::atomic or a cuda::atomic_ref, whose earlier value this returns. */
+template <class Atomic, class T, class Op> T update_atomic(Atomic &target, T value, Op op) {
+    return target.update([&](T old) { return op(old, value); });
+}
+
+template <class Group, class Atomic, class T, class Op>
+void reduce_update_async(const Group &group, Atomic &&target, T value, Op op) {
+    value = reduce(group, value, op);
+    if (group.thread_rank() == 0) update_atomic(target, value, op);
+}
+
+template <class Group, class T, class Op>
+void reduce_store_async(const Group &group, T *target, vns::same<T> value, Op op) {
+    value = reduce(group, value, op);
+    if (group.thread_rank() == 0) *target = value;
+}
+
+template <class Group, class Atomic, class T, class Op = plus<T>>
+T exclusive_scan_update(const Group &group, Atomic &&target, T value, Op op = {}) {
+    const T total = reduce(group, value, op), before = exclusive_scan(group, value, op);
+    const T old = invoke_one_broadcast(group, [&] { return update_atomic(target, total, op); });
+    return group.thread_rank() == 0 ? old : op(old, before);
+}
+
+template <class Group, class Atomic, class T, class Op = plus<T>>
+T inclusive_scan_update(const Group &group, Atomic &&target, T value, Op op = {}) {
+    return op(exclusive_scan_update(group, target, value, op), value);
 }
 
 template <class Group, class T, class Size>
@@ -216,3 +315,5 @@ template <class Group> void wait(const Group &group, int line = __builtin_LINE()
 }
 
 } // namespace cooperative_groups
+
+#include <simulator/show_names.h>

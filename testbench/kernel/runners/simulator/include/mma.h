@@ -5,6 +5,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <simulator/hide_names.h>
+
 namespace nvcuda::wmma {
 
 struct matrix_a;
@@ -102,3 +104,5 @@ void mma_sync(fragment<accumulator, M, N, K, D> &d,
 }
 
 } // namespace nvcuda::wmma
+
+#include <simulator/show_names.h>

@@ -140,6 +140,10 @@ void *vns_memset(void *to, int byte, size_t size) {
     return checked_fill(to, byte, size, VNS_CALLER);
 }
 
+bool vns_is_in_kernel(void) { return vns.thread != NULL; }
+bool vns_is_shared(const void *address) { return vns_is_near_shared((uintptr_t)address); }
+bool vns_is_local(const void *address) { return vns_is_in_a_stack((uintptr_t)address); }
+
 void vns_use_storage(void *storage, size_t size, bool writes) {
     const uintptr_t address = (uintptr_t)storage;
     vns_check_access(address, size, writes ? VNS_WRITE : VNS_READ, VNS_CALLER, 0);

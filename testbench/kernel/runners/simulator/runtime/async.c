@@ -94,9 +94,18 @@ uint32_t vns_split_arrive(vns_split_barrier *barrier, int count, bool leaves) {
     return phase;
 }
 
-void vns_split_wait(vns_split_barrier *barrier, bool parity) {
-    require_initialised(barrier, VNS_CALLER);
-    while (barrier->phase % 2 == parity) vns_poll(VNS_CALLER, true);
+static bool test(vns_split_barrier *barrier, bool parity, uintptr_t place) {
+    require_initialised(barrier, place);
+    if (barrier->phase % 2 == parity) return vns_poll(place, true), false;
     land(&barrier->copies, barrier->phase, false);
     vns_learn(barrier->arrived);
+    return true;
+}
+
+bool vns_split_test(vns_split_barrier *barrier, bool parity) {
+    return test(barrier, parity, VNS_CALLER);
+}
+
+void vns_split_wait(vns_split_barrier *barrier, bool parity) {
+    while (!test(barrier, parity, VNS_CALLER)) continue;
 }

@@ -103,6 +103,38 @@ void vns_grid_barrier(void) {
     wait_at_barrier(GRID_BARRIER, false, NULL, NULL, place);
 }
 
+/* Tiles of several warps */
+
+typedef struct vns_tile {
+    unsigned arrived, phase;
+    vns_fact *arriving, *known;
+} vns_tile;
+
+void vns_tile_barrier(unsigned size, vns_combiner combiner, void *item) {
+    enum { TILES = VNS_MOST_THREADS / VNS_WARP };
+    static void *items[VNS_MOST_THREADS];
+    vns_thread *thread = running(VNS_CALLER), *first = thread - thread->rank % size;
+    vns_block *block = vns.block;
+    if (!block->tiles) block->tiles = vns_allocate_for_launch(TILES * sizeof *block->tiles);
+    vns_tile *tile = &block->tiles[(VNS_MOST_THREADS + thread->rank) / size]; /* as in a heap */
+    const unsigned phase = tile->phase;
+    thread->combine = combiner, thread->item = item;
+    vns_arrive(&tile->arriving);
+    vns_note_progress();
+    if (++tile->arrived == size) {
+        for (unsigned i = 0; i < size; i++) {
+            items[i] = first[i].item;
+            if (first[i].combine == combiner) continue;
+            vns_fault("divergent barrier", "%s is at %s, but thread %s of its tile is elsewhere",
+                      vns_who(), vns_line(VNS_CALLER), vns_thread_name(first[i].rank));
+        }
+        if (combiner) combine(combiner, items, size);
+        *tile = (vns_tile){0, phase + 1, NULL, tile->arriving};
+    }
+    while (tile->phase == phase) vns_poll(VNS_CALLER, true);
+    vns_learn(tile->known);
+}
+
 /* Warps */
 
 static void shuffle(vns_thread *lanes, unsigned members) {

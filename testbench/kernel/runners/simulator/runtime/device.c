@@ -176,3 +176,26 @@ cudaError_t cudaMemAdvise(const void *start, size_t size, enum cudaMemoryAdvise 
                           struct cudaMemLocation location) {
     return cudaSuccess;
 }
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *start, size_t size,
+                                     unsigned flags) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
+                                   const cudaStreamAttrValue *value) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaCtxResetPersistingL2Cache(void) { return cudaSuccess; }
+cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig banks) { return cudaSuccess; }
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
+    *pool = NULL;
+    return require_device(device);
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute,
+                                    void *value) {
+    return cudaSuccess;
+}

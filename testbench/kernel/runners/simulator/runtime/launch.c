@@ -7,6 +7,7 @@
 
 enum {
     MOST_PARAMETER_BYTES = 32764,
+    MOST_PARAMETERS = 1024,
     MOST_GRID_SIDE = 65535,
     MOST_BLOCK_DEPTH = 64,
     SHARED_GAP = 1 << 20, /* as in the assembly below */
@@ -238,10 +239,21 @@ cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttribute at
     return cudaSuccess;
 }
 
+/* Staging a kernel, with any arguments, tells its __launch_bounds__. */
+static int most_threads_of(const void *function, uintptr_t place) {
+    static _Alignas(VNS_PAGE) char zeros[MOST_PARAMETER_BYTES];
+    static void *arguments[MOST_PARAMETERS];
+    if (!kernel_of(function)->caller) return VNS_MOST_THREADS;
+    for (size_t i = 0; i < MOST_PARAMETERS; i++) arguments[i] = zeros;
+    stage_with(function, arguments, place);
+    staged.run = NULL;
+    return staged.most_threads > 0 ? staged.most_threads : VNS_MOST_THREADS;
+}
+
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function) {
     const int most = kernel_of(function)->most_dynamic_shared;
     *attributes =
-        (struct cudaFuncAttributes){.maxThreadsPerBlock = VNS_MOST_THREADS,
+        (struct cudaFuncAttributes){.maxThreadsPerBlock = most_threads_of(function, VNS_CALLER),
                                     .numRegs = 32,
                                     .ptxVersion = 80,
                                     .binaryVersion = 80,

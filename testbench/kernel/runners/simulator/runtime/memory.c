@@ -13,17 +13,38 @@ static vns_region *quarantine[QUARANTINE];
 static unsigned freed;
 static size_t allocated;
 
+/* Small blocks have mappings of one size, which are used again: system calls would cost more than
+ * most kernels do. */
+static char *spare_mappings[QUARANTINE];
+static unsigned spare_count;
+
+static size_t mapped_bytes(size_t size) { return (size < GAP ? GAP : size) + 2 * GAP; }
+
+static char *take_mapping(size_t size) {
+    if (size < GAP && spare_count > 0) return spare_mappings[--spare_count];
+    char *mapping = mmap(NULL, mapped_bytes(size), PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED) return NULL;
+    madvise(mapping, mapped_bytes(size), MADV_NOHUGEPAGE);
+    return mapping;
+}
+
+static void give_back_mapping(char *mapping, size_t size) {
+    if (size < GAP && spare_count < QUARANTINE) {
+        spare_mappings[spare_count++] = mapping;
+    } else {
+        munmap(mapping, mapped_bytes(size));
+    }
+}
+
 static cudaError_t allocate(void **pointer, size_t size, vns_space space, uintptr_t place) {
     *pointer = NULL;
     if (size == 0) return cudaSuccess;
-    char *mapping = size > CAPACITY - allocated
-                        ? MAP_FAILED
-                        : mmap(NULL, size + 2 * GAP, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (mapping == MAP_FAILED) return vns_error(cudaErrorMemoryAllocation);
-    madvise(mapping, size + 2 * GAP, MADV_NOHUGEPAGE);
+    char *mapping = size > CAPACITY - allocated ? NULL : take_mapping(size);
+    if (!mapping) return vns_error(cudaErrorMemoryAllocation);
     allocated += size;
     *pointer = mapping + GAP + ALIGNMENT;
+    if (space != VNS_GLOBAL && size < GAP) memset(*pointer, 0, size); /* or a replay would differ */
     vns_add_region((vns_region){.start = (uintptr_t)*pointer,
                                 .size = size,
                                 .space = space,
@@ -53,7 +74,7 @@ static cudaError_t release(void *pointer, bool is_pinned, uintptr_t place) {
     if (region->size >= GAP) madvise(mapping_of(region), region->size + 2 * GAP, MADV_DONTNEED);
     vns_region **slot = &quarantine[freed++ % QUARANTINE];
     if (*slot) {
-        munmap(mapping_of(*slot), (*slot)->size + 2 * GAP);
+        give_back_mapping(mapping_of(*slot), (*slot)->size);
         vns_remove_region(*slot);
     }
     *slot = region;
@@ -243,6 +264,23 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
                 VNS_CALLER);
 }
 
+/* cuBLAS's own copies, of a matrix by columns. A vector is a matrix of one row. */
+#define BLAS_COPIES(matrix, vector, kind)                                                          \
+    VNS_CALL int matrix(int rows, int columns, int size, const void *from, int from_leading,       \
+                        void *to, int to_leading) {                                                \
+        const size_t each = (size_t)size;                                                          \
+        const rectangle shape = {each * rows, columns, each * to_leading, each * from_leading};    \
+        return copy(to, from, shape, kind, NULL, false, VNS_CALLER);                               \
+    }                                                                                              \
+    VNS_CALL int vector(int count, int size, const void *from, int from_step, void *to,            \
+                        int to_step) {                                                             \
+        const size_t each = (size_t)size;                                                          \
+        const rectangle shape = {each, count, each * to_step, each * from_step};                   \
+        return copy(to, from, shape, kind, NULL, false, VNS_CALLER);                               \
+    }
+BLAS_COPIES(cublasSetMatrix, cublasSetVector, cudaMemcpyHostToDevice)
+BLAS_COPIES(cublasGetMatrix, cublasGetVector, cudaMemcpyDeviceToHost)
+
 cudaError_t cudaGetSymbolAddress(void **address, const void *symbol) {
     const vns_region *region = vns_region_at((uintptr_t)symbol);
     *address = (void *)symbol;
@@ -314,8 +352,8 @@ cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int byte, size_t width, si
     return fill(to, byte, (rectangle){width, height, pitch}, stream, VNS_CALLER);
 }
 
-/* The program is linked so that its malloc, free, new and delete come here: in a kernel they deal in
- * device memory. NOLINTBEGIN(bugprone-reserved-identifier) */
+/* The program is linked so that its malloc, free, new and delete come here: in a kernel they deal
+ * in device memory. NOLINTBEGIN(bugprone-reserved-identifier) */
 VNS_CALL void *__wrap_malloc(size_t size) {
     void *pointer = NULL;
     if (!vns.thread) return malloc(size);

@@ -39,6 +39,8 @@ void vns_remove_region(vns_region *region) {
 }
 
 vns_region *vns_region_at(uintptr_t address) {
+    const vns_window *window = vns_window_slot(address);
+    if (address >= window->start && address < window->end) return window->region;
     const size_t at = first_after(address);
     vns_region *region = at > 0 ? regions[at - 1] : NULL;
     return region && address - region->start < region->size ? region : NULL;

@@ -5,7 +5,16 @@
 
 #include "state.h"
 
-enum { LARGEST_CELL = 16 };
+enum { LARGEST_CELL = 16, ARRAY_SIZES = 13, MOST_SPARE_CELLS = 1 << 21 };
+
+typedef struct cell_array {
+    struct cell_array *next;
+    int size; /* it has room for 1 << size cells */
+    vns_cell cells[];
+} cell_array;
+
+static cell_array *spare_arrays[ARRAY_SIZES];
+static size_t spare_cells;
 
 typedef struct shared_page {
     vns_region *region;
@@ -41,6 +50,32 @@ static size_t count_cells(const vns_window *window, unsigned shift) {
     return ((window->end - window->origin - 1) >> shift) + 1;
 }
 
+/* Arrays of cells come and go with every block and launch, too often for malloc. */
+static vns_cell *take_cells(size_t count) {
+    const int size = 64 - __builtin_clzl((count - 1) | 1);
+    cell_array *array = spare_arrays[size];
+    if (array) {
+        spare_arrays[size] = array->next;
+        spare_cells -= (size_t)1 << size;
+        return memset(array->cells, 0, count * sizeof(vns_cell));
+    }
+    array = vns_allocate(sizeof *array + (sizeof(vns_cell) << size));
+    array->size = size;
+    return array->cells;
+}
+
+static void give_back_cells(vns_cell *cells) {
+    if (!cells) return;
+    cell_array *array = (cell_array *)((char *)cells - offsetof(cell_array, cells));
+    if (spare_cells > MOST_SPARE_CELLS) {
+        free(array);
+        return;
+    }
+    array->next = spare_arrays[array->size];
+    spare_arrays[array->size] = array;
+    spare_cells += (size_t)1 << array->size;
+}
+
 static void use_shared_page(shared_page which) {
     in_use = vns_grow(in_use, in_use_count, &in_use_capacity, sizeof *in_use);
     in_use[in_use_count++] = which;
@@ -56,7 +91,7 @@ vns_window *vns_open_window(vns_region *region, uintptr_t address, unsigned shif
     vns_page *page = &region->pages[index];
     if (!page->cells || shift < page->shift) {
         const size_t count = count_cells(window, shift);
-        vns_cell *cells = vns_allocate(count * sizeof *cells);
+        vns_cell *cells = take_cells(count);
         if (page->cells) {
             for (size_t i = 0; i < count; i++) cells[i] = page->cells[i >> (page->shift - shift)];
         } else if (region->starts_unwritten) {
@@ -66,7 +101,7 @@ vns_window *vns_open_window(vns_region *region, uintptr_t address, unsigned shif
             use_shared_page((shared_page){region, index});
             vns_use_static_shared(region);
         }
-        free(page->cells);
+        give_back_cells(page->cells);
         *page = (vns_page){cells, shift};
     }
     window->cells = page->cells;
@@ -74,17 +109,13 @@ vns_window *vns_open_window(vns_region *region, uintptr_t address, unsigned shif
     return window;
 }
 
-void vns_close_windows(void) {
-    for (size_t i = 0; i < VNS_WINDOWS; i++) vns.windows[i].end = 0;
-}
-
 void vns_drop_history(vns_region *region) {
-    for (size_t i = 0; region->pages && i < count_pages(region); i++) free(region->pages[i].cells);
+    for (size_t i = 0; i < count_pages(region); i++) {
+        vns_window_slot(region->start + i * VNS_PAGE)->end = 0;
+        if (region->pages) give_back_cells(region->pages[i].cells);
+    }
     free(region->pages);
     region->pages = NULL;
-    for (size_t i = 0; i < VNS_WINDOWS; i++) {
-        if (vns.windows[i].region == region) vns.windows[i].end = 0;
-    }
 }
 
 static void age(vns_region *region) {
@@ -119,7 +150,7 @@ static vns_page take_page(shared_page which) {
 }
 
 void vns_drop_shared(void) {
-    while (in_use_count > 0) free(take_page(in_use[--in_use_count]).cells);
+    while (in_use_count > 0) give_back_cells(take_page(in_use[--in_use_count]).cells);
 }
 
 void vns_save_shared(vns_block *block) {

@@ -140,6 +140,7 @@ typedef struct vns_block {
     vns_thread *first_arrival, *ready, *last_ready, *past_end;
     bool has_facts, has_swaps, is_at_grid_barrier; /* swaps are calls of atomicCAS */
     struct vns_saved_page *saved;
+    struct vns_tile *tiles; /* the barriers of its tiles of several warps, or NULL */
     vns_warp *warps;
     vns_thread *threads;
 } vns_block;
@@ -253,7 +254,6 @@ void vns_each_region(void (*visit)(vns_region *));
 
 /* shadow.c */
 vns_window *vns_open_window(vns_region *region, uintptr_t address, unsigned shift);
-void vns_close_windows(void);
 void vns_drop_history(vns_region *region);
 void vns_restart_time(void);
 void vns_poison_shared(void);

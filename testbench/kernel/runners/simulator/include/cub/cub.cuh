@@ -6,7 +6,11 @@
 #include <cuda/std/utility>
 #include <cuda_bf16.h>
 
+#include <simulator/hide_names.h>
+
+#include "../simulator/cub_device.h"
 #include "../simulator/cub_moving.h"
-#include "../simulator/cub_reducing.h"
 
 #define CUB_VERSION 300000
+
+#include <simulator/show_names.h>

@@ -28,6 +28,10 @@ VNS_CALL void vns_flush_subnormals(void);
 typedef void (*vns_caller)(const void *kernel, void **arguments);
 VNS_CALL void vns_register_kernel(const void *kernel, vns_caller caller);
 
+VNS_CALL bool vns_is_in_kernel(void);
+VNS_CALL bool vns_is_shared(const void *address);
+VNS_CALL bool vns_is_local(const void *address);
+
 /* Tells a thread that ran to the end of its kernel from one that returned early. */
 VNS_CALL void vns_reach_end(void);
 
@@ -40,6 +44,8 @@ VNS_CALL __attribute__((noreturn)) void vns_refuse(const char *what);
 typedef void (*vns_combiner)(void **items, unsigned count);
 VNS_CALL unsigned vns_barrier(int id, bool vote, vns_combiner combine, void *item);
 VNS_CALL void vns_grid_barrier(void);
+/* For a tile of several warps: `size` threads that start at a multiple of that. */
+VNS_CALL void vns_tile_barrier(unsigned size, vns_combiner combine, void *item);
 
 /* Warps. `name` is the intrinsic's, on which the lanes must agree. */
 VNS_CALL void vns_sync_warp(unsigned mask);
@@ -77,6 +83,8 @@ typedef struct vns_split_barrier {
 VNS_CALL void vns_split_init(vns_split_barrier *barrier, int expected);
 VNS_CALL uint32_t vns_split_arrive(vns_split_barrier *barrier, int count, bool leaves);
 VNS_CALL void vns_split_wait(vns_split_barrier *barrier, bool parity);
+VNS_CALL bool vns_split_test(vns_split_barrier *barrier,
+                             bool parity); /* whether that phase is over */
 
 /* Asynchronous copies, which end with the phase of `barrier` or, if that is null, when the thread
  * awaits their batch. The last `zeros` bytes are zeroed, not copied. */

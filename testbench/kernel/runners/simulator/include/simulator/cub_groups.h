@@ -3,6 +3,8 @@
 
 namespace cub {
 
+enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
+
 struct NullType {};
 template <class T> struct Uninitialized {
     alignas(T) char bytes[sizeof(T)];
@@ -51,6 +53,7 @@ template <int THREADS, size_t BYTES> class block_group {
 template <int WIDTH> class warp_group {
   public:
     struct TempStorage {};
+    warp_group() = default;
     warp_group(TempStorage &) {}
 
   protected:
@@ -69,17 +72,14 @@ template <int WIDTH> class warp_group {
     template <class Item, class Work> void meet_again(Item &item, Work work) { meet(item, work); }
 };
 
-/* Runs `work` as a kernel of one thread. With no storage, the call only asks how much is needed. */
-template <class Work>
-cudaError_t on_device(const char *name, void *storage, size_t &bytes, cudaStream_t stream,
-                      Work work) {
-    constexpr size_t needed = 256;
-    if (!storage) return bytes = needed, cudaSuccess;
-    if (bytes < needed) return cudaErrorInvalidValue;
-    vns::stage(name, [=] { vns_use_storage(storage, needed, true), work(); });
-    vns::launch(1, 1, 0, stream);
-    return cudaSuccess;
-}
-
 } // namespace detail
+
+#define VNS_COLLECTIVE(name, ...)                                                                  \
+    struct name : __VA_ARGS__ {                                                                    \
+        using base = __VA_ARGS__;                                                                  \
+        using base::base;                                                                          \
+        name() = default;                                                                          \
+        name(typename base::TempStorage &storage) : base(storage) {}                               \
+    };
+
 } // namespace cub

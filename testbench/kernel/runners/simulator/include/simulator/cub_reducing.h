@@ -8,6 +8,9 @@ namespace cub {
 using Sum = std::plus<>;
 using Max = cuda::maximum<>;
 using Min = cuda::minimum<>;
+using Equality = std::equal_to<>;
+using Inequality = std::not_equal_to<>;
+using Difference = std::minus<>;
 
 template <class K, class V> struct KeyValuePair {
     using Key = K;
@@ -35,7 +38,6 @@ enum BlockReduceAlgorithm {
     BLOCK_REDUCE_RAKING,
     BLOCK_REDUCE_WARP_REDUCTIONS
 };
-enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
 
 namespace detail {
 
@@ -65,6 +67,36 @@ template <class T, class Group> struct reducer : Group {
     template <int N> T Sum(T (&values)[N]) { return Reduce(values, std::plus<T>()); }
     T Max(T value, int valid = Group::size) { return Reduce(value, cub::Max(), valid); }
     T Min(T value, int valid = Group::size) { return Reduce(value, cub::Min(), valid); }
+
+    /* The first thread of each segment gets its result. */
+    template <class Op> T HeadSegmentedReduce(T value, bool is_head, Op op) {
+        return in_segments({value, is_head, false}, op);
+    }
+    template <class Op> T TailSegmentedReduce(T value, bool is_tail, Op op) {
+        return in_segments({value, false, is_tail}, op);
+    }
+    T HeadSegmentedSum(T value, bool is_head) {
+        return HeadSegmentedReduce(value, is_head, std::plus<T>());
+    }
+    T TailSegmentedSum(T value, bool is_tail) {
+        return TailSegmentedReduce(value, is_tail, std::plus<T>());
+    }
+
+  private:
+    struct share {
+        T value;
+        bool is_head, is_tail;
+    };
+
+    template <class Op> T in_segments(share own, Op op) {
+        this->meet(own, [&](vns::members<share> all) {
+            for (unsigned i = Group::size - 1; i > 0; i--) {
+                if (all[i].is_head || all[i - 1].is_tail) continue;
+                all[i - 1].value = op(all[i - 1].value, all[i].value);
+            }
+        });
+        return own.value;
+    }
 };
 
 /* Inputs and outputs are values or arrays. `last` is nothing, a T that gets the total, or a
@@ -133,6 +165,12 @@ template <class T, class Group> class scanner : public Group {
     void ExclusiveScan(const vns::same<Out> &in, Out &out, T initial, Op op, Last &...last) {
         scan(first(in), (T *)&out, count<Out>, false, &initial, op, last...);
     }
+    template <class Op> void Scan(T in, T &inclusive, T &exclusive, Op op) {
+        InclusiveScan(in, inclusive, op), ExclusiveScan(in, exclusive, op);
+    }
+    template <class Op> void Scan(T in, T &inclusive, T &exclusive, T initial, Op op) {
+        InclusiveScan(in, inclusive, initial, op), ExclusiveScan(in, exclusive, initial, op);
+    }
     template <class Out, class... Last>
     void InclusiveSum(const vns::same<Out> &in, Out &out, Last &...last) {
         InclusiveScan(in, out, std::plus<T>(), last...);
@@ -145,14 +183,6 @@ template <class T, class Group> class scanner : public Group {
 
 } // namespace detail
 
-#define VNS_COLLECTIVE(name, ...)                                                                  \
-    struct name : __VA_ARGS__ {                                                                    \
-        using base = __VA_ARGS__;                                                                  \
-        using base::base;                                                                          \
-        name() = default;                                                                          \
-        name(typename base::TempStorage &storage) : base(storage) {}                               \
-    };
-
 template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1>
 VNS_COLLECTIVE(BlockReduce,
                detail::reducer<T, detail::block_group<X * Y * Z, (X * Y * Z / 32 + 1) * sizeof(T)>>)
@@ -164,55 +194,9 @@ VNS_COLLECTIVE(WarpReduce, detail::reducer<T, detail::warp_group<WIDTH>>)
 template <class T, int WIDTH = 32>
 VNS_COLLECTIVE(WarpScan, detail::scanner<T, detail::warp_group<WIDTH>>)
 
-struct DeviceReduce {
-    template <class In, class Out, class Op, class T>
-    static cudaError_t Reduce(void *storage, size_t &bytes, In in, Out out, int64_t count, Op op,
-                              T initial, cudaStream_t stream = nullptr) {
-        return detail::on_device("cub::DeviceReduce", storage, bytes, stream, [=] {
-            std::decay_t<decltype(op(initial, *in))> total = initial;
-            for (int64_t i = 0; i < count; i++) total = op(total, in[i]);
-            *out = total;
-        });
-    }
-    template <class In, class T>
-    static cudaError_t Sum(void *s, size_t &b, In in, T *out, int64_t n,
-                           cudaStream_t on = nullptr) {
-        return Reduce(s, b, in, out, n, cub::Sum(), T{}, on);
-    }
-    template <class In, class T>
-    static cudaError_t Min(void *s, size_t &b, In in, T *out, int64_t n,
-                           cudaStream_t on = nullptr) {
-        return Reduce(s, b, in, out, n, cub::Min(), std::numeric_limits<T>::max(), on);
-    }
-    template <class In, class T>
-    static cudaError_t Max(void *s, size_t &b, In in, T *out, int64_t n,
-                           cudaStream_t on = nullptr) {
-        return Reduce(s, b, in, out, n, cub::Max(), std::numeric_limits<T>::lowest(), on);
-    }
-};
-
-struct DeviceScan {
-    template <class In, class Out, class Op>
-    static cudaError_t InclusiveScan(void *storage, size_t &bytes, In in, Out out, Op op,
-                                     int64_t count, cudaStream_t stream = nullptr) {
-        return detail::on_device("cub::DeviceScan", storage, bytes, stream, [=] {
-            std::decay_t<decltype(op(*in, *in))> total = {};
-            for (int64_t i = 0; i < count; i++) out[i] = total = i ? op(total, in[i]) : in[i];
-        });
-    }
-    template <class In, class Out>
-    static cudaError_t InclusiveSum(void *s, size_t &b, In in, Out out, int64_t n,
-                                    cudaStream_t on = nullptr) {
-        return InclusiveScan(s, b, in, out, cub::Sum(), n, on);
-    }
-    template <class In, class Out>
-    static cudaError_t ExclusiveSum(void *storage, size_t &bytes, In in, Out out, int64_t count,
-                                    cudaStream_t stream = nullptr) {
-        return detail::on_device("cub::DeviceScan", storage, bytes, stream, [=] {
-            std::decay_t<decltype(*in + *in)> total = {};
-            for (int64_t i = 0; i < count; i++) out[i] = std::exchange(total, total + in[i]);
-        });
-    }
-};
+template <int WIDTH, class T>
+T ShuffleIndex(T value, int from, unsigned mask) {
+    return vns::shuffle("ShuffleIndex", mask, value, vns::lane_at(from, WIDTH));
+}
 
 } // namespace cub

@@ -1,6 +1,8 @@
 /* What the toolkit offers only to its own compiler, for one half type and its pair. The including
  * header defines VNS_HALF, VNS_PAIR, VNS_FROM_DOUBLE and VNS_TO_INTEGER_NAME. */
 
+#include <simulator/hide_names.h>
+
 VNS_SHUFFLES(VNS_HALF)
 VNS_SHUFFLES(VNS_PAIR)
 VNS_SCOPED_ATOMIC(VNS_HALF, atomicAdd, 0, __hadd(old, v))
@@ -78,3 +80,5 @@ VNS_HALF_TO_INTEGERS(ru)
 #undef VNS_PAIR
 #undef VNS_FROM_DOUBLE
 #undef VNS_TO_INTEGER_NAME
+
+#include <simulator/show_names.h>

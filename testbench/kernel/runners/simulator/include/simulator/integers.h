@@ -154,3 +154,23 @@ VNS_BOTH_SIGNS(cmple, -(a <= b))
 VNS_BOTH_SIGNS(min, min(a, b))
 VNS_BOTH_SIGNS(max, max(a, b))
 VNS_BOTH_SIGNS(absdiff, labs(a - b))
+VNS_PACKED(seteq, uint, a == b)
+VNS_PACKED(setne, uint, a != b)
+VNS_BOTH_SIGNS(setgt, a > b)
+VNS_BOTH_SIGNS(setge, a >= b)
+VNS_BOTH_SIGNS(setlt, a < b)
+VNS_BOTH_SIGNS(setle, a <= b)
+VNS_PACKED(haddu, uint, (a + b) / 2)
+VNS_PACKED(absss, int, vns::saturated<Part>(labs(a)))
+VNS_PACKED(negss, int, vns::saturated<Part>(-a))
+
+inline unsigned __vsadu4(unsigned a, unsigned b) {
+    return __dp4a(__vabsdiffu4(a, b), 0x01010101u, 0u);
+}
+inline unsigned __vsads4(unsigned a, unsigned b) {
+    return __dp4a(__vabsdiffs4(a, b), 0x01010101u, 0u);
+}
+inline int __vimax3_s32(int a, int b, int c) { return max(max(a, b), c); }
+inline int __vimin3_s32(int a, int b, int c) { return min(min(a, b), c); }
+inline int __viaddmax_s32(int a, int b, int c) { return max(a + b, c); }
+inline int __viaddmin_s32(int a, int b, int c) { return min(a + b, c); }

@@ -117,3 +117,8 @@ template <class... P>
 cudaError_t cudaFuncSetCacheConfig(void (*kernel)(P...), cudaFuncCache cache) {
     return cudaFuncSetCacheConfig((const void *)kernel, cache);
 }
+
+template <class... P>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)(P...)) {
+    return cudaFuncGetAttributes(attributes, (const void *)vns::kernel(kernel).function);
+}

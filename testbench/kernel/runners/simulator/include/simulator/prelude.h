@@ -2,6 +2,8 @@
  * and the runtime's declarations are the toolkit's own, as a host compiler sees them. */
 #pragma once
 
+#include <simulator/hide_names.h>
+
 /* glibc's are less accurate in double than CUDA's. */
 extern "C" double cbrt(double) noexcept __asm__("vns_cbrt");
 extern "C" double cosh(double) noexcept __asm__("vns_cosh");
@@ -121,3 +123,5 @@ __attribute__((constructor)) static void vns_on_load() { vns_flush_subnormals();
 #define __noinline__
 #define __maxnreg__(count)
 #define __builtin_assume(condition) ((void)0)
+
+#include <simulator/show_names.h>

@@ -145,3 +145,5 @@ template <class Integer, rounding MODE, class Real> Integer to_integer(Real x) {
 VNS_ARITHMETIC(float, f, __fmaf)
 VNS_ARITHMETIC(double, d, __fma)
 VNS_IN_EACH_MODE(VNS_ROUNDED, float, __double2float, (double a), vns::pinned(a))
+VNS_IN_EACH_MODE(VNS_ROUNDED, float, __fmaf_ieee, (float a, float b, float c),
+                 fmaf(vns::pinned(a), b, c))

@@ -4,6 +4,8 @@
 #include <bits/stl_function.h>
 #include <limits>
 
+#include <simulator/hide_names.h>
+
 namespace cuda {
 namespace std {
 using namespace ::std;
@@ -25,3 +27,5 @@ template <class A, class B> constexpr ::std::common_type_t<A, B> ceil_div(A a, B
     return a / b + (a % b != 0);
 }
 } // namespace cuda
+
+#include <simulator/show_names.h>

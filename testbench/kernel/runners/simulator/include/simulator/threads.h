@@ -22,6 +22,8 @@ inline void __threadfence_system() { vns_fence(false); }
 inline void __threadfence_block() { vns_fence(true); }
 inline void __nanosleep(unsigned) { vns_yield(); }
 inline long long clock64() { return vns_clock(); }
+inline void __prof_trigger(int) {}
+inline void __brkpt() { vns_raise("crash", "it calls __brkpt"); }
 [[noreturn]] inline void __trap() { vns_raise("crash", "it calls __trap"); }
 
 namespace vns {
@@ -91,9 +93,14 @@ template <class Item, class Work> void in_block(Item &item, Work work) {
     vns_barrier(0, false, entry.run, &entry);
 }
 
-template <class T, class Op>
-T reduce_lanes(const char *name, unsigned mask, unsigned needed, T value, Op op) {
-    in_warp(name, mask, needed, value, [&](members<T> all) {
+template <class Item, class Work> void in_tile(unsigned size, Item &item, Work work) {
+    collective<Item, Work> entry = {&item, &work};
+    vns_tile_barrier(size, entry.run, &entry);
+}
+
+/* The work that leaves every member with the total. */
+template <class T, class Op> auto reducing(Op op) {
+    return [op](members<T> all) mutable {
         unsigned first = 0;
         while (!all.has(first)) first++;
         for (unsigned i = first + 1; i < all.count; i++) {
@@ -102,8 +109,7 @@ T reduce_lanes(const char *name, unsigned mask, unsigned needed, T value, Op op)
         for (unsigned i = first + 1; i < all.count; i++) {
             if (all.has(i)) all[i] = all[first];
         }
-    });
-    return value;
+    };
 }
 
 inline unsigned match(const char *name, unsigned mask, uint64_t bits, bool *is_unanimous) {
@@ -169,7 +175,8 @@ template <class T> unsigned __match_all_sync(unsigned mask, T value, int *all) {
 
 #define VNS_REDUCE(T, name, formula)                                                               \
     inline T name(unsigned mask, T value) {                                                        \
-        return vns::reduce_lanes(#name, mask, 0, value, [](T a, T b) -> T { return formula; });    \
+        vns::in_warp(#name, mask, 0, value, vns::reducing<T>([](T a, T b) { return formula; }));   \
+        return value;                                                                              \
     }
 VNS_REDUCE(int, __reduce_add_sync, (unsigned)a + b)
 VNS_REDUCE(int, __reduce_min_sync, min(a, b))
@@ -193,5 +200,17 @@ template <class T> void __stcg(T *p, vns::same<T> value) { *p = value; }
 template <class T> void __stcs(T *p, vns::same<T> value) { *p = value; }
 template <class T> void __stwt(T *p, vns::same<T> value) { *p = value; }
 
-/* An address in shared memory as a number is of use only to PTX, which is refused. */
+inline unsigned __isShared(const void *p) { return vns_is_shared(p); }
+inline unsigned __isLocal(const void *p) { return vns_is_local(p); }
+inline unsigned __isGlobal(const void *p) { return !__isShared(p) && !__isLocal(p); }
+
+/* These have no definition, so only a function that reaches one is refused. An address as a number
+ * is of use only to PTX. */
 size_t __cvta_generic_to_shared(const void *);
+size_t __cvta_generic_to_global(const void *);
+void *__cvta_shared_to_generic(size_t);
+#define VNS_TEXTURE(name) template <class T = void, class... A> T name(A...);
+VNS_TEXTURE(tex1D)
+VNS_TEXTURE(tex1Dfetch) VNS_TEXTURE(tex2D) VNS_TEXTURE(tex2DLayered) VNS_TEXTURE(tex3D)
+    VNS_TEXTURE(surf1Dread) VNS_TEXTURE(surf1Dwrite) VNS_TEXTURE(surf2Dread)
+        VNS_TEXTURE(surf2Dwrite) VNS_TEXTURE(surf3Dread) VNS_TEXTURE(surf3Dwrite)
