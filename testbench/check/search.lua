@@ -112,6 +112,7 @@ end
 ---@return vernier.CaseOutcome
 local function evaluate(pass, bench, number)
   local contract, work = assert(pass.contract), core.reference_work()
+  local counted = bench.worker.work
   local trial, discard = pass.trial(number)
   if not trial then return discarded(contract, discard or {}) end
   local case, facts = trial.case, contract.kernel.facts
@@ -130,8 +131,8 @@ local function evaluate(pass, bench, number)
     status = findings[1] and "fail" or "pass", sightings = tablex.imap(Findings.sighting, findings), tally = tally,
     sizes = case.sizes, largest = case.largest, is_empty = case.is_empty, is_aliased = case.alias ~= nil,
     has_corners = tally and tablex.search(tally.is_judged, false) ~= nil and next(trial:corners()) ~= nil,
-    work = core.reference_work() - work + CASE_WORK
-      + (ELEMENT_WORK * elements + PRODUCT_WORK * product) * facts.call_cost * #runs / #Trial.ALL_RUNS,
+    work = core.reference_work() - work + CASE_WORK + math.max(bench.worker.work - counted,
+      (ELEMENT_WORK * elements + PRODUCT_WORK * product) * facts.call_cost * #runs / #Trial.ALL_RUNS),
   }
 end
 

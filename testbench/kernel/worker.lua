@@ -7,6 +7,7 @@ local structs = require "vernier.kernel.structs"
 
 ---@class vernier.Worker
 ---@field kernel vernier.Kernel
+---@field work integer what its calls have cost, in about nanoseconds, if the runner counts that
 ---@field is_quiet boolean it keeps what the kernel prints for the message of a fault, and does not pass it to stderr
 ---@field process? vernier.Process
 ---@field package last? vernier.KernelCall whose data the process holds
@@ -39,7 +40,7 @@ local function send(child, parts, seconds)
 end
 
 ---@param child vernier.Process
----@param read fun(child: vernier.Process, length: integer, detail: integer): any, vernier.Ending?, integer?
+---@param read fun(child: vernier.Process, length: integer, detail: integer, offset: integer): any, any, integer?
 ---@return any result of `read`
 ---@return vernier.WorkerEvent? event
 local function receive(child, read)
@@ -54,7 +55,7 @@ local function receive(child, read)
       local text = child:receive(length)
       return nil, { outcome = outcome, argument = argument + 1, offset = offset, detail = detail, text = text or "" }
     end
-    result, ending, number = read(child, length, detail)
+    result, ending, number = read(child, length, detail, offset)
   end
   return result, not result and { outcome = ending, detail = number } or nil
 end
@@ -132,7 +133,8 @@ Worker.__close = Worker.stop
 ---@return function read gives the outputs by name
 local function output_reader(self, call)
   local signature, returned = self.kernel.signature, self.returned
-  return function(child, _, unchanged)
+  return function(child, _, unchanged, work)
+    self.work = self.work + work
     for i = signature.result and 0 or 1, #signature.arguments do
       local argument = i == 0 and signature.result or signature.arguments[i]
       local is_returned = argument.role == "output" or argument.role == "inout"
@@ -207,7 +209,7 @@ end
 ---@param is_quiet boolean
 ---@return vernier.Worker
 function Worker.new(kernel, is_quiet)
-  return setmetatable({ kernel = kernel, is_quiet = is_quiet, returned = {} }, Worker)
+  return setmetatable({ kernel = kernel, is_quiet = is_quiet, returned = {}, work = 0 }, Worker)
 end
 
 return Worker

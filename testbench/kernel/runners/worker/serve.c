@@ -132,7 +132,9 @@ static void make_call(vnw_call *call) {
         parts[used++] = (struct iovec){call->outputs[i], (size_t)call->arguments[i].size};
     }
     fflush(NULL);
-    send_parts((vnw_reply){.outcome = VNW_DONE, .detail = (int64_t)call->unchanged}, parts, used);
+    send_parts(
+        (vnw_reply){.outcome = VNW_DONE, .offset = call->work, .detail = (int64_t)call->unchanged},
+        parts, used);
 }
 
 static int64_t nanoseconds(void) {

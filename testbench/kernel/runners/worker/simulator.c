@@ -100,6 +100,7 @@ void __wrap_vnw_run(vnw_call *call) {
     vns_choose_poison(0, VNS_EVERY_SUSPECT);
     __real_vnw_run(call);
     if (vns_count_suspects() > 0) try_suspects(call);
+    call->work = vns_take_work();
 }
 
 /* NOLINTEND(bugprone-reserved-identifier) */

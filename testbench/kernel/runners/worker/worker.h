@@ -64,7 +64,8 @@ typedef struct vnw_request {
 
 typedef enum vnw_outcome {
     /* At the start, followed by the file in which the function lies. After a call, followed by the
-     * result and the returned arrays, less those with a bit in `detail`, which are as last time. */
+     * result and the returned arrays, less those with a bit in `detail`, which are as last time.
+     * The `offset` is then the call's work. */
     VNW_DONE,
     VNW_REFUSED,      /* the worker cannot do it; followed by the reason */
     VNW_NO_DEVICE,    /* the same, because of a device */
@@ -91,6 +92,7 @@ typedef struct vnw_call {
     char *outputs[VNW_MOST_ARGUMENTS];  /* what goes back */
     char *pointers[VNW_MOST_ARGUMENTS]; /* each array as the kernel gets it; vnw_run sets these */
     uint64_t unchanged;                 /* a bit for each output that is as in the call before */
+    int64_t work;                       /* about nanoseconds, where the runner counts them */
     char result[VNW_RESULT_BYTES] __attribute__((aligned(16)));
 } vnw_call;
 

@@ -264,6 +264,7 @@ is_settled_quickly(uintptr_t address, size_t size, vns_access access, uintptr_t 
 static inline __attribute__((always_inline)) void hook(void *pointer, size_t size,
                                                        vns_access access, uintptr_t place) {
     const uintptr_t address = (uintptr_t)pointer;
+    vns.accesses++;
     if (address - vns.stack < vns.stack_size || is_settled_quickly(address, size, access, place))
         return;
     hook_slowly(address, size, access, place);

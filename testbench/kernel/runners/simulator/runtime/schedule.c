@@ -29,6 +29,13 @@ static struct {
 static int64_t sample;
 void vns_sample_blocks(int64_t count) { sample = count; }
 
+int64_t vns_take_work(void) {
+    enum { OF_AN_ACCESS = 5, OF_A_SWITCH = 30 };
+    const uint64_t work = OF_AN_ACCESS * vns.accesses + OF_A_SWITCH * vns.switches;
+    vns.accesses = vns.switches = 0;
+    return (int64_t)work;
+}
+
 /* Steps of this size visit each of `count` things once. Rising and falling order come often. */
 static uint64_t random_step(uint64_t count) {
     uint64_t step = vns_random() % 2 ? vns_random() : vns_random() % 2 ? 1 : count - 1;
@@ -195,6 +202,7 @@ static vns_thread *choose_thread(void) {
     vns.thread = thread;
     threadIdx = thread->index;
     vns_rank = thread->rank;
+    vns.switches++;
     vns_tick();
     return thread;
 }

@@ -46,6 +46,10 @@ VNS_CALL void vns_forget_suspects(void);
 VNS_CALL int vns_count_suspects(void);
 VNS_CALL __attribute__((noreturn)) void vns_blame(int suspect);
 
+/* The cost of what has run since this was last called, in units of about a nanosecond. It is
+ * counted, not timed, so it repeats. */
+VNS_CALL int64_t vns_take_work(void);
+
 /* Runs only so many blocks at each end of a grid. 0 runs all, and less than 0 none. */
 VNS_CALL void vns_sample_blocks(int64_t count);
 

@@ -160,6 +160,7 @@ typedef struct vns_state {
     const char *kernel;
     unsigned threads; /* in a block */
     uint64_t random;
+    uint64_t accesses, switches; /* since vns_take_work */
     vns_window windows[VNS_WINDOWS];
 } vns_state;
 

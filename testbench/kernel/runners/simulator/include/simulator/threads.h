@@ -211,6 +211,7 @@ size_t __cvta_generic_to_global(const void *);
 void *__cvta_shared_to_generic(size_t);
 #define VNS_TEXTURE(name) template <class T = void, class... A> T name(A...);
 VNS_TEXTURE(tex1D)
-VNS_TEXTURE(tex1Dfetch) VNS_TEXTURE(tex2D) VNS_TEXTURE(tex2DLayered) VNS_TEXTURE(tex3D)
-    VNS_TEXTURE(surf1Dread) VNS_TEXTURE(surf1Dwrite) VNS_TEXTURE(surf2Dread)
-        VNS_TEXTURE(surf2Dwrite) VNS_TEXTURE(surf3Dread) VNS_TEXTURE(surf3Dwrite)
+VNS_TEXTURE(tex1Dfetch)
+VNS_TEXTURE(tex2D) VNS_TEXTURE(tex2DLayered) VNS_TEXTURE(tex3D) VNS_TEXTURE(surf1Dread)
+    VNS_TEXTURE(surf1Dwrite) VNS_TEXTURE(surf2Dread) VNS_TEXTURE(surf2Dwrite)
+        VNS_TEXTURE(surf3Dread) VNS_TEXTURE(surf3Dwrite)
