@@ -65,7 +65,8 @@ static vn_status run_pass(const vn_fft_pass *pass, const vn_fft_twists *twists, 
     const int64_t line = pass->length * j.size, all = pass->outer * pass->inner;
     j.room = vn_fft_scratch_bytes(j.recipe) + vn_pieces(line, 64) * 64;
     const int64_t groups = all / j.lines * vn_pieces(j.lines, j.group);
-    const int workers = vn_cpu_workers(groups, all * j.recipe->points * j.size);
+    /* The next pass reads what every worker wrote, which is slow if their cores share no cache. */
+    const int workers = vn_cpu_workers(groups, all * j.recipe->points * j.size / 2);
     const size_t bytes = (size_t)(j.room * workers);
     void *scratch = NULL;
     const vn_status status = vn_pool_allocate(bytes, &scratch, err);

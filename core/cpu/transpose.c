@@ -13,8 +13,9 @@ enum {
     STAGE_BYTES = TILE_BYTES + TILE_BYTES / 4, /* with a tile's overlap, or the bytes before it */
     WIDTH = 128,                               /* of a strip, in elements; twice this for bytes */
     LOW_WIDTH = 512,                           /* where the columns are shorter than a cache line */
-    LONG_RUN = 512,                            /* a group of this many bytes needs no more axes */
-    FEW_STREAMS = 16, /* the processor prefetches fewer than this by itself */
+    LOW_BYTES = 6 << 10, /* of such a tile, which then stays in the first cache with its source */
+    LONG_RUN = 512,      /* a group of this many bytes needs no more axes */
+    FEW_STREAMS = 16,    /* the processor prefetches fewer than this by itself */
 };
 
 typedef struct job {
@@ -173,7 +174,8 @@ static bool rows_start_on_lines(const job *j) {
 
 static void choose_tiles(job *j, int64_t bytes) {
     const int64_t line = VN_CACHE_LINE / j->size, area = TILE_BYTES / j->size;
-    const int64_t widest = j->row_count < line ? LOW_WIDTH : j->size == 1 ? 2 * WIDTH : WIDTH;
+    const int64_t low = vn_min(LOW_BYTES / (j->row_count * j->size) / line * line, LOW_WIDTH);
+    const int64_t widest = vn_max(j->row_count < line ? low : 0, j->size == 1 ? 2 * WIDTH : WIDTH);
     j->width = vn_min(j->column_count, widest);
     j->height = vn_min(j->row_count, area / j->width / line * line);
     j->tiles_down = vn_pieces(j->row_count, j->height);

@@ -59,6 +59,12 @@ function checks.sum(result, x)
   return vn.compare(expected:astype(x.dtype), result, { atol = 1e-5 * x.size ^ 0.5 })
 end
 
+---Against a sum of logarithms, in double.
+---@type vernier.BenchCheck
+function checks.prod(result, x)
+  return vn.compare(x:astype "float64":log():sum():exp():astype(x.dtype), result, { ulps = 2 })
+end
+
 ---@param shifts integer[] for the two axes of a matrix
 ---@return vernier.BenchCheck
 function checks.roll(shifts)

@@ -50,6 +50,11 @@ ops.where = {
   end,
 }
 
+ops.prod = {
+  run = vn.prod, check = checks.prod, numpy = "x.prod()", torch = "x.prod()",
+  inputs = function(shape) return function() return 1 + operands.random(shape) * 2 ^ -12 end end,
+}
+
 ops.column_sums = {
   run = function(x) return x:sum(1) end, lines = { from = 2 }, numpy = "x.sum(0)", torch = "x.sum(0)",
 }

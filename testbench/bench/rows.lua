@@ -15,8 +15,7 @@ local rows = {}
 
 ---@type table<string, vernier.BenchKind>
 local CPU = {
-  memory = { streams = true, target = { ratio = 0.9, share = 0.8 } },
-  transpose = { streams = true, target = { ratio = 0.9, share = 1 / 1.5 } },
+  memory = { streams = true, target = { ratio = 0.9, share = 0.85 } },
   mixed = { streams = true, target = { ratio = 0.9 } },
   compute = { target = { ratio = 0.9 } },
   model = { target = { ratio = 0.8 } },
@@ -88,9 +87,9 @@ local function add_headline(list)
   list:add_both("tanh", "tanh", CPU.mixed)
   list:add_both("sum", "sum", CPU.memory)
   list:add_both("sum first axis", "column_sums", CPU.memory)
-  list:add_both("transpose", "transpose", CPU.transpose)
-  list:add("transpose last two axes", "swap", CPU.transpose, { 150000, 31, 3 })
-  list:add("transpose to channels first", "channels_first", CPU.transpose, { 32, 147, 147, 8 })
+  list:add_both("transpose", "transpose", CPU.memory)
+  list:add("transpose last two axes", "swap", CPU.memory, { 150000, 31, 3 })
+  list:add("transpose to channels first", "channels_first", CPU.memory, { 32, 147, 147, 8 })
   list:add_both("roll", "roll", CPU.memory)
   list:add("fft2d", "fft2d", CPU.compute, { 2048, 2048 }, "complex64")
   list:add("fft2d, small", "fft2d", CPU.compute, { 100, 250 }, "complex64")
@@ -105,15 +104,16 @@ local function add_more(list)
   local square, cached = { 4096, 4096 }, { 256, 256 }
   list.group = "more"
   list:add("copy", "copy", CPU.memory, square)
-  list:add("transpose float64", "transpose", CPU.transpose, { 4096, 2048 }, "float64")
-  list:add("transpose int8", "transpose", CPU.transpose, { 8192, 8192 }, "int8")
-  list:add("transpose complex128", "transpose", CPU.transpose, { 2048, 2048 }, "complex128")
+  list:add("transpose float64", "transpose", CPU.memory, { 4096, 2048 }, "float64")
+  list:add("transpose int8", "transpose", CPU.memory, { 8192, 8192 }, "int8")
+  list:add("transpose complex128", "transpose", CPU.memory, { 2048, 2048 }, "complex128")
   list:add("add every other column", "add_strided", CPU.mixed, square)
   list:add("add a transposed view", "add_transposed", CPU.mixed, square)
   list:add("cast to float16", "to_float16", CPU.memory, square)
   list:add("cast to float64", "to_float64", CPU.memory, square)
   list:add("cast to int32", "to_int32", CPU.memory, square)
   list:add("cast from int8", "to_float32", CPU.memory, square, "int8")
+  list:add("prod", "prod", CPU.memory, square)
   list:add("softmax", "softmax", CPU.mixed, square)
   list:add("sort", "sort", CPU.compute, { 1024, 4096 })
   list:add("compare, default policy", "compare_by_default", { streams = true }, square)
@@ -123,6 +123,7 @@ local function add_more(list)
   list:add("fft, long", "fft", CPU.compute, { 1 << 22 }, "complex64")
   list:add("rfft, long", "rfft", CPU.compute, { 1 << 22 })
   list:add("matmul, small", "matmul", CPU.compute, { 64, 64 })
+  list:add("matmul float16", "matmul", CPU.compute, { 512, 512 }, "float16").numpy = nil -- which has no BLAS for it
   list:add("matmul, batch of small", "batched_matmul", CPU.compute, { 4096, 16, 16 })
   list:add("matmul, batch", "batched_matmul", CPU.compute, { 64, 128, 128 })
   for _, op in ipairs { "add", "exp", "sum", "transpose" } do

@@ -21,7 +21,10 @@ vn_tensor *vn_scope_constant(vn_scope *s, long double value, const vn_tensor *li
 
 vn_tensor *vn_scope_allow(vn_scope *s, vn_tensor *x, vn_tensor *size, double share) {
     if (!x) return NULL;
-    vn_tensor *error = OP(multiply, OP(abs, OP(stop_gradient, size)), as_float64(s, share));
+    /* A float64 factor would take the reference of float32 off its fast path. */
+    const bool is_single = size && size->dtype == VN_FLOAT32;
+    vn_tensor *factor = is_single ? K(share * (1 + 0x1p-23)) : as_float64(s, share);
+    vn_tensor *error = OP(multiply, OP(abs, OP(stop_gradient, size)), factor);
     error = vn_scope_convert(s, OP(where, OP(isfinite, error), error, K(0)), x->dtype);
     return OP(either, x, OP(add, x, OP(within, K(0), error)));
 }
