@@ -118,7 +118,8 @@ local function in_context(tokens, i, text)
     local token, before = tokens[at], tokens[at - 1]
     if token.line == tokens[i].line and token.file == tokens[i].file then
       local is_spaced = words[1] and token.at > before.at + #before.text
-      words[#words + 1] = (is_spaced and " " or "") .. (at == i and text or token.text)
+      local gap = token.is_resumed and " ... " or " "
+      words[#words + 1] = (is_spaced and gap or "") .. (at == i and text or token.text)
     end
   end
   return table.concat(words)
@@ -137,9 +138,8 @@ local function with_positions(tokens)
 end
 
 ---@param tokens vernier.SourceToken[]
----@param is_live fun(body: vernier.SourceBody): boolean whether the kernel can call that function
----@return vernier.Mutation[]
-function mutator.list(tokens, is_live)
+---@return vernier.Mutation[] mutations of those that are not dead
+function mutator.list(tokens)
   local mutations, is_listed, depth = {}, {}, 0
   for i, position in with_positions(tokens) do
     local token = tokens[i]
@@ -150,7 +150,7 @@ function mutator.list(tokens, is_live)
       } or nil
       is_listed[key] = true
     end
-    if not token.body or is_live(token.body) then
+    if not token.is_dead then
       for _, text in ipairs(replacements(tokens, i)) do
         add(1, text, ("`%s` becomes `%s`"):format(in_context(tokens, i, token.text), in_context(tokens, i, text)))
       end

@@ -24,6 +24,8 @@ local source = {}
 ---@field file string
 ---@field line integer
 ---@field body? vernier.SourceBody of the function that it stands in
+---@field is_resumed? boolean text from elsewhere, such as a system header's macro, comes just before it
+---@field is_dead? boolean see `source.mark_dead`
 
 local SYSTEM_FLAG, SYSTEM_FOLDER = " 3", "^/usr/include/"
 local LONGEST_TUPLE, MOST_MODULI = 4, 6
@@ -142,7 +144,7 @@ end
 function source.tokens(text, parts)
   local tokens = {}
   for _, part in ipairs(parts) do
-    local line, at = part.line, text:find("[%S\n]", part.first)
+    local line, at, first = part.line, text:find("[%S\n]", part.first), #tokens + 1
     while at and at <= part.last do
       local skipped = text:match("^\n", at) or text:match("^#[^\n]*", at)
       if skipped then
@@ -153,9 +155,34 @@ function source.tokens(text, parts)
       end
       at = text:find("[%S\n]", at)
     end
+    if tokens[first] then tokens[first].is_resumed = true end
   end
   find_bodies(tokens)
   return tokens
+end
+
+---Marks the functions that the kernel cannot call, and the tables that nothing else names.
+---@param tokens vernier.SourceToken[]
+---@param is_live fun(body: vernier.SourceBody): boolean whether the kernel can call that function
+function source.mark_dead(tokens, is_live)
+  local mentions, name, is_in_table, depth = {}, nil, false, 0
+  for _, token in ipairs(tokens) do
+    token.is_dead = token.body and not is_live(token.body) or nil
+    if token.kind == "word" and not token.is_dead then mentions[token.text] = (mentions[token.text] or 0) + 1 end
+  end
+  for i, token in ipairs(tokens) do
+    if token.body or token.text == ";" then
+      name, is_in_table = nil, false
+    elseif is_in_table then
+      token.is_dead = mentions[name] == 1 or nil
+      depth = depth + (token.text == "{" and 1 or token.text == "}" and -1 or 0)
+      if depth == 0 then name, is_in_table = nil, false end
+    elseif token.text == "[" and i > 1 then
+      name = name or tokens[i - 1].text
+    else
+      is_in_table = token.text == "=" and name ~= nil
+    end
+  end
 end
 
 ---@param text string a token of the kind "number"
@@ -171,14 +198,13 @@ end
 
 ---The numbers that are written in the code, each once. Those in functions come before those of tables.
 ---@param tokens vernier.SourceToken[]
----@param is_live fun(body: vernier.SourceBody): boolean whether the kernel can call that function
 ---@return number[]
-local function constants_of(tokens, is_live)
+local function constants_of(tokens)
   local constants, is_listed = {}, {}
   for _, is_in_body in ipairs { true, false } do
     for _, token in ipairs(tokens) do
       local value = token.kind == "number" and (token.body ~= nil) == is_in_body and source.number(token.text)
-      if value and not is_listed[value] and (not token.body or is_live(token.body)) then
+      if value and not is_listed[value] then
         constants[#constants + 1], is_listed[value] = value, true
       end
     end
@@ -230,19 +256,19 @@ end
 ---@field moduli integer[] the first few integers after a %, or one more than those after an &, but for divisors of 256
 
 ---@param tokens vernier.SourceToken[]
----@param is_live fun(body: vernier.SourceBody): boolean whether the kernel can call that function
----@return vernier.Written
-function source.written(tokens, is_live)
+---@return vernier.Written in those that are not dead
+function source.written(tokens)
   local moduli = {}
+  tokens = tablex.filter(tokens, function(token) return not token.is_dead end)
   for i = 2, #tokens do
     local token, step = tokens[i], ({ ["%"] = 0, ["&"] = 1 })[tokens[i - 1].text]
-    local value = step and token.kind == "number" and token.body and is_live(token.body) and source.number(token.text)
+    local value = step and token.kind == "number" and token.body and source.number(token.text)
     local modulus = math.type(value or false) == "integer" and value + step or 0
     local is_new = modulus > 0 and modulus < 1 << 20 and 256 % modulus ~= 0 and not tablex.find(moduli, modulus)
     moduli[#moduli + 1] = is_new and #moduli < MOST_MODULI and modulus or nil
   end
   return {
-    constants = constants_of(tokens, is_live), tuples = tuples_of(tokens), moduli = moduli,
+    constants = constants_of(tokens), tuples = tuples_of(tokens), moduli = moduli,
     table_length = longest_list(tokens),
   }
 end

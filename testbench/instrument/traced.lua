@@ -11,7 +11,7 @@ local traced = { BELOW = 1, EQUAL = 2, ABOVE = 4, JUST_BELOW = 8, JUST_ABOVE = 1
 
 ---@class vernier.Traced: vernier.Rebuilt
 ---@field marks table<integer, vernier.Mark> by byte; only those of functions that the kernel can call
----@field written vernier.Written in those functions, or outside any
+---@field written vernier.Written in those functions, and in what they may use
 ---@field is_stateless boolean the compiled code has no variable that outlasts a call
 
 ---@class vernier.Comparison
@@ -64,7 +64,8 @@ local function keep_linked(self, marks)
   for i, mark in ipairs(marks) do
     if is_linked[mark.symbol] then self.marks[i - 1], lines[mark.line] = mark, true end
   end
-  self.written = source.written(self.tokens, traced.has_any(lines))
+  source.mark_dead(self.tokens, traced.has_any(lines))
+  self.written = source.written(self.tokens)
 end
 
 ---@param kernel vernier.Kernel

@@ -20,22 +20,21 @@ local function tokens_of(code)
   return source.tokens(text, source.parts(text, DEFINITION))
 end
 
-local function always() return true end
-
 describe("the user's source", function()
   it("gives its numbers, shapes, moduli and tables, and nothing of a system header's", function()
     local written = source.written(tokens_of [[
       static const int shapes[][2] = {{12, 197}, {3, 010}, {0x1fu, 0b11}};
-      int f(int n) { puts("42 {"); return n % 1'021 + (n & 4095) + (n & 7) + 2.5e-1f + 0x1p4; }]], always)
+      int f(int n) { puts("42 {"); return n % 1'021 + (n & 4095) + (n & 7) + 2.5e-1f + 0x1p4; }]])
     assert.same({
       constants = { 1021, 4095, 7, 0.25, 16, 2, 12, 197, 3, 8, 31 }, tuples = { { 12, 197 }, { 3, 8 }, { 31, 3 } },
       moduli = { 1021, 4096 }, table_length = 3,
     }, written)
   end)
 
-  it("leaves out the numbers of a function that is never called", function()
-    local tokens = tokens_of "int f(void) { return 5; }\nint g(void) { return 6; }"
-    assert.same({ 6 }, source.written(tokens, function(body) return body.first == 2 end).constants)
+  it("leaves out the numbers of a function that is never called, and of its table", function()
+    local tokens = tokens_of "int a[] = {1}; int b[] = {2};\nint f() { return *a + 5; }\nint g() { return *b + 6; }"
+    source.mark_dead(tokens, function(body) return body.first == 3 end)
+    assert.same({ 6, 2 }, source.written(tokens).constants)
   end)
 
   it("loses the intrinsics that it does not need, and keeps those that others call", function()
@@ -54,7 +53,7 @@ describe("mutations", function()
     local lines = tablex.imap(function(mutation)
       local text = mutator.apply(mutation, preprocessed(code), DEFINITION)
       return (text:match "\nif([^\n]*)":gsub("%s", ""))
-    end, mutator.list(tokens_of(code), always))
+    end, mutator.list(tokens_of(code)))
     assert.same({
       "(n<=2)*p+=-1.0f;", "(n<3)*p+=-1.0f;", "(n<1)*p+=-1.0f;", "(n<2);", "(n<2)*p-=-1.0f;", "(n<2)*p=-1.0f;",
       "(n<2)*p+=1.0f;", "(n<2)*p+=-1.125f;",

@@ -87,7 +87,8 @@ end
 local function choose(search, original)
   local exploration = search.instrumented.exploration
   local lines = exploration and exploration:result().lines
-  local all, chosen = mutator.list(original.tokens, lines and traced.has_any(lines) or function() return true end), {}
+  if lines then source.mark_dead(original.tokens, traced.has_any(lines)) end
+  local all, chosen = mutator.list(original.tokens), {}
   local count = math.min(#all, MOST_MUTANTS)
   for i = 1, count do
     chosen[i] = all[(i - 1) * #all // count + 1]

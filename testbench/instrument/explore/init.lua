@@ -16,7 +16,8 @@ local REPEAT_COST, MOST_REPEAT_COST = 1e5, 3e7
 local VALUES_IN_A_CASE, MOST_CASES_OF_AN_ARRAY, MOST_ENTRIES = 16, 24, 256
 local MOST_CASES_OF_A_PARAMETER, MOST_CASES_OF_SCALARS = 48, 600
 -- So many values of an integer are each tried: at least the first, and up to the second where the code has a table.
-local FEW_VALUES, MANY_VALUES, SHORTEST_TABLE, MOST_COST_OF_AN_INDEX = 130, 1030, 16, 1000
+local FEW_VALUES, MANY_VALUES = 130, 1030
+local SHORTEST_TABLE, MOST_COST_OF_AN_INDEX, MOST_SIZES_AS_INDICES = 16, 1000, 520
 local MOST_SPECIAL, MOST_IN_A_SEQUENCE, LEAST_IN_A_SEQUENCE = 12, 64, 9
 ---Each ends in a tail that is shorter than a vector.
 local SIDES = { 3, 5, 11, 19, 37, 67, 131, 259 }
@@ -147,7 +148,7 @@ local function add_indices(explorer, length, points)
     end
   end
   for _, name in ipairs(explorer.subject.sizes) do
-    for size = 1, length do
+    for size = 1, math.min(length, MOST_SIZES_AS_INDICES // #explorer.subject.sizes) do
       add("sizes", name, size)
     end
   end
