@@ -192,8 +192,12 @@ static void run_small_tiles(const void *context, int64_t begin, int64_t end, int
 /* Each tile has its parts of a and b copied, so there are as few as keep the workers busy, and they
  * are as near square as can be. */
 static void cut_tiles(job *j, int64_t count, int workers, bool cuts_rows_only) {
-    enum { GRAIN = 16 };
-    const int64_t wanted = count >= 4 * (int64_t)workers || count % workers == 0 ? 1 : workers;
+    enum { GRAIN = 16, LONG_TILE = 1 << 30 /* multiplications */ };
+    int64_t wanted = count >= 4 * (int64_t)workers || count % workers == 0 ? 1 : workers;
+    /* Long tiles lose little by another cut, and a slow worker can then do fewer. */
+    while (workers > 1 && count * wanted < 4 * (int64_t)workers &&
+           j->m * j->n / wanted >= LONG_TILE / j->k)
+        wanted *= 2;
     int64_t down = wanted;
     for (int64_t other = 1; other < wanted && !cuts_rows_only; other++) {
         if (wanted % other != 0) continue;

@@ -1,6 +1,9 @@
 /* Hands composed ops to the fused kernels that fused.h lists. */
 #include "ops/fused.h"
 
+#include <stdatomic.h>
+#include <string.h>
+
 #include "cpu/host.h"
 #include "tensor/matrices.h"
 #include "tensor/transfer.h"
@@ -17,6 +20,59 @@ static vn_tensor *run(vn_scope *s, vn_kernel_id kernel, vn_task task, vn_dtype d
     if (!vn_scope_check(s, vn_tensor_new(device, dtype, &shape, &task.output, s->err))) return NULL;
     vn_scope_check(s, device->backend->kernels[kernel](&task, s->err));
     return vn_scope_hold(s, task.output);
+}
+
+enum { BLOCK = 1 << 14, FEWEST_BLOCKS = 8 }; /* in elements */
+
+typedef struct blocks {
+    const vn_call *call;
+    vn_tensor *flat, *out;
+    vn_scope *whole; /* takes the first error */
+    atomic_bool *failed;
+} blocks;
+
+static vn_tensor *compute_block(vn_scope *s, const blocks *b, int64_t first) {
+    vn_argument arguments[VN_MAX_PARAMETERS];
+    int count = 0;
+    for (; b->call->op->info.parameters[count].name; count++)
+        arguments[count] = b->call->arguments[count];
+    arguments[0] =
+        TENSOR(vn_scope_part(s, b->flat, 0, first, vn_min(BLOCK, b->flat->size - first)));
+    return vn_scope_call(s, b->call->op, arguments, count);
+}
+
+static void run_blocks(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const blocks *b = context;
+    const int64_t size = (int64_t)vn_dtype_size(b->out->dtype);
+    for (int64_t first = begin * BLOCK; first < end * BLOCK && !*b->failed; first += BLOCK) {
+        vn_error err;
+        vn_scope s;
+        vn_scope_open(&s, &err);
+        vn_tensor *y = compute_block(&s, b, first);
+        if (y) memcpy(b->out->data + first * size, y->data, (size_t)(y->size * size));
+        const vn_status status = vn_scope_close(&s, NULL, &y);
+        if (status == VN_OK || atomic_exchange(b->failed, true)) continue;
+        *b->whole->err = err;
+        b->whole->status = status;
+    }
+}
+
+vn_tensor *vn_fused_blocks(vn_scope *s, const vn_call *call) {
+    vn_tensor *x = call->task.inputs[0];
+    if (call->has_placeholder || x->size < FEWEST_BLOCKS * BLOCK ||
+        vn_tensor_home(x) != &vn_cpu_device || !vn_tensor_is_dense(x)) {
+        return NULL;
+    }
+    for (int64_t i = 0; i < call->task.input_count; i++) {
+        const vn_tensor *input = call->task.inputs[i];
+        if (vn_tensor_is_traced(input) || (i > 0 && input->shape.rank > 0)) return NULL;
+    }
+    blocks b = {call, vn_scope_flatten(s, x), .whole = s, &(atomic_bool){false}};
+    const vn_tensor *sample = b.flat ? compute_block(s, &b, x->size - 1) : NULL;
+    b.out = sample ? vn_scope_table(s, sample->dtype, x->shape) : NULL;
+    if (b.out) vn_host_parallel(vn_host_threads(), vn_pieces(x->size, BLOCK), run_blocks, &b);
+    return s->status == VN_OK ? b.out : NULL;
 }
 
 vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, int64_t length, vn_tensor *weight,

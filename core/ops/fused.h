@@ -6,6 +6,10 @@
 
 #include "ops/composed/windows.h"
 
+/* An elementwise op of a large first operand, whose others are scalars. The threads call it on
+ * blocks of that operand, so that the steps of its composition stay in their caches. */
+vn_tensor *vn_fused_blocks(vn_scope *s, const vn_call *call);
+
 /* layer_norm, or unless `centred` rms_norm, of each `length` consecutive elements. x is float32 or
  * float64. The weight and the bias are NULL, or have its dtype and `length` elements. */
 vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, int64_t length, vn_tensor *weight,

@@ -128,8 +128,8 @@ describe("astype", function()
 
   it("always copies, unlike to and contiguous", function()
     local x = vn.tensor { 1, 2 }
-    x:astype "int64"[1] = 5
-    x:copy()[1] = 5
+    local cast, copy = x:astype "int64", x:copy()
+    cast[1], copy[1] = 5, 5
     holds("int64", { 1, 2 }, x)
     assert.is_true(rawequal(x, x:to "cpu") and rawequal(x, x:contiguous()))
     assert.same({ 1 }, x:flip():contiguous().strides)

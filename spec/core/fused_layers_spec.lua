@@ -60,6 +60,20 @@ for _, dtype in ipairs { "float32", "float64" } do
   end)
 end
 
+describe("an elementwise composition of a large operand", function()
+  it("has in blocks the bits that it has whole", function()
+    for _, dtype in ipairs { "float16", "float32", "int16" } do
+      local x = (vn.random(1):normal { 3, 45001 } * 3):astype(dtype)
+      for _, f in ipairs {
+        vn.nn.silu, function(t) return vn.nn.gelu(t, { approximate = "tanh" }) end,
+        function(t) return vn.nn.leaky_relu(t, 0.25) end,
+      } do
+        model.assert_identical(vn.stack { f(x[1]), f(x[2]), f(x[3]) }, model.with_threads(3, f, x))
+      end
+    end
+  end)
+end)
+
 describe("topk of a few", function()
   it("gives what sorting gives, with ties and NaN, in every ordered dtype", function()
     for _, dtype in ipairs { "bool", "int8", "uint32", "int64", "float16", "float32", "float64", "float8_e5m2" } do

@@ -173,7 +173,8 @@ describe("writing", function()
       floor = vn.floor,
     } do
       local x = grid()
-      op(x):assign(0)
+      local result = op(x)
+      result:assign(0)
       assert.same(grid():totable(), x:totable(), name)
     end
   end)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/composed/composed.h"
+#include "ops/fused.h"
 #include "vernier/autograd.h"
 
 static const long double ROOT_OF_HALF = 0.707106781186547524400844362104849039L;
@@ -116,26 +117,42 @@ static vn_tensor *hardswish(vn_call *call, vn_scope *s) {
     return vn_scope_convert(s, y, call->dtype);
 }
 
+#define IN_BLOCKS(name)                                                                            \
+    static vn_tensor *name##_in_blocks(vn_call *call, vn_scope *s) {                               \
+        vn_tensor *y = vn_fused_blocks(s, call);                                                   \
+        return y ? y : name(call, s);                                                              \
+    }
+
+IN_BLOCKS(leaky_relu)
+IN_BLOCKS(elu)
+IN_BLOCKS(gelu)
+IN_BLOCKS(silu)
+IN_BLOCKS(softplus)
+IN_BLOCKS(mish)
+IN_BLOCKS(hardsigmoid)
+IN_BLOCKS(hardswish)
+
 ROW(relu, "nn.relu", "activations", relu, "`maximum(x, 0)`. Its gradient at 0 is 0.",
     "vn.nn.relu{-1, 2}", OPERAND("x"));
-ROW(leaky_relu, "nn.leaky_relu", "activations", leaky_relu,
+ROW(leaky_relu, "nn.leaky_relu", "activations", leaky_relu_in_blocks,
     "x above 0, and `negative_slope * x` elsewhere. The slope is 0.01 by default.",
     "vn.nn.leaky_relu({-1, 2}, 0.25)", OPERAND("x"), OPTIONAL("negative_slope", SCALAR));
-ROW(elu, "nn.elu", "activations", elu,
+ROW(elu, "nn.elu", "activations", elu_in_blocks,
     "x above 0, and `alpha * expm1(x)` elsewhere. `alpha` is 1 by default.", "vn.nn.elu{-50, 2}",
     OPERAND("x"), OPTIONAL("alpha", SCALAR));
-ROW(gelu, "nn.gelu", "activations", gelu,
+ROW(gelu, "nn.gelu", "activations", gelu_in_blocks,
     "x times the normal distribution function at x. `approximate = \"tanh\"` gives GPT-2's form.",
     "vn.nn.gelu{0, 10}", OPERAND("x"), OPTION("approximate", TEXT));
-ROW(silu, "nn.silu", "activations", silu, "`x * sigmoid(x)`.", "vn.nn.silu{0, 50}", OPERAND("x"));
-ROW(softplus, "nn.softplus", "activations", softplus,
+ROW(silu, "nn.silu", "activations", silu_in_blocks, "`x * sigmoid(x)`.", "vn.nn.silu{0, 50}",
+    OPERAND("x"));
+ROW(softplus, "nn.softplus", "activations", softplus_in_blocks,
     "`log1p(exp(beta * x)) / beta`, or x where `beta * x` is above `threshold`. They are 1 and 20 "
     "by default.",
     "vn.nn.softplus{-math.huge, 30}", OPERAND("x"), OPTION("beta", SCALAR),
     OPTION("threshold", SCALAR));
-ROW(mish, "nn.mish", "activations", mish, "`x * tanh(softplus(x))`.", "vn.nn.mish{0, 50}",
+ROW(mish, "nn.mish", "activations", mish_in_blocks, "`x * tanh(softplus(x))`.", "vn.nn.mish{0, 50}",
     OPERAND("x"));
-ROW(hardsigmoid, "nn.hardsigmoid", "activations", hardsigmoid, "`clip((x + 3) / 6, 0, 1)`.",
-    "vn.nn.hardsigmoid{-4, 0, 4}", OPERAND("x"));
-ROW(hardswish, "nn.hardswish", "activations", hardswish, "`x * hardsigmoid(x)`.",
+ROW(hardsigmoid, "nn.hardsigmoid", "activations", hardsigmoid_in_blocks,
+    "`clip((x + 3) / 6, 0, 1)`.", "vn.nn.hardsigmoid{-4, 0, 4}", OPERAND("x"));
+ROW(hardswish, "nn.hardswish", "activations", hardswish_in_blocks, "`x * hardsigmoid(x)`.",
     "vn.nn.hardswish{1.5, 4}", OPERAND("x"));
