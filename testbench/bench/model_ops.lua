@@ -17,8 +17,8 @@ local function corner(f, cut, part)
   end
 end
 
----The first `count` slices along an axis, or all if there are fewer.
-local function first(x, axis, count) return x:slice(axis, 1, math.min(count, x.shape[axis])) end
+---The last `count` slices along an axis, or all if there are fewer.
+local function last(x, axis, count) return x:slice(axis, -math.min(count, x.shape[axis]), -1) end
 
 ---@type table<string, vernier.BenchOp>
 local ops = {}
@@ -29,17 +29,17 @@ ops.conv2d = {
   inputs = function(shape)
     return function() return operands.random(shape), operands.random({ shape[2], shape[2], 3, 3 }, nil, 2) end
   end,
-  check = corner(convolve, function(x, weight) return first(x, 1, 1), first(weight, 1, 1) end,
-    function(y) return first(first(y, 1, 1), 2, 1) end),
+  check = corner(convolve, function(x, weight) return last(x, 1, 1), last(weight, 1, 1) end,
+    function(y) return last(last(y, 1, 1), 2, 1) end),
 }
 
 for key, is_causal in pairs { attention = false, causal_attention = true } do
   local function attend(q, k, v) return vn.nn.scaled_dot_product_attention(q, k, v, { is_causal = is_causal }) end
-  local function part(x) return first(first(x[1], 1, 1), 2, 8) end
+  local function part(x) return x[-1][-1] end
   ops[key] = {
     run = attend, count = 3,
     torch = FUNCTIONAL .. "scaled_dot_product_attention(x, y, z" .. (is_causal and ", is_causal=True)" or ")"),
-    check = corner(attend, function(q, k, v) return part(q), k[1][1], v[1][1] end, part),
+    check = corner(attend, function(q, k, v) return part(q), part(k), part(v) end, part),
   }
 end
 
@@ -51,7 +51,7 @@ ops.layer_norm = {
       return operands.random(shape), operands.random({ shape[2] }, nil, 2), operands.random({ shape[2] }, nil, 3)
     end
   end,
-  check = corner(normalize, function(x, ...) return first(x, 1, 4), ... end, function(y) return first(y, 1, 4) end),
+  check = corner(normalize, function(x, ...) return last(x, 1, 4), ... end, function(y) return last(y, 1, 4) end),
 }
 
 local EQUATION = "bqd,bkd->bqk"
@@ -59,8 +59,8 @@ local function contract(x, y) return vn.einsum(EQUATION, x, y) end
 ops.einsum = {
   run = contract, count = 2, torch = ("torch.einsum('%s', x, y)"):format(EQUATION),
   numpy = ("np.ascontiguousarray(np.einsum('%s', x, y, optimize=True))"):format(EQUATION),
-  check = corner(contract, function(x, y) return first(first(x, 1, 1), 2, 4), first(y, 1, 1) end,
-    function(z) return first(first(z, 1, 1), 2, 4) end),
+  check = corner(contract, function(x, y) return last(last(x, 1, 1), 2, 4), last(y, 1, 1) end,
+    function(z) return last(last(z, 1, 1), 2, 4) end),
 }
 
 ops.topk = {
