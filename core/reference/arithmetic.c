@@ -12,7 +12,11 @@ static long double to_odd(long double nearest, long double lost) {
     unsigned char lowest = 0;
     memcpy(&lowest, &nearest, 1);
     if (lowest & 1 || !(lost > 0 || lost < 0) || !isfinite(lost)) return nearest;
-    return nextafterl(nearest, lost > 0 ? INFINITY : -INFINITY);
+    if (fabsl(nearest) < LDBL_MIN / LDBL_EPSILON)
+        return nextafterl(nearest, lost > 0 ? INFINITY : -INFINITY);
+    /* A little over half of the gap rounds to the neighbour, and is faster. */
+    const long double step = fabsl(nearest) * (LDBL_EPSILON / 2 * (1 + LDBL_EPSILON));
+    return lost > 0 ? nearest + step : nearest - step;
 }
 
 /* Knuth's exact error of a sum. */

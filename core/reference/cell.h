@@ -86,8 +86,11 @@ static inline vn_cell vn_cell_unconstrained_real_part(vn_cell x, vn_wide part) {
                                           : vn_cell_unconstrained(part);
 }
 
+/* cabsl is slow, and is needed only where the squares leave the range. */
 static inline long double vn_wide_size(vn_wide z) {
-    return cimagl(z) == 0 ? fabsl(creall(z)) : cabsl(z);
+    if (cimagl(z) == 0) return fabsl(creall(z));
+    const long double square = creall(z) * creall(z) + cimagl(z) * cimagl(z);
+    return square >= LDBL_MIN / LDBL_EPSILON && square <= LDBL_MAX ? sqrtl(square) : cabsl(z);
 }
 
 /* The size of the terms behind x. */

@@ -13,7 +13,8 @@ static long double swing(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, bo
         vn_wide result = 0;
         vn_wide_apply(map, dtype, of_y ? x.value : x.value + step, of_y ? y.value + step : y.value,
                       &result);
-        farthest = vn_wide_is_finite(result) ? fmaxl(farthest, cabsl(result - value)) : INFINITY;
+        farthest =
+            vn_wide_is_finite(result) ? fmaxl(farthest, vn_wide_size(result - value)) : INFINITY;
     }
     return 2 * farthest;
 }
@@ -30,7 +31,7 @@ static long double clearance(vn_map_id map, vn_wide z) {
     case VN_MAP_cos:
     case VN_MAP_sinh:
     case VN_MAP_cosh: return INFINITY;
-    case VN_MAP_log1p: return cabsl(z + 1);
+    case VN_MAP_log1p: return vn_wide_size(z + 1);
     case VN_MAP_asin:
     case VN_MAP_acos:
     case VN_MAP_acosh:
@@ -40,25 +41,26 @@ static long double clearance(vn_map_id map, vn_wide z) {
     case VN_MAP_tan: return hypotl(asinl(cosl(x)), y);
     case VN_MAP_tanh: return hypotl(x, asinl(cosl(y)));
     case VN_MAP_sigmoid: return hypotl(x, 2 * asinl(cosl(y / 2)));
-    default: return cabsl(z);
+    default: return vn_wide_size(z);
     }
 }
 
 static long double complex_radius(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y,
                                   vn_wide value) {
     const vn_precision p = vn_precision_of(dtype);
-    const long double size = cabsl(value), own = 2 * p.unit * size + (size > 0 ? p.tiny : 0);
+    const long double size = vn_wide_size(value), own = 2 * p.unit * size + (size > 0 ? p.tiny : 0);
     if (map == VN_MAP_add || map == VN_MAP_subtract) return x.above + y.above;
     if (map == VN_MAP_square) y = x;
     if (map == VN_MAP_multiply || map == VN_MAP_chain || map == VN_MAP_square) {
         if (size > p.largest) return INFINITY; /* a partial product may overflow */
-        return cabsl(x.value) * y.above + cabsl(y.value) * x.above + x.above * y.above + 2 * own;
+        return vn_wide_size(x.value) * y.above + vn_wide_size(y.value) * x.above +
+               x.above * y.above + 2 * own;
     }
     const vn_cell divisor = vn_is_quotient(map) ? y : x;
     if (divisor.above > 0 && 2 * divisor.above > clearance(map, divisor.value)) return INFINITY;
     /* A power goes through exp(y log x), which magnifies the rounding of that product. */
-    long double growth = map == VN_MAP_exp2 ? cabsl(x.value) * M_LN2l : 0;
-    if (map == VN_MAP_pow && x.value != 0) growth = cabsl(y.value * clogl(x.value));
+    long double growth = map == VN_MAP_exp2 ? vn_wide_size(x.value) * M_LN2l : 0;
+    if (map == VN_MAP_pow && x.value != 0) growth = vn_wide_size(y.value * clogl(x.value));
     return swing(map, dtype, x, y, false, value) + swing(map, dtype, x, y, true, value) +
            2 * (vn_model.ulps + growth) * own;
 }
@@ -68,7 +70,7 @@ static vn_cell jump(vn_map_id map, vn_cell x, vn_cell y, vn_wide value) {
     if (!vn_wide_is_finite(x.value) || !vn_wide_is_finite(y.value))
         return vn_cell_unconstrained(value);
     if (map == VN_MAP_equal || map == VN_MAP_not_equal) {
-        const bool may_meet = cabsl(x.value - y.value) <= x.above + y.above;
+        const bool may_meet = vn_wide_size(x.value - y.value) <= x.above + y.above;
         return may_meet ? vn_cell_stepping(creall(value), 0, 1) : (vn_cell){value};
     }
     if (vn_maps[map].result == VN_RESULT_BOOL) return (vn_cell){value};

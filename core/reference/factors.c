@@ -26,7 +26,7 @@ static void multiply_by(vn_factors *f, vn_wide factor) {
 }
 
 void vn_factors_add(vn_factors *f, vn_cell factor) {
-    const long double size = cabsl(factor.value), radius = vn_cell_radius(factor);
+    const long double size = vn_wide_size(factor.value), radius = vn_cell_radius(factor);
     multiply_by(f, factor.value);
     f->count++;
     f->is_unconstrained |= isinf(radius);
@@ -70,7 +70,7 @@ vn_cell vn_factors_product(const vn_factors *f) {
         const bool agreed = f->count == 1 || (!is_complex && !may_vanish);
         return agreed ? (vn_cell){value, 0, 0, true, false} : vn_cell_unconstrained(value);
     }
-    const long double size = cabsl(value);
+    const long double size = vn_wide_size(value);
     long double radius =
         f->near_zero ? f->reach * (1 + own) + size : size * (f->share + own * (1 + f->share));
     if (may_vanish && (f->product != 0 || f->near_zero))

@@ -73,7 +73,7 @@ vn_cell vn_cell_rounded(vn_cell x, vn_dtype dtype) {
     if (!vn_wide_is_finite(x.value) || vn_cell_is_unconstrained(x)) return x;
     if (vn_cell_is_point(x) && vn_wide_round(x.value, dtype) == x.value) return x;
     if (vn_dtype_is_complex(dtype)) {
-        x.below = x.above = x.above + 2 * (p.unit * (cabsl(x.value) + x.above) + p.tiny);
+        x.below = x.above = x.above + 2 * (p.unit * (vn_wide_size(x.value) + x.above) + p.tiny);
         return x;
     }
     const long double value = creall(x.value), low = value - x.below, high = value + x.above;
@@ -92,7 +92,7 @@ vn_cell vn_cell_either(vn_cell chosen, vn_cell other, vn_dtype dtype) {
         if (!vn_wide_is_finite(chosen.value) || !vn_wide_is_finite(other.value))
             return vn_cell_unconstrained(chosen.value);
         const long double radius =
-            fmaxl(chosen.above, cabsl(other.value - chosen.value) + other.above);
+            fmaxl(chosen.above, vn_wide_size(other.value - chosen.value) + other.above);
         out = (vn_cell){chosen.value, radius, radius};
     } else if (isnan(creall(chosen.value)) != isnan(creall(other.value))) {
         return vn_cell_unconstrained(chosen.value);
@@ -163,7 +163,7 @@ static vn_cell converted(vn_cell x, vn_dtype from, vn_dtype to, bool rounds) {
         return convert_ends(x, value, from, to);
     }
     if (!vn_dtype_is_complex(to)) return (vn_cell){value, x.below, x.above, true, x.open_zero};
-    const long double moved = value == x.value ? 0 : cabsl(value - x.value);
+    const long double moved = value == x.value ? 0 : vn_wide_size(value - x.value);
     if (!isfinite(moved)) return vn_cell_unconstrained(value);
     return (vn_cell){value, vn_cell_radius(x) + moved, vn_cell_radius(x) + moved, true,
                      x.open_zero};
@@ -204,6 +204,6 @@ double vn_cell_bound(vn_cell x, vn_dtype dtype) {
     }
     if (isinf(re) || isinf(reach(cimagl(x.value), x.below, x.above, part))) return INFINITY;
     const vn_precision p = vn_precision_of(dtype);
-    const long double size = vn_wide_is_finite(x.value) ? cabsl(x.value) : 0;
+    const long double size = vn_wide_is_finite(x.value) ? vn_wide_size(x.value) : 0;
     return vn_round_up(x.above + 2 * (p.unit * (size + x.above) + p.tiny));
 }

@@ -51,6 +51,36 @@ VN_VECTORISED static void extreme(const vn_lane_call *call) {
     }
 }
 
+VN_VECTORISED static void either(const vn_lane_call *call) {
+    const vn_lane_call c = *call;
+    VN_EACH_LANE(i, c.count) {
+        const double x = c.x.value[i], y = c.y.value[i];
+        c.value[i] = x;
+        c.low[i] = vn_smaller(c.x.low[i], c.y.low[i]);
+        c.high[i] = vn_larger(c.x.high[i], c.y.high[i]);
+        c.notes[i] = PASSED_ON | vn_note_if(!(fabs(x - y) < INFINITY), VN_NOTE_WIDE_ONLY) |
+                     vn_terms_note(
+                         vn_larger(vn_lane_terms(c.x.notes[i], x), vn_lane_terms(c.y.notes[i], y)));
+    }
+}
+
+/* It inherits none of its operands' notes, so lanes that have some are left to the wide rule. */
+VN_VECTORISED static void within(const vn_lane_call *call) {
+    const vn_lane_call c = *call;
+    VN_EACH_LANE(i, c.count) {
+        const double x = c.x.value[i], radius = fabs(c.y.value[i]);
+        const bool is_rare =
+            !(fabs(x) + radius < INFINITY) |
+            (((c.x.notes[i] | c.y.notes[i]) & (VN_NOTE_UNCONSTRAINED | VN_NOTE_JUMPED)) != 0);
+        const double reach = radius + DBL_EPSILON * fabs(x); /* so that it is not absorbed whole */
+        c.value[i] = x;
+        c.low[i] = radius > 0 ? x - reach : x;
+        c.high[i] = radius > 0 ? x + reach : x;
+        c.notes[i] = VN_NOTE_COMPUTED | vn_note_if(is_rare, VN_NOTE_WIDE_ONLY) |
+                     vn_note_if(radius > 0, VN_NOTE_OPEN_ZERO | (c.x.notes[i] & VN_HIGH_HALF));
+    }
+}
+
 VN_VECTORISED static void compare(const vn_lane_call *call) {
     const vn_lane_call c = *call;
     const vn_map_id map = c.map;
@@ -158,6 +188,8 @@ vn_lane_op *vn_lane_exact(vn_map_id map, vn_dtype dtype) {
     }
     if (!vn_dtype_is_floating(dtype)) return integers;
     switch (map) {
+    case VN_MAP_either: return either;
+    case VN_MAP_within: return within;
     case VN_MAP_negative: return negative;
     case VN_MAP_abs: return absolute;
     case VN_MAP_minimum:

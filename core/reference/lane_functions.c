@@ -184,10 +184,27 @@ static void wave(const vn_lane_call *c) {
     allow_ulps(c, c->low, c->high);
 }
 
+/* For an exact exponent, a power is monotonic on each side of zero. */
+static void power(const vn_lane_call *c) {
+    for (int64_t i = 0; i < c->count; i++) {
+        const double x = c->x.value[i], y = c->y.value[i], v = c->value[i] = pow(x, y);
+        c->low[i] = c->x.low[i] == x ? v : pow(c->x.low[i], y);
+        c->high[i] = c->x.high[i] == x ? v : pow(c->x.high[i], y);
+    }
+    allow_ulps(c, c->low, c->high);
+    for (int64_t i = 0; i < c->count; i++) {
+        const double low = c->x.low[i], high = c->x.high[i];
+        const bool is_rare = c->y.low[i] != c->y.high[i] || c->y.notes[i] & VN_NOTE_COMPUTED ||
+                             (low <= 0 && high >= 0 && low < high);
+        c->notes[i] |= vn_note_if(is_rare, VN_NOTE_WIDE_ONLY);
+    }
+}
+
 vn_lane_op *vn_lane_function(vn_map_id map, vn_dtype dtype) {
     /* Under half an ULP, double could not tell which way a result must round. */
-    if (vn_model.ulps < 0.5 || (!functions[map].each && !functions[map].one)) return NULL;
-    if (vn_has_fast_math(dtype) && map != VN_MAP_exp) return NULL;
+    if (vn_model.ulps < 0.5 || (vn_has_fast_math(dtype) && map != VN_MAP_exp)) return NULL;
+    if (map == VN_MAP_pow) return power;
+    if (!functions[map].each && !functions[map].one) return NULL;
     if (map != VN_MAP_sin && map != VN_MAP_cos) return monotonic;
     return vn_model.excuses & VN_EXCUSE_EXTREME ? NULL : wave;
 }

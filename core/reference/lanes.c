@@ -196,6 +196,9 @@ VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *
     const vn_lane_call c = *call;
     const double lowest = format->lowest, highest = format->highest;
     const uint64_t anything = VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO;
+    /* An unconstrained float needs no second look, but an integer must still be in range. */
+    const bool is_integer = format->p.unit == 0;
+    const uint64_t insisted = is_integer || c.map == VN_MAP_within ? VN_NOTE_WIDE_ONLY : 0;
     const uint64_t any_number = VN_NOTE_UNCONSTRAINED | VN_NOTE_NEVER_NAN;
     uint64_t any = 0;
     VN_EACH_LANE(i, c.count) {
@@ -212,8 +215,8 @@ VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *
                                        : c.notes[i] & ~(uint64_t)VN_NOTES_OF_SUMS;
         const bool is_remote =
             ((size < VN_LANE_LEAST) & (size > 0)) | ((size > VN_LANE_MOST) & is_finite);
-        const uint64_t notes =
-            inherited | (is_open ? anything : own) | vn_note_if(is_remote, VN_NOTE_WIDE_ONLY);
+        const uint64_t notes = inherited | (is_open ? anything | (own & insisted) : own) |
+                               vn_note_if(is_remote, VN_NOTE_WIDE_ONLY);
         c.notes[i] = notes;
         any |= notes;
     }

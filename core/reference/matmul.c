@@ -1,8 +1,8 @@
-/* The matrix product by the rules in long double. */
+/* The matrix product by the rules in long double. Ordinary lines are summed in lane_products.c. */
 #include "reference/reductions.h"
 #include "tensor/pool.h"
 
-enum { MOST_ROWS = 32 }; /* that are kept as cells while the columns go by */
+enum { MOST_ROWS = 32 }; /* that are kept while the columns go by */
 
 vn_product vn_product_of(const vn_task *task) {
     const vn_tensor *out = task->output;
@@ -72,34 +72,89 @@ vn_cell vn_product_cell(const vn_product *p, int64_t row, int64_t column) {
     return vn_accumulated(&total);
 }
 
-/* The rows belong to one batch. */
-static void multiply_rows(const vn_product *p, int64_t first, int64_t count, vn_cell *rows) {
+/* A row or a column, in the forms that have been asked for so far. */
+typedef struct factors {
+    int side;
+    int64_t start; /* in the side's walk */
+    vn_line line;
+    vn_cell *cells;
+    bool has_cells;
+} factors;
+
+static size_t factors_size(const vn_product *p) {
+    return (size_t)p->length * (sizeof(vn_cell) + VN_LINE_ARRAYS * sizeof(double));
+}
+
+static bool has_lines(const vn_product *p) {
+    const vn_dtype dtype = p->task->output->dtype;
+    return vn_dtype_is_floating(dtype) && !vn_model.long_double &&
+           vn_sum_precision(dtype).flushed == 0;
+}
+
+static factors open_factors(const vn_product *p, int side, int64_t number, char *room) {
+    factors f = {side, number * p->length, .cells = (vn_cell *)room};
+    if (!has_lines(p)) return f;
+    vn_line_open(&f.line, (double *)(f.cells + p->length), p->length);
+    const vn_planes *x = &p->inputs[side];
+    const vn_dtype dtype = p->task->output->dtype;
+    const bool is_exact =
+        x->only_values && p->task->inputs[side]->dtype == dtype && vn_factor_truncation(dtype) == 0;
+    for (int64_t i = 0, run = 0; i < p->length; i++) {
+        if (is_exact) {
+            const int64_t at = vn_walk_offset(&p->walks[side], f.start + i, &run);
+            vn_line_set_exact(&f.line, i, x->value[at], x->imag ? x->imag[at] : 0);
+        } else {
+            vn_line_set(&f.line, i, f.cells[i] = factor_at(p, side, f.start + i));
+        }
+    }
+    f.has_cells = !is_exact;
+    return f;
+}
+
+static const vn_cell *cells_of(const vn_product *p, factors *f) {
+    for (int64_t i = 0; !f->has_cells && i < p->length; i++)
+        f->cells[i] = factor_at(p, f->side, f->start + i);
+    f->has_cells = true;
+    return f->cells;
+}
+
+/* The rows belong to one batch. Returns the number of terms that went through the wide rules. */
+static int64_t multiply_rows(const vn_product *p, int64_t first, int64_t count, char *room) {
     const int64_t n = p->lines[1], k = p->length, batch = first / p->lines[0];
-    vn_cell *column = rows + count * k;
-    for (int64_t i = 0; i < count * k; i++) rows[i] = factor_at(p, 0, first * k + i);
+    factors rows[MOST_ROWS];
+    int64_t wide = 0;
+    for (int64_t i = 0; i < count; i++, room += factors_size(p))
+        rows[i] = open_factors(p, 0, first + i, room);
     for (int64_t j = 0; j < n; j++) {
-        for (int64_t i = 0; i < k; i++) column[i] = factor_at(p, 1, (batch * n + j) * k + i);
+        factors column = open_factors(p, 1, batch * n + j, room);
         for (int64_t i = 0; i < count; i++) {
             vn_accumulator total;
             vn_accumulator_start(&total, VN_MAP_add, p->task->output->dtype, false);
-            add_products(&total, rows + i * k, column, k);
+            if (rows[i].line.is_ordinary && column.line.is_ordinary) {
+                vn_terms_add_lines(&total.terms, &rows[i].line, &column.line, k);
+            } else {
+                add_products(&total, cells_of(p, &rows[i]), cells_of(p, &column), k);
+                wide += k;
+            }
             vn_planes_store(&p->output, (first + i) * n + j, vn_accumulated(&total), total.dtype);
         }
     }
+    return wide;
 }
 
 static int64_t multiply_range(const void *context, int64_t begin, int64_t end) {
     const vn_product *p = context;
-    const size_t bytes = (size_t)((end - begin + 1) * p->length) * sizeof(vn_cell);
-    void *cells = NULL;
+    const size_t bytes = (size_t)(end - begin + 1) * factors_size(p);
+    void *room = NULL;
     vn_error ignored;
-    if (vn_pool_allocate(bytes, &cells, &ignored) != VN_OK) atomic_store(p->lacks_memory, true);
-    for (int64_t row = begin, count = 0; cells && row < end; row += count) {
+    if (vn_pool_allocate(bytes, &room, &ignored) != VN_OK) atomic_store(p->lacks_memory, true);
+    int64_t wide = 0;
+    for (int64_t row = begin, count = 0; room && row < end; row += count) {
         count = vn_min(end - row, p->lines[0] - row % p->lines[0]);
-        multiply_rows(p, row, count, cells);
+        wide += multiply_rows(p, row, count, room);
     }
-    vn_pool_release(cells, bytes);
-    return 0;
+    vn_pool_release(room, bytes);
+    return wide / 2; /* a term costs half of what an element does */
 }
 
 vn_status vn_reference_matmul(const vn_task *task, vn_error *err) {
@@ -110,8 +165,8 @@ vn_status vn_reference_matmul(const vn_task *task, vn_error *err) {
     if (vn_has_lanes(dtype) && dtype != VN_BOOL) {
         vn_product_in_lanes(&p);
     } else {
-        vn_reference_parallel(p.batches * p.lines[0], MOST_ROWS,
-                              p.lines[1] * p.length * (VN_WIDE_WORK / 2), multiply_range, &p);
+        const int64_t row_work = p.lines[1] * (VN_WIDE_WORK + p.length * VN_LANE_WORK);
+        vn_reference_parallel(p.batches * p.lines[0], MOST_ROWS, row_work, multiply_range, &p);
     }
     if (!lacks_memory) return VN_OK;
     return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for the lines of a matrix product");

@@ -229,5 +229,5 @@ static vn_cell within(const vn_cell *operands, vn_dtype dtype) {
 }
 
 /* With these two, a composed op says what its bound is. */
-const vn_function_rule vn_reference_rule_either = {.cell = either};
-const vn_function_rule vn_reference_rule_within = {.cell = within};
+const vn_function_rule vn_reference_rule_either = {.class = VN_MOVE, .cell = either};
+const vn_function_rule vn_reference_rule_within = {.class = VN_MOVE, .cell = within};

@@ -43,6 +43,25 @@ vn_product vn_product_of(const vn_task *task);
 /* matmul.c: one element by the wide rules. Lines count on through the batches. */
 vn_cell vn_product_cell(const vn_product *p, int64_t row, int64_t column);
 
+/* lane_products.c */
+
+/* A line of factors as VN_LINE_ARRAYS arrays. Those that are not ordinary need the wide rules. */
+typedef struct vn_line {
+    double *re, *im, *re_rest, *im_rest, *size, *radius;
+    bool is_ordinary, has_jumps;
+} vn_line;
+
+enum { VN_LINE_ARRAYS = 6 };
+
+void vn_line_open(vn_line *line, double *room, int64_t length);
+void vn_line_set_exact(vn_line *line, int64_t at, double re, double im);
+
+/* The cell has been through vn_cell_rounded. */
+void vn_line_set(vn_line *line, int64_t at, vn_cell x);
+
+/* vn_terms_add_products for two ordinary lines, where nothing is flushed. */
+void vn_terms_add_lines(vn_terms *terms, const vn_line *x, const vn_line *y, int64_t count);
+
 /* lane_matmul.c: the whole product. */
 void vn_product_in_lanes(const vn_product *p);
 

@@ -185,20 +185,22 @@ typedef struct settling {
     const vn_task *task;
     vn_kernel_id kernel;
     const vn_tensor *out;
+    vn_planes inputs[VN_MAX_ARITY]; /* of a map */
+    vn_walk walks[VN_MAX_ARITY];
 } settling;
 
-/* The terms of the longest reduction among an op's operands. */
-static double longest_sum(const vn_task *task, int64_t position) {
-    int64_t index[VN_MAX_RANK];
-    vn_index_of(position, &task->output->shape, index);
+/* A reduction stays open, for the error of starting it from what is added to it later. Its count of
+ * terms fades with each op, since no kernel keeps one total through a whole network. */
+static double count_of_terms(const settling *s, int64_t position, double own) {
+    if (s->kernel != VN_KERNEL_map) return own;
     double longest = 1;
-    for (int i = 0; i < task->input_count; i++) {
-        const vn_tensor *x = task->inputs[i];
-        const vn_planes p = vn_planes_of(x, vn_offset_of(x, index, task->output->shape.rank));
-        if (!p.only_values && p.notes[0] & VN_NOTE_REDUCED)
-            longest = fmax(longest, vn_sum_count(p.sums[0]));
+    for (int64_t i = 0, run = 0; i < s->task->input_count; i++) {
+        const vn_planes *x = &s->inputs[i];
+        const int64_t at = vn_walk_offset(&s->walks[i], position, &run);
+        if (!x->only_values && x->notes[at] & VN_NOTE_REDUCED)
+            longest = vn_larger(longest, vn_sum_count(x->sums[at]));
     }
-    return longest;
+    return longest / 2;
 }
 
 /* How far a sound result may typically be. An interval holds errors that all fall on one side, but
@@ -220,32 +222,76 @@ static long double disturbed(long double part, long double error, vn_dtype dtype
     return creall(vn_wide_round(moved * part < 0 && error < fabsl(part) ? part : moved, dtype));
 }
 
-VN_FLAT static int64_t settle_range(const void *context, int64_t begin, int64_t end) {
-    const settling *s = context;
+VN_FLAT static void settle_cell(const settling *s, const vn_planes *out, int64_t at) {
     const vn_dtype dtype = s->out->dtype, part = vn_dtypes[dtype].part;
-    const vn_planes out = vn_planes_of(s->out, 0);
-    for (int64_t at = begin; at < end; at++) {
-        const vn_cell x = vn_planes_load(&out, at);
-        vn_cell settled = {x.value};
-        if (vn_dtype_is_floating(dtype) && x.computed) {
-            uint64_t state = mixed(vn_model.sample) ^ vn_bits_of(out.value[at]);
-            const long double error = typical_error(s, x);
-            settled.value = disturbed(creall(x.value), error, part, &state);
-            if (out.imag)
-                settled.value = vn_wide_of(creall(settled.value),
-                                           disturbed(cimagl(x.value), error, part, &state));
-        }
-        /* A reduction stays open, for the error of starting it from what is added to it later.
-         * That fades with each op, since no kernel keeps one total through a whole network. */
-        if (x.notes & VN_NOTE_REDUCED) {
-            settled.notes = x.notes & VN_NOTES_OF_SUMS;
-            settled.sum_size = (double)vn_wide_size(x.value);
-            settled.sum_count =
-                s->kernel == VN_KERNEL_map ? longest_sum(s->task, at) / 2 : x.sum_count;
-        }
-        vn_planes_store(&out, at, settled, dtype);
+    const vn_cell x = vn_planes_load(out, at);
+    vn_cell settled = {x.value};
+    if (vn_dtype_is_floating(dtype) && x.computed) {
+        uint64_t state = mixed(vn_model.sample) ^ vn_bits_of(out->value[at]);
+        const long double error = typical_error(s, x);
+        settled.value = disturbed(creall(x.value), error, part, &state);
+        if (out->imag)
+            settled.value =
+                vn_wide_of(creall(settled.value), disturbed(cimagl(x.value), error, part, &state));
     }
-    return 0;
+    if (x.notes & VN_NOTE_REDUCED) {
+        settled.notes = x.notes & VN_NOTES_OF_SUMS;
+        settled.sum_size = (double)vn_wide_size(x.value);
+        settled.sum_count = count_of_terms(s, at, x.sum_count);
+    }
+    vn_planes_store(out, at, settled, dtype);
+}
+
+/* The same in double. Returns the union of the notes, and leaves the lanes that it cannot do. */
+VN_VECTORISED static uint64_t settle_lanes(const vn_planes *planes, int64_t count,
+                                           const vn_format *format) {
+    const vn_planes x = *planes;
+    const vn_format f = *format;
+    const uint64_t seed = mixed(vn_model.sample);
+    uint64_t any = 0;
+    VN_EACH_LANE(i, count) {
+        const uint64_t notes = x.notes[i];
+        const double v = x.value[i], radius = vn_larger(x.below[i], x.above[i]);
+        const double terms = notes & VN_NOTE_REDUCED ? vn_larger(vn_sum_count(x.sums[i]), 1) : 4;
+        const double error = radius < INFINITY ? radius / sqrt(terms) : 0;
+        const double nearest = vn_lane_round(v, &f), half_ulp = f.p.unit * vn_lane_binade(v, &f);
+        uint64_t state = seed ^ vn_bits_of(v);
+        const double shifted = v + error * noise(&state),
+                     moved = shifted + half_ulp * noise(&state);
+        const bool stays = !(fabs(nearest) < INFINITY) | ((nearest == v) & (error == 0)) |
+                           ((moved * v < 0) & (error < fabs(v)));
+        const double settled = stays ? nearest : vn_lane_round(moved, &f);
+        const bool is_left = notes & VN_NOTE_WIDE_ONLY;
+        x.value[i] =
+            (notes & (VN_NOTE_COMPUTED | VN_NOTE_WIDE_ONLY)) == VN_NOTE_COMPUTED ? settled : v;
+        x.below[i] = is_left ? x.below[i] : 0;
+        x.above[i] = is_left ? x.above[i] : 0;
+        x.notes[i] =
+            is_left ? notes : vn_note_if(notes & VN_NOTE_REDUCED, notes & VN_NOTES_OF_SUMS);
+        any |= notes;
+    }
+    return any;
+}
+
+static int64_t settle_range(const void *context, int64_t begin, int64_t end) {
+    const settling *s = context;
+    const vn_planes out = vn_planes_of(s->out, 0), block = vn_planes_from(out, begin);
+    const vn_format format = vn_format_of(s->out->dtype);
+    const bool has_lanes = vn_has_lanes(s->out->dtype) && vn_dtype_is_floating(s->out->dtype);
+    if (has_lanes &&
+        !(settle_lanes(&block, end - begin, &format) & (VN_NOTE_WIDE_ONLY | VN_NOTE_REDUCED)))
+        return 0;
+    int64_t wide = 0;
+    for (int64_t at = begin; at < end; at++) {
+        if (!has_lanes || out.notes[at] & VN_NOTE_WIDE_ONLY) {
+            settle_cell(s, &out, at);
+            wide++;
+        } else if (out.notes[at] & VN_NOTE_REDUCED) {
+            const double count = count_of_terms(s, at, vn_sum_count(out.sums[at]));
+            out.sums[at] = vn_pack_sum(isfinite(out.value[at]) ? fabs(out.value[at]) : 0, count);
+        }
+    }
+    return wide;
 }
 
 vn_status vn_reference_sample(vn_kernel_id kernel, const vn_task *task, vn_error *err) {
@@ -259,9 +305,13 @@ vn_status vn_reference_sample(vn_kernel_id kernel, const vn_task *task, vn_error
         }
     }
     for (int i = 0; i < vn_task_output_count(task); i++) {
-        const settling s = {task, kernel, task->outputs[i]};
-        if (!vn_holds_only_values(s.out))
-            vn_reference_parallel(s.out->size, PIECE, VN_WIDE_WORK, settle_range, &s);
+        settling s = {task, kernel, task->outputs[i]};
+        if (vn_holds_only_values(s.out)) continue;
+        for (int j = 0; kernel == VN_KERNEL_map && j < task->input_count; j++) {
+            s.inputs[j] = vn_planes_of(task->inputs[j], 0);
+            s.walks[j] = vn_walk_over(task->inputs[j], &s.out->shape);
+        }
+        vn_reference_parallel(s.out->size, PIECE, 2 * VN_LANE_WORK, settle_range, &s);
     }
     return VN_OK;
 }

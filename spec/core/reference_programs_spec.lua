@@ -113,6 +113,7 @@ describe("the loops in double", function()
 
   for _, setting in ipairs {
     { "float32" }, { "float16" }, { "bfloat16" }, { "complex64", cases = 300 },
+    { "float64", cases = 300 }, { "complex128", cases = 300 },
     { "float32", side = 19, cases = 300 },
     { "float32", arithmetic = "fast-math,tf32", flushes = true, cases = 500 },
     { "float32", arithmetic = "accumulate=float16", excuse = "nan,inf,ties", cases = 500 },
@@ -133,6 +134,26 @@ describe("the loops in double", function()
       assert.is_true(wider < total / 300) -- a few lie beside an overflow or an underflow
     end)
   end
+
+  it("agree on powers, on ops that admit two formulas, and on integers made from a NaN", function()
+    local rng = vn.random(5)
+    for case = 1, 40 do
+      local x, y = operands(rng, case, 6, "float32")
+      for i, f in ipairs {
+        function(a) return (a * 0.7) ^ 3 end,
+        function(a, b) return (a * 0.7):abs() ^ b end,
+        function(a) return vn.nn.gelu(a) end,
+        function(a) return vn.nn.layer_norm(a, { 6 }) end,
+        function(a) return a:logsumexp(2) end,
+      } do
+        local narrower, wider = disagreements({}, f, x, y)
+        -- Of an extreme operand, a function may round to a power of two in double, and so get the larger ULP.
+        assert.same({ 0, 0 }, { narrower, case % 4 == 1 and 0 or wider }, ("case %d of function %d"):format(case, i))
+      end
+    end
+    local function whole(x) return (x / x - (x * 10 - 7):sqrt()):astype "int32":astype "float32" end
+    assert.all_equal({ 0 }, (vn.reference(whole, vn.tensor({ 0.7 }, "float32"))))
+  end)
 
   it("agree on tensors of many blocks and tiles, in any layout", function()
     local rng = vn.random(6)
