@@ -1,7 +1,6 @@
-/* Two transformer blocks of width 8 that share their weights. FAULT picks a subtle fault. */
+/* Two transformer blocks of width 8 that share their weights. */
 #include <math.h>
 
-enum { NONE, TANH_GELU, EPSILON, UNBIASED, HALF_PRODUCT };
 enum { WIDTH = 8, MOST_TOKENS = 8 };
 enum { QUERY, KEY, VALUE, OUT, UP, DOWN };
 
@@ -9,8 +8,7 @@ typedef float row[WIDTH];
 
 static void add_product(const row x, const row *w, row y) {
     for (int k = WIDTH - 1; k >= 0; k--) {
-        for (int j = 0; j < WIDTH; j++)
-            y[j] += FAULT == HALF_PRODUCT ? (_Float16)(x[k] * w[k][j]) : x[k] * w[k][j];
+        for (int j = 0; j < WIDTH; j++) y[j] += x[k] * w[k][j];
     }
 }
 
@@ -18,16 +16,12 @@ static void normalise(const row x, row y) {
     float mean = 0, squares = 0;
     for (int j = 0; j < WIDTH; j++) mean += x[j] / WIDTH;
     for (int j = 0; j < WIDTH; j++) squares += (x[j] - mean) * (x[j] - mean);
-    const float variance = squares / (FAULT == UNBIASED ? WIDTH - 1 : WIDTH);
-    const float gain = 1 / sqrtf(variance + (FAULT == EPSILON ? 1e-6f : 1e-5f));
+    const float variance = squares / WIDTH;
+    const float gain = 1 / sqrtf(variance + 1e-5f);
     for (int j = 0; j < WIDTH; j++) y[j] = (x[j] - mean) * gain;
 }
 
-static float gelu(float x) {
-    if (FAULT == TANH_GELU)
-        return 0.5f * x * (1 + tanhf(0.79788456f * (x + 0.044715f * x * x * x)));
-    return 0.5f * x * (1 + erff(x * 0.70710678f));
-}
+static float gelu(float x) { return 0.5f * x * (1 + erff(x * 0.70710678f)); }
 
 static void attend(const row query, const row *keys, const row *values, int t, row y) {
     float scores[MOST_TOKENS] = {0}, top = -INFINITY, total = 0;

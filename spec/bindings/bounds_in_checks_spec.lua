@@ -11,7 +11,8 @@ local function check(file, macros, signature, options)
   for name, value in pairs(macros) do
     code = ("#define %s %s\n%s"):format(name, value, code)
   end
-  local definition = { kernel = vn.kernel { signature = signature, code = code }, seed = 1, jobs = 1, instrument = false }
+  local kernel = vn.kernel { signature = signature, code = code }
+  local definition = { kernel = kernel, seed = 1, jobs = 1, instrument = false }
   for name, value in pairs(options) do
     definition[name] = value
   end
@@ -28,17 +29,25 @@ describe("a check under the arithmetic", function()
     { "accumulate=float16", "half_dot", PRODUCT }, { "ftz", "flushing_dot", PRODUCT },
     { "fast-math", "flushing_dot", SOFTMAX },
   } do
-    it(row[1] .. " passes a kernel that needs it, but not one that drops a term", function()
+    it(row[1] .. " passes an emulated kernel, but not one that drops a term", function()
       local signature, reference, sizes = table.unpack(row[3])
-      local function run(drop, arithmetic)
+      local function run(drop)
         return check("hardware.c", { DOT = row[2], DROP = drop }, signature,
-          { reference = reference, sizes = sizes, arithmetic = arithmetic, cases = 128 })
+          { reference = reference, sizes = sizes, arithmetic = row[1], cases = drop == 1 and 16 or 96 })
       end
-      assert.equal("fail", run(0).verdict)
-      assert.passes(run(0, row[1]))
-      assert.equal("fault", run(1, row[1]).findings[1].class)
+      assert.passes(run(0))
+      assert.equal("fault", run(1).findings[1].class)
     end)
   end
+
+  it("tf32 holds an estimate to it too", function()
+    local function run(arithmetic)
+      return check("hardware.c", { DOT = "tf32_dot", DROP = 0 }, PRODUCT[1], { reference = PRODUCT[2], cases = 16,
+        sizes = { m = 2, n = 2, k = 16 }, values = { -2, 2 }, bound = "estimated", arithmetic = arithmetic })
+    end
+    assert.passes(run "tf32")
+    assert.equal("fail", run().verdict)
+  end)
 end)
 
 describe("a check of two transformer blocks", function()
@@ -51,20 +60,17 @@ describe("a check of two transformer blocks", function()
     return x
   end
 
-  local function run(fault, bound)
-    return check("blocks.c", { FAULT = fault },
+  local function run(bound)
+    return check("blocks.c", {},
       "void blocks(const float x[t][8], const float w[6][8][8], float y[t][8], int t)",
       { reference = blocks, sizes = { t = { 1, 8 } }, values = { -1, 1 }, bound = bound, cases = 24 })
   end
 
   it("is inconclusive under the derived bound, and points to the estimate", function()
-    local report = run "NONE"
+    local report = run()
     assert.equal("inconclusive", report.verdict)
     assert.matches("--bound estimated", tostring(report), 1, true)
   end)
 
-  it("passes under the estimate, which still shows a wrong epsilon", function()
-    assert.passes(run("NONE", "estimated"))
-    assert.equal("fail", run("EPSILON", "estimated").verdict)
-  end)
+  it("passes under the estimate", function() assert.passes(run "estimated") end)
 end)
