@@ -9,7 +9,7 @@ local vn = require "vernier"
 local sweep = {}
 
 local SEED = math.tointeger(tonumber(os.getenv "VERNIER_TEST_SEED" or "1")) or error "VERNIER_TEST_SEED is no integer"
-local MOST_ROUNDS = 8
+local FEWEST_ROUNDS, FEWEST_TRIES = 8, 24
 local GRADIENT_DTYPES = { "float32", "float64", "complex64", "complex128" }
 
 local function fail(format, ...)
@@ -44,13 +44,14 @@ end
 ---the op refuses or has no gradient in; promotion may still let a few such cases through.
 local function run(case, what, judge, plan)
   local name, tally = ("%s of %s in %s on %s"):format(what, case.op.name, plan.dtype, plan.device), {}
-  for round = 1, MOST_ROUNDS do
+  local rounds = math.max(FEWEST_ROUNDS, FEWEST_TRIES // plan.cases)
+  for round = 1, rounds do
     run_round(case, judge, plan, ("%s, round %d"):format(name, round), tally)
     local refused, cases = case.rule.may_refuse and tally.type or 0, round * plan.cases
     if 3 * (tally.judged or 0) >= plan.cases then return true end
     if 2 * refused > cases or refused + (tally.constant or 0) == cases then return false end
   end
-  fail("%s: only %d of %d cases were judged", name, tally.judged or 0, MOST_ROUNDS * plan.cases)
+  fail("%s: only %d of %d cases were judged", name, tally.judged or 0, rounds * plan.cases)
 end
 
 ---`f` with its results as one list, in whichever way the op returns them.

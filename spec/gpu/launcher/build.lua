@@ -22,4 +22,6 @@ end
 run(toolchain.headers(shared.toolkit "include/cuda_runtime.h"), FLAGS, folders,
   { "-E", "-MD", "-MT", object, "-MF", object .. ".d", "-o", text, "-x", "c++", source })
 assert(utils.writefile(text, translate(assert(utils.readfile(text)), {}, {})))
-run(FLAGS, { "-g1", "-c", "-o", object, text })
+-- Elementwise kernels are many and run briefly, so they take the level that compiles in half the time.
+local is_elementwise = not assert(utils.readfile(source)):gsub("kernels/map.cuh", ""):find "kernels/"
+run(FLAGS, { is_elementwise and "-Og" or "-O1", "-g1", "-c", "-o", object, text })

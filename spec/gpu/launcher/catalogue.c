@@ -13,7 +13,7 @@
 #include "variants.h"
 
 /* Elementwise kernels differ only in a formula, and are nine in ten of all. */
-enum { BATCH = 256, USUAL_ARCHITECTURE = 90, ELEMENTWISE_SAMPLE = 23 };
+enum { BATCH = 256, USUAL_ARCHITECTURE = 90, ELEMENTWISE_SAMPLE = 47 };
 
 static int architecture(void) {
     const char *given = getenv("VERNIER_ARCHITECTURE");

@@ -247,6 +247,23 @@ SAMPLE(fault_host_reads_the_device) { fill<<<2, THREADS>>>(y, n, *x); } // here
 // host pointer: direction
 SAMPLE(fault_wrong_direction) { cudaMemcpy(y, x, n * sizeof *y, cudaMemcpyDeviceToHost); }
 
+__device__ float on_the_device[1];
+__managed__ float on_both[1];
+
+// host pointer: host code reads byte 0 of on_the_device
+SAMPLE(fault_host_reads_a_symbol) { fill<<<2, THREADS>>>(y, n, *on_the_device); }
+
+// host pointer: gives a kernel the address of on_the_device | @
+SAMPLE(fault_symbol_as_an_argument) {
+    fill<<<1, 1>>>(on_the_device, 1); // here
+}
+
+// race: host code reads byte 0 of on_both
+SAMPLE(fault_managed_variable_not_awaited) {
+    clear(on_both);
+    fill<<<2, THREADS>>>(y, n, *on_both);
+}
+
 // hang: Blocks start in any order
 BY_KERNEL(waits_for_every_block, 1000, 1) {
     for (atomicAdd(y, 1); atomicAdd(y, 0) < gridDim.x;) continue;

@@ -20,6 +20,7 @@ end
 toolchain.COMPILE = {
   "-O1", "-w", "-fpermissive", "-Wno-narrowing", "-fno-plt", "-fno-var-tracking", "-fno-stack-protector",
   "-gdwarf-4", "-ffp-contract=off", "-fno-math-errno", "-ftrivial-auto-var-init=pattern",
+  "--param=ggc-min-heapsize=524288",
   "-fsanitize=thread,alignment", "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1",
   -- The optimiser must not make an access that the source would not, nor assume that an index is in bounds.
   "-fno-tree-loop-im", "-fno-tree-cselim", "-fno-aggressive-loop-optimizations", "-fno-optimize-sibling-calls",

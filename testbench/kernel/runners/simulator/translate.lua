@@ -114,8 +114,10 @@ function RULES.__device__(t, at)
 end
 RULES.__constant__ = RULES.__device__
 
--- Host code may use a marked variable too, so this needs no more.
-RULES.__managed__ = RULES.__device__
+function RULES.__managed__(t, at)
+  drop_alignas(t.list, declaration_around(t.list, at))
+  t.list[at].text = MARKED .. ' __attribute__((section("vns_managed")))'
+end
 
 function RULES.__launch_bounds__(t, at)
   local last = tokens.closing(t.list, at + 1)

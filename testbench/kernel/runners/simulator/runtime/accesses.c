@@ -88,9 +88,16 @@ vns_region *vns_require_region(uintptr_t address, size_t size, bool writes, uint
     return region;
 }
 
+/* __CUDA_ARCH__ is defined for host code too, which so may be led to the device's copy of a table.
+ */
+static bool is_closed_to_host(const vns_region *region, bool writes) {
+    return region->space == VNS_GLOBAL ||
+           (region->is_symbol && vns.has_begun && (writes || !region->is_table));
+}
+
 static vns_region *host_region(uintptr_t address, bool writes, uintptr_t place) {
     vns_region *region = vns_region_at(address);
-    if (region && region->space == VNS_GLOBAL) {
+    if (region && is_closed_to_host(region, writes)) {
         vns_fault("host pointer", "host code %s %s at %s, which is in the device's memory",
                   writes ? "writes" : "reads", vns_byte_name(region, address), vns_line(place));
     }

@@ -45,6 +45,7 @@ static struct {
     void (*run)(const void *);
     uintptr_t inside; /* a place in the __global__ function */
     int most_threads;
+    size_t size;
     _Alignas(VNS_PAGE) char parameters[MOST_PARAMETER_BYTES];
 } staged;
 
@@ -90,7 +91,7 @@ void vns_stage(const char *name, void (*run)(const void *), const void *paramete
                   size, MOST_PARAMETER_BYTES);
     }
     staged.name = name, staged.run = run, staged.most_threads = most_threads;
-    staged.inside = VNS_CALLER;
+    staged.inside = VNS_CALLER, staged.size = size;
     memcpy(staged.parameters, parameters, size);
 }
 
@@ -140,6 +141,13 @@ static void check_geometry(void) {
     }
 }
 
+static void check_parameters(void) {
+    for (uintptr_t at = 0, word; at + sizeof word <= staged.size; at += sizeof word) {
+        memcpy(&word, staged.parameters + at, sizeof word);
+        vns_refuse_symbol(word, "gives a kernel", current.place);
+    }
+}
+
 unsigned vns_blocks_per_multiprocessor(unsigned threads, size_t shared) {
     const size_t warps = (threads + VNS_WARP - 1) / VNS_WARP;
     const size_t by_threads = VNS_THREADS_PER_MULTIPROCESSOR / VNS_WARP / (warps ? warps : 1);
@@ -185,6 +193,7 @@ static void launch(dim3 grid, dim3 block, size_t shared, cudaStream_t stream, bo
     current.number++;
     current.place = place, current.static_shared = 0, current.dynamic_shared = shared;
     check_geometry();
+    check_parameters();
     check_shared();
     vns.threads = block.x * block.y * block.z;
     vns.is_cooperative = is_cooperative;

@@ -179,6 +179,15 @@ cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
     return cudaSuccess;
 }
 
+void vns_refuse_symbol(uintptr_t address, const char *use, uintptr_t place) {
+    const vns_region *region = vns_region_at(address);
+    if (!region || !region->is_symbol || region->is_exported) return;
+    vns_fault(
+        "host pointer",
+        "host code %s the address of %s at %s, but only cudaGetSymbolAddress gives it the device's",
+        use, vns_variable_name(region->name), vns_line(place));
+}
+
 void vns_operation_access(const void *start, size_t size, bool writes, uintptr_t place) {
     const uintptr_t address = (uintptr_t)start;
     vns_region *region = size ? vns_require_region(address, size, writes, place) : NULL;
@@ -242,13 +251,21 @@ static cudaError_t copy(void *to, const void *from, rectangle shape, enum cudaMe
 
 static rectangle one_row(size_t size) { return (rectangle){size, 1, size, size}; }
 
+static cudaError_t copy_by_address(void *to, const void *from, size_t size,
+                                   enum cudaMemcpyKind kind, cudaStream_t stream, bool is_async,
+                                   uintptr_t place) {
+    vns_refuse_symbol((uintptr_t)to, "copies to", place);
+    vns_refuse_symbol((uintptr_t)from, "copies from", place);
+    return copy(to, from, one_row(size), kind, stream, is_async, place);
+}
+
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind) {
-    return copy(to, from, one_row(size), kind, NULL, false, VNS_CALLER);
+    return copy_by_address(to, from, size, kind, NULL, false, VNS_CALLER);
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    return copy(to, from, one_row(size), kind, stream, true, VNS_CALLER);
+    return copy_by_address(to, from, size, kind, stream, true, VNS_CALLER);
 }
 
 cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -281,21 +298,24 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
 BLAS_COPIES(cublasSetMatrix, cublasSetVector, cudaMemcpyHostToDevice)
 BLAS_COPIES(cublasGetMatrix, cublasGetVector, cudaMemcpyDeviceToHost)
 
+static bool is_variable(const vns_region *region) {
+    return region && (region->is_mangled || region->space == VNS_LITERALS);
+}
+
 cudaError_t cudaGetSymbolAddress(void **address, const void *symbol) {
-    const vns_region *region = vns_region_at((uintptr_t)symbol);
+    vns_region *region = vns_region_at((uintptr_t)symbol);
+    if (!is_variable(region)) return vns_error(cudaErrorInvalidSymbol);
+    region->is_exported = true;
     *address = (void *)symbol;
-    const bool is_symbol =
-        region && (region->space == VNS_VARIABLE || region->space == VNS_LITERALS);
-    return is_symbol ? cudaSuccess : vns_error(cudaErrorInvalidSymbol);
+    return cudaSuccess;
 }
 
 static char *in_symbol(const void *symbol, size_t offset, uintptr_t place) {
-    void *address = NULL;
-    if (cudaGetSymbolAddress(&address, symbol) != cudaSuccess) {
+    if (!is_variable(vns_region_at((uintptr_t)symbol))) {
         vns_fault("host pointer", "the symbol at %s is no __device__ or __constant__ variable",
                   vns_line(place));
     }
-    return (char *)address + offset;
+    return (char *)symbol + offset;
 }
 
 cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
@@ -323,6 +343,7 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size,
 }
 
 static cudaError_t fill(void *to, int byte, rectangle shape, cudaStream_t stream, uintptr_t place) {
+    vns_refuse_symbol((uintptr_t)to, "fills", place);
     vns_begin_operation(stream, place);
     for (size_t row = 0; shape.width > 0 && row < shape.height; row++) {
         char *target = (char *)to + row * shape.to_pitch;

@@ -51,6 +51,32 @@ static int add_segments(struct dl_phdr_info *info, size_t size, void *unused) {
     return 1;
 }
 
+/* Another variable may have the mark's alignment by chance, but then there is no gap before it. */
+static bool has_gap_before(const GElf_Sym *marked) {
+    GElf_Sym other;
+    for (size_t i = 0; i < symbol_count; i++) {
+        if (gelf_getsym(symbols, (int)i, &other) && GELF_ST_TYPE(other.st_info) == STT_OBJECT &&
+            other.st_value < marked->st_value &&
+            other.st_value + other.st_size + VNS_PAGE > marked->st_value) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static GElf_Shdr section_of(const GElf_Sym *symbol) {
+    GElf_Shdr header = {0};
+    gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &header);
+    return header;
+}
+
+static bool is_managed(const GElf_Sym *symbol) {
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    const char *name = elf_strptr(elf, names, section_of(symbol).sh_name);
+    return name && strcmp(name, "vns_managed") == 0;
+}
+
 static void add_variable(const GElf_Sym *symbol) {
     const char *name = elf_strptr(elf, names_section, symbol->st_name);
     const bool is_shared = GELF_ST_TYPE(symbol->st_info) == STT_TLS;
@@ -59,20 +85,27 @@ static void add_variable(const GElf_Sym *symbol) {
     /* A static variable of a function needs no __device__ to be the device's. */
     const bool is_marked = symbol->st_value % VARIABLE_ALIGNMENT == 0;
     const bool is_guard = strncmp(name, "_ZGV", 4) == 0 || strcmp(name, "__tls_guard") == 0;
-    const bool is_curands = strstr(name, "precalc_xorwow") || strstr(name, "mrg32k3a"); /* its tables */
-    if (!is_marked && !is_guard && !is_curands && (is_shared || strncmp(name, "_ZZ", 3) != 0)) return;
+    const bool is_curands =
+        strstr(name, "precalc_xorwow") || strstr(name, "mrg32k3a"); /* its tables */
+    if (!is_marked && !is_guard && !is_curands && (is_shared || strncmp(name, "_ZZ", 3) != 0))
+        return;
     const uintptr_t start = (is_shared ? shared_start : vns.code) + symbol->st_value;
     if (vns_region_at(start)) return;
-    vns_add_region((vns_region){.start = start,
-                                .size = symbol->st_size,
-                                .space = is_guard    ? VNS_UNWATCHED
-                                         : is_shared ? VNS_SHARED
-                                                     : VNS_VARIABLE,
-                                .is_read_only = is_guard,
-                                .starts_unwritten = is_shared,
-                                .is_mangled = true,
-                                .array = VNS_NO_ARRAY,
-                                .name = name});
+    const vns_space space = is_guard             ? VNS_UNWATCHED
+                            : is_shared          ? VNS_SHARED
+                            : is_managed(symbol) ? VNS_MANAGED
+                                                 : VNS_VARIABLE;
+    vns_add_region(
+        (vns_region){.start = start,
+                     .size = symbol->st_size,
+                     .space = space,
+                     .is_symbol = space == VNS_VARIABLE && is_marked && has_gap_before(symbol),
+                     .is_table = section_of(symbol).sh_type != SHT_NOBITS,
+                     .is_read_only = is_guard,
+                     .starts_unwritten = is_shared,
+                     .is_mangled = true,
+                     .array = VNS_NO_ARRAY,
+                     .name = name});
 }
 
 /* Each instrumented file calls this as it is loaded, before its own constructors. */

@@ -88,6 +88,7 @@ static void remove_if_array(vns_region *region) {
 }
 
 void vns_begin(uint64_t seed) {
+    vns.has_begun = true;
     vns.random = seed;
     vns_random();
     cudaGetLastError();

@@ -72,6 +72,10 @@ typedef struct vns_region {
     size_t element_size; /* 0 if unknown */
     vns_space space;
     bool is_read_only, starts_unwritten, is_allocated, is_mangled; /* the last is of the name */
+    bool
+        is_symbol; /* a __device__ or __constant__ variable, whose name means nothing to the host */
+    bool is_table; /* that variable has values in the source */
+    bool is_exported; /* the host has asked for that variable's address */
     int array;
     const char *name;
     uintptr_t allocated_at;
@@ -156,6 +160,7 @@ typedef struct vns_state {
     uint32_t *owners; /* for each stamp of the launch: block number << VNS_RANK_BITS | rank */
     size_t owners_capacity;
     bool has_doubt; /* see vns_settle_doubt */
+    bool has_begun; /* the constructors of the program have run */
     bool is_cooperative;
     const char *kernel;
     unsigned threads; /* in a block */
@@ -298,6 +303,7 @@ const char *vns_operation_name(vns_stamp at);
 void vns_restart_streams(void);
 
 /* memory.c */
+void vns_refuse_symbol(uintptr_t address, const char *use, uintptr_t place);
 void vns_operation_access(const void *start, size_t size, bool writes, uintptr_t place);
 
 /* device.c */
