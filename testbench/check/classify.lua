@@ -141,7 +141,7 @@ function observe(bench, trial, runs)
   local results, fault, run = trial:run(bench, runs)
   if not fault then return judge_results(bench, trial, runs, results) end
   local failure = {
-    kind = fault.kind, text = fault.text, subject = fault.subject or fault.array, trial = trial, run = run,
+    kind = fault.kind, text = fault.text, subject = fault.array, trial = trial, run = run,
     is_unsupported = fault.is_unsupported,
   }
   local is_near = fault.kind == "out-of-bounds read" and (fault.distance or -1) >= 0

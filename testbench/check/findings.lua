@@ -48,6 +48,7 @@ local SLACK = 2
 -- Beside a wrong value, approximate errors this close to a fault's are the same fault, seen where it is small.
 local NEARLY_A_FAULT = within.MOST_SHARE / 10
 local FEW_ELEMENTS = 2e4
+local SPOILS_VALUES = { ["wrong value"] = true, ["uninitialised memory"] = true, ["unwritten output"] = true }
 
 ---@return vernier.Findings
 function Findings.new()
@@ -162,7 +163,7 @@ local function fails_on_ordinary_input(sighting, known)
   local bench <close> = examine.new_bench(contract, known)
   local function fails(trial)
     local fault = trial and kinds.find_fault((examine.trial(bench, trial, { sighting.run })))
-    return fault ~= nil and fault.kind == "wrong value"
+    return fault ~= nil and SPOILS_VALUES[fault.kind] == true
   end
   if fails(Trial.read(contract, case.removing(choices, { corners.FARTHEST }))) then return true end
   for i, choice in ipairs(choices) do
@@ -186,9 +187,10 @@ function Findings:finish(known)
     local may_be_part = has_wrong_value and entry.size ~= nil and not kinds.is_fault(entry)
     for _, sighting in ipairs { entry.smallest, entry.worst ~= entry.smallest and entry.worst or nil } do
       local is_open = not entry.shrunk and not is_part_of_fault
-      if is_open and not (may_be_part and fails_on_ordinary_input(sighting, known)) then self:settle(sighting, known) end
+      is_open = is_open and not (may_be_part and fails_on_ordinary_input(sighting, known))
+      if is_open then self:settle(sighting, known) end
     end
-    has_wrong_value = has_wrong_value or entry.shrunk ~= nil and entry.kind == "wrong value"
+    has_wrong_value = has_wrong_value or entry.shrunk ~= nil and SPOILS_VALUES[entry.kind] == true
     if entry.kind == "approximate" then
       entry.size = within.larger(entry.size, self.small_errors)
     elseif not entry.shrunk and not entry.smallest.is_shared then

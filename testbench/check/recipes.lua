@@ -106,9 +106,14 @@ function recipes.usual(source, info)
   return { pattern = UNIFORM, low = ends[1], high = ends[2] }
 end
 
----Sums of these are exact, so one term that is dropped or doubled shows in a row of any length.
+---Sums of these are exact, so one term that is dropped or doubled shows in a row of any length. Narrow integers are
+---mostly large and of one sign, so that their sum outgrows an accumulator that is too narrow, or is a float.
 ---@type vernier.Recipe
-function recipes.whole(source)
+function recipes.whole(source, info)
+  if info.size <= 2 and info.precision > 1 and not dtypes.is_floating(info.name) and not once_in(source, 3) then
+    local top = 2.0 ^ info.precision * (info.kind == "signed" and one_of(source, { 1, -1 }) or 1)
+    return { pattern = UNIFORM, low = math.min(top, top * 0.75), high = math.max(top, top * 0.75) }
+  end
   return once_in(source, 3) and { pattern = SMALL, low = 0, high = 4 } or { pattern = SMALL }
 end
 

@@ -151,7 +151,8 @@ end
 ---@param obstacle? string
 ---@return vernier.Shrunk
 local function renamed(finding, kind, note, obstacle)
-  return copy(finding, { kind = kind, text = finding.text .. "\n  " .. note, obstacle = obstacle }) --[[@as vernier.Shrunk]]
+  local text = finding.text .. "\n  " .. note
+  return copy(finding, { kind = kind, text = text, obstacle = obstacle }) --[[@as vernier.Shrunk]]
 end
 
 ---Results that differ between the calls of one process, and alike in every process, come from state that it keeps.
