@@ -175,8 +175,9 @@ function holds.rejects_nonsense(trial)
     for i, output in ipairs(trial.contract.signature.outputs) do
       outputs[i] = nonsense(trial.call.shapes[output.name]):astype(output.dtype)
     end
-    holds.judge(trial, outputs, mismatches, { is_judged = {}, judged = 0, unconstrained = 0, max_share = 0 })
-    if mismatches[1] then return true end
+    -- An error, such as from an output that serves as an index, comes again in the search if it is the property's own.
+    local tally = { is_judged = {}, judged = 0, unconstrained = 0, max_share = 0 }
+    if not pcall(holds.judge, trial, outputs, mismatches, tally) or mismatches[1] then return true end
   end
   return false
 end

@@ -30,7 +30,9 @@ local ranges = { REACH = 135000, LONGEST_SIDE = 1 << 26 }
 local function read_number(text, kernel, is_char)
   if is_char and text:find "^%a$" then return kernel:constant(text) or text:byte() end
   local special = ({ inf = math.huge, ["-inf"] = -math.huge, ["true"] = 1, ["false"] = 0 })[text]
-  return special or tonumber(text) or text:find "^[%a_']" and kernel:constant(text) or nil
+  local minus, name = text:match "^(%-?)([%a_'].*)"
+  local constant = not special and name and kernel:constant(name)
+  return special or tonumber(text) or constant and (minus == "" and constant or -constant) or nil
 end
 
 local FAMILIES = tablex.makeset { "any", "finite", "special", "bits", "small", "normal", "uniform" }

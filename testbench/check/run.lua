@@ -25,6 +25,7 @@ local tablex = require "pl.tablex"
 ---@type fun(search: vernier.CheckSearch, fields: table)[]
 local STAGES = {
   require "vernier.check.passes.drawn",
+  require "vernier.check.passes.cornered",
   require "vernier.check.passes.scalars",
   require "vernier.check.passes.guided",
   require "vernier.check.passes.state",
@@ -39,8 +40,7 @@ local MOST_SEED = 999999999
 ---@param search vernier.CheckSearch
 ---@param fields table
 local function run_stages(search, fields)
-  local instrumented <close> = instrument(search.contract)
-  search.instrumented = instrumented
+  search.instrumented = instrument(search.contract)
   for _, stage in ipairs(search.contract.replay and STAGES_OF_A_REPLAY or STAGES) do
     stage(search, fields)
   end

@@ -225,6 +225,7 @@ function Search:run(given)
 end
 
 function Search:__close()
+  local _ <close> = self.instrumented -- its builds must last until their findings are shrunk
   if self.lasting_bench then self.lasting_bench.worker:stop() end
   if self.contract.other_worker then self.contract.other_worker:stop() end
 end

@@ -15,12 +15,13 @@ local shrink = {}
 local BUDGETS = { fault = 6e6, deviation = 4e5 }
 local COST_OF_A_CALL, COST_OF_A_PROCESS, COST_OF_A_HANG = 3e3, 1e4, 2e5
 local MOST_SECONDS, TRIES, MOST_EARLIER_CALLS = 30, 4, 4
+local HUGE = 1 << 23
 -- While a hang shrinks, this stands for the timeout. The result is confirmed with the real one.
 local QUICK_TIMEOUT = 0.04
 
 ---@class vernier.Shrunk: vernier.Finding
 ---@field known vernier.Known what was taken for granted while it shrank
----@field obstacle? "slow"|"history"|"chance" why no small trial stands for it
+---@field obstacle? "slow"|"size"|"history"|"chance" why no small trial stands for it
 
 ---@alias vernier.Wanted fun(finding: vernier.Finding): boolean
 
@@ -39,6 +40,13 @@ local function quick_seconds(finding, contract)
   return math.min(contract.timeout, is_hang and QUICK_TIMEOUT * contract.kernel.facts.call_cost or math.huge)
 end
 
+---Such a case of the option `large` had one run, and one more would spend the whole budget.
+---@param trial vernier.Trial
+---@return boolean
+local function is_huge(trial)
+  return trial.contract.large == true and trial.case.largest > HUGE
+end
+
 ---Runs a trial in new processes. A race does not show every time.
 ---@param trial vernier.Trial
 ---@param known vernier.Known
@@ -49,7 +57,8 @@ end
 local function confirm(trial, known, is_wanted, tries, seconds)
   for _ = 1, tries do
     local bench <close> = examine.new_bench(trial.contract, known, seconds)
-    local finding = find(examine.trial(bench, trial, Trial.ALL_RUNS), is_wanted)
+    local runs = is_huge(trial) and { Trial.FIRST_RUN } or Trial.ALL_RUNS
+    local finding = find(examine.trial(bench, trial, runs), is_wanted)
     if finding then return finding end
   end
 end
@@ -194,6 +203,9 @@ end
 ---@param known vernier.Known
 ---@return vernier.Shrunk
 function shrink.finding(finding, known)
+  if is_huge(finding.trial) then
+    return copy(finding, { obstacle = finding.kind == "hang" and "slow" or "size" }) --[[@as vernier.Shrunk]]
+  end
   local has_history = #finding.trial.cases > 1
   local is_same = same_as(finding)
   local function is_wanted(other) return is_same(other) or has_history and kinds.is_fault(other) end

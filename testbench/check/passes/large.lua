@@ -101,5 +101,6 @@ return function(search)
       collectgarbage() -- the case before may hold hundreds of megabytes
       return Trial.draw(roomy, number, list[1 + number - FIRST_NUMBER])
     end,
+    visit = function(_, outcome) return outcome.largest and outcome.largest > MANY and search.has_fault end,
   }
 end
