@@ -20,7 +20,7 @@ local ONE_IN = 4
 ---@return number[]
 local function corner_values(dtype)
   local limits = corners.limits(dtype)
-  local tiny, huge = limits.tiny, limits.high * (limits.high / 2)
+  local tiny, huge = limits.tiny, dtypes.finfo(dtype).max
   return { 0.0, tiny / 4, 2 * tiny, -limits.low / 4, 4 * limits.high, huge, -huge, table.unpack(PAIRED) }
 end
 
@@ -49,7 +49,8 @@ local function tested_values(contract, input)
   return values
 end
 
-local function plain() return { pattern = PATTERNS.uniform, low = -2, high = 2 } end
+local function up_to(x) return { pattern = PATTERNS.uniform, low = -math.abs(x), high = math.abs(x) } end
+local function plain() return up_to(2) end
 local function all_of(x) return { fill = x, entries = {} } end
 local function first_is(x) return tablex.update(plain(), { fill = x, live = { 1, ranges.LONGEST_SIDE } }) end
 
@@ -64,6 +65,10 @@ local function add_cases(contract, input, list)
   for _, x in ipairs(allowed_of(contract, input, corner_values(input.dtype))) do
     add(all_of(x), {})
     add(first_is(x), {})
+    if x ~= 0 and math.abs(x) < INFINITY then
+      add(up_to(x), {})
+      list[#list + 1] = { fill = function(info) return dtypes.is_floating(info.name) and up_to(x) or plain() end }
+    end
   end
   for _, x in ipairs(allowed_of(contract, input, PAIRED)) do
     for _, other in ipairs(contract.signature.inputs) do
