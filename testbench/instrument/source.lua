@@ -1,5 +1,7 @@
 -- The user's own code in what the preprocessor gave: its files, its tokens and its constants.
 local path = require "pl.path"
+local process = require "vernier.support.process"
+local stringx = require "pl.stringx"
 local tablex = require "pl.tablex"
 
 local source = {}
@@ -48,7 +50,8 @@ end
 ---@return boolean
 local function is_users(file, definition)
   if tablex.find(definition.files, file) or file == "code" and definition.code then return true end
-  return not file:find(SYSTEM_FOLDER) and not file:find "/%d+%-generated$" and path.isfile(file)
+  local is_ours = stringx.startswith(file, process.MODULE_FOLDER .. "/")
+  return not is_ours and not file:find(SYSTEM_FOLDER) and not file:find "/%d+%-generated$" and path.isfile(file)
 end
 
 ---Whether a kernel may have C or C++ of the user's, to judge without building it.

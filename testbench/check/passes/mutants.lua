@@ -30,9 +30,14 @@ local within = require "vernier.check.within"
 
 ---@alias vernier.Stages fun(search: vernier.CheckSearch, fields: table)
 
----Nothing but code and data stays in a library, so equal code gives equal bytes.
-local BARE = { "-g0", "-w", "-Wl,-s,--build-id=none" }
 local MOST_MUTANTS, COMPARED_CASES = 500, 512
+
+---Nothing but code and data stays in a library, so equal code gives equal bytes. The simulator needs symbols too.
+---@param kernel vernier.Kernel
+---@return string[]
+local function bare_flags(kernel)
+  return { "-g0", "-w", "-Wl,--build-id=none", kernel.facts.device ~= "simulator" and "-Wl,-s" or nil }
+end
 
 ---The contract that the report's `accept` would give, under which the kernel itself passes.
 ---@param search vernier.CheckSearch
@@ -108,7 +113,7 @@ local function try_each(contract, mutations, original, run_stages, jobs)
     last = #mutations, jobs = jobs, block = 1,
     evaluate = function(number)
       local function translate(unit) return mutator.apply(mutations[number], unit, kernel.definition) end
-      local mutant <close> = rebuild.again(kernel, { flags = BARE, translate = translate })
+      local mutant <close> = rebuild.again(kernel, { flags = bare_flags(kernel), translate = translate })
       local code = mutant and utils.readfile(mutant.library, true)
       if not mutant or not code or code == original then return {} end
       if is_caught(contract, mutant.kernel, run_stages) then return { code = digest(code), is_caught = true } end
@@ -154,7 +159,7 @@ return function(search, fields, run_stages)
   if not source.may_exist(kernel) then return leave_out(rebuild.NO_SOURCE) end
   if kinds.find_fault(fields.findings) then return leave_out "the kernel has a fault, which they would all share" end
   if fields.verdict == "inconclusive" then return leave_out "the check is inconclusive" end
-  local original <close>, problem = rebuild.again(kernel, { flags = BARE })
+  local original <close>, problem = rebuild.again(kernel, { flags = bare_flags(kernel) })
   if not original then return leave_out(problem) end
   local contract = accepting(search, fields)
   if fields.findings[1] and is_caught(contract, original.kernel, run_stages) then
