@@ -14,14 +14,17 @@ local sanitized = {}
 ---@class vernier.SanitizedProgram
 ---@field words string[]
 ---@field environment string[]
+---@field checks string the flag that asks for the sanitizers
 
 ---UBSan's other checks are of what compilers define or sound kernels do: arrays of length 0, null with a size of 0,
 ---pointers that step outside an array, and conversions whose result is then thrown away.
-local CHECKS = "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,shift,alignment,bounds,builtin,"
-  .. "unreachable,return"
+local CHECKS = "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,shift,alignment,builtin,"
+  .. "unreachable,return,"
+---clang's `bounds` adds a check that traps with no report, and before ASan can make one.
+local BOUNDS = { gcc = "bounds", clang = "array-bounds" }
 ---The optimiser removes accesses that change no result, but some code needs it, as in traced.lua.
 local LEVELS = { "-Og", "-O2" }
-local FLAGS = { "-g", "-w", "-fno-lto", "-U_FORTIFY_SOURCE", CHECKS }
+local FLAGS = { "-g", "-w", "-fno-lto", "-U_FORTIFY_SOURCE" }
 ---The worker catches signals itself, and memory that a kernel keeps is no fault.
 local OPTIONS = "detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:symbolize=0:"
   .. "allocator_may_return_null=1:detect_odr_violation=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:"
@@ -31,6 +34,7 @@ local STARTUP_COST = 10
 
 ---@param language string
 ---@return string? libraries for LD_PRELOAD
+---@return string checks
 local function find_runtime(language)
   local function ask(option) return select(2, process.run(Compiler.join(Compiler.program(language), { option }))) end
   local function find(name)
@@ -38,21 +42,23 @@ local function find_runtime(language)
     return file and uv.fs_realpath(file)
   end
   if ask "--version":find "clang" then
-    return find(("libclang_rt.asan-%s.so"):format(uv.os_uname().machine)) or find "libclang_rt.asan.so"
+    return find(("libclang_rt.asan-%s.so"):format(uv.os_uname().machine)) or find "libclang_rt.asan.so",
+      CHECKS .. BOUNDS.clang
   end
   local address, undefined = find "libasan.so", find "libubsan.so"
-  return address and undefined and address .. ":" .. undefined
+  return address and undefined and address .. ":" .. undefined, CHECKS .. BOUNDS.gcc
 end
 
 ---@param kernel vernier.Kernel
 ---@param library string where the build is to lie
 ---@param runtime string
+---@param checks string
 ---@return vernier.SanitizedProgram?
 ---@return string? problem
-local function build_with(kernel, library, runtime)
+local function build_with(kernel, library, runtime, checks)
   local environment = { "LD_PRELOAD=" .. runtime, "ASAN_OPTIONS=" .. OPTIONS, "UBSAN_OPTIONS=symbolize=0" }
   local rebuilt <close>, problem = rebuild.at_first_level(LEVELS, function(level)
-    return rebuild.again(kernel, { flags = { level, table.unpack(FLAGS) }, environment = environment })
+    return rebuild.again(kernel, { flags = { level, checks, table.unpack(FLAGS) }, environment = environment })
   end)
   if not rebuilt then return nil, problem end
   assert(os.rename(rebuilt.library, library))
@@ -60,7 +66,7 @@ local function build_with(kernel, library, runtime)
   local words = tablex.copy(program.words)
   words[1], words[#words] = path.join(process.MODULE_FOLDER, "sanitizer-worker"), library
   return {
-    words = words,
+    words = words, checks = checks,
     environment = Compiler.join(program.environment, {
       "VERNIER_LIBRARY=" .. library, "VERNIER_SOURCES=" .. table.concat(rebuilt.files, "\n") .. "\n--call",
     }),
@@ -75,9 +81,9 @@ end
 function sanitized.build(kernel, library)
   local is_cpp, tried, problem = definitions.has_file(kernel.definition, "%.[ch][cpxh+]+$"), nil, nil
   for _, language in ipairs(is_cpp and { "c++", "c" } or { "c", "c++" }) do
-    local runtime = find_runtime(language)
+    local runtime, checks = find_runtime(language)
     if runtime and runtime ~= tried then
-      local program, reason = build_with(kernel, library, runtime)
+      local program, reason = build_with(kernel, library, runtime, checks)
       if program or reason == rebuild.NO_SOURCE then return program, reason end
       tried, problem = runtime, problem or ("the kernel could not be built and loaded with them (%s)"):format(reason)
     end
@@ -95,7 +101,7 @@ function sanitized.kernel(kernel, program, folder)
   own.recipe = kernel.program.recipe and function()
     local recipe = kernel.program.recipe()
     local function command(file)
-      return Compiler.join(recipe.command(file), { LEVELS[1], CHECKS, "-fno-sanitize-recover=all" })
+      return Compiler.join(recipe.command(file), { LEVELS[1], program.checks, "-fno-sanitize-recover=all" })
     end
     return copy(recipe, { command = command })
   end

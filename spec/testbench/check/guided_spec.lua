@@ -126,6 +126,11 @@ describe("the sanitizer pass", function()
     assert.equal(1, #report.findings)
   end)
 
+  it("says so where a call fails only under them", function()
+    local body = NEGATE .. [[if (n == 2 && getenv("VERNIER_SOURCES")) abort();]]
+    assert.matches("the sanitizers missed some cases", tostring(check(UNARY, body, { sizes = SMALL })), 1, true)
+  end)
+
   it("is left out where the compiler has no sanitizers, and the report says so", function()
     local folder <close> = support.folder {
       cc = '#!/bin/sh\ncase "$*" in *-fsanitize=*) echo "cc: error: no sanitizers" >&2; exit 1;; esac\nexec cc "$@"\n',

@@ -15,7 +15,7 @@ local EVERY_LENGTH_UP_TO, FIRST_NUMBER = 72, 1 << 43
 local ALIGNED, SHIFTED = 2, 3
 local RUNS, MOST_FOR_BOTH_RUNS = { ALIGNED, SHIFTED }, 5000
 -- Each report ends a worker that is slow to start, and more would only repeat it.
-local MOST_REPORTS = 6
+local MOST_REPORTS, MOST_LOST = 6, 24
 local TIMEOUT_FACTOR = 4
 -- ASan may find its address range taken, where addresses are very random.
 local TRIES_TO_START = 4
@@ -76,7 +76,9 @@ local function classifier(contract)
     local report, run = observe(bench, trial, runs)
     if not run then return {}, { is_judged = {} } end
     -- What the reference refuses lies outside the contract.
-    return { report and Trial.read(contract, trial.choices) and name_finding(bench, trial, report, run) or nil }
+    if not Trial.read(contract, trial.choices) then return {} end
+    if not report then return {}, { is_judged = {}, is_lost = true } end
+    return { name_finding(bench, trial, report, run) }
   end
 end
 
@@ -98,8 +100,9 @@ end
 ---@param search vernier.CheckSearch
 ---@param contract vernier.Contract of the sanitized build
 ---@return boolean has_run some call returned, or was reported
+---@return integer lost cases whose calls failed in another way
 local function run_share(search, contract)
-  local drawn, reports, has_run = math.min(DRAWN_CASES, contract.cases or DRAWN_CASES), 0, false
+  local drawn, reports, has_run, lost = math.min(DRAWN_CASES, contract.cases or DRAWN_CASES), 0, false, 0
   local found = tablex.insertvalues(list_lengths(contract), search.instrumented.exploration:result().points)
   search:run {
     last = drawn + #found, block = BLOCK, contract = contract, runs = RUNS, is_uncounted = true,
@@ -112,11 +115,12 @@ local function run_share(search, contract)
     end,
     visit = function(_, outcome)
       reports = reports + (outcome.status == "fail" and 1 or 0)
-      has_run = has_run or outcome.tally ~= nil or reports > 0
-      return reports >= MOST_REPORTS and search.has_fault
+      local is_lost = outcome.tally and outcome.tally --[[@as table]].is_lost
+      has_run, lost = has_run or outcome.tally ~= nil and not is_lost or reports > 0, lost + (is_lost and 1 or 0)
+      return reports >= MOST_REPORTS and search.has_fault or lost >= MOST_LOST
     end,
   }
-  return has_run
+  return has_run, lost
 end
 
 ---@param search vernier.CheckSearch
@@ -133,7 +137,12 @@ return function(search, fields)
   if contract.replay then
     local trial = Trial.read(contract, assert(replay.decode(contract.replay)))
     search:run { last = 1, contract = contract, runs = RUNS, is_uncounted = true, trial = function() return trial end }
-  elseif not run_share(search, contract) then
+    return
+  end
+  local has_run, lost = run_share(search, contract)
+  if not has_run then
     table.insert(fields.notes, "the sanitizers were left out: no call of the kernel returned under them")
+  elseif lost > 0 and not search.has_fault then
+    table.insert(fields.notes, "the sanitizers missed some cases, whose calls failed under them with no report")
   end
 end
