@@ -17,7 +17,7 @@ include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
 
 if(VERNIER_CUDA)
-  find_package(CUDAToolkit 13 QUIET)
+  find_package(CUDAToolkit 12.8 QUIET)
 endif()
 if(VERNIER_CUDA AND TARGET CUDA::nvrtc AND TARGET CUDA::cufft AND TARGET CUDA::cublas
    AND TARGET CUDA::cusolver)

@@ -25,6 +25,6 @@ set(CPACK_DEBIAN_VERNIER_DESCRIPTION
 # The toolkit is often installed without dpkg, so it cannot be a dependency.
 set(CPACK_DEBIAN_CUDA_PACKAGE_DEPENDS "vernier (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_CUDA_DESCRIPTION
-    "The CUDA backend and the checking of .cu kernels.\nThey need CUDA 13 in ${CUDAToolkit_LIBRARY_DIR}.")
+    "The CUDA backend and the checking of .cu kernels.\nThey need CUDA ${CUDAToolkit_VERSION_MAJOR} in ${CUDAToolkit_LIBRARY_DIR}.")
 
 include(CPack)

@@ -13,10 +13,14 @@
 /* A block from this size up is mapped here, so only the pages that a spec touches exist. */
 enum { SPARSE_BYTES = 1 << 30, MULTIPROCESSORS = 2 };
 
-/* The simulator's function of the same name as ours. */
-#define SIMULATED(name)                                                                            \
-    ((__typeof__(&name))(next_##name ? next_##name : (next_##name = dlsym(RTLD_NEXT, #name))))
-static void *next_cudaMalloc, *next_cudaFree;
+/* The simulator's functions of the same names as ours. */
+static __typeof__(cudaMalloc) *simulated_malloc;
+static __typeof__(cudaFree) *simulated_free;
+
+__attribute__((constructor)) static void find_simulated(void) {
+    simulated_malloc = (__typeof__(simulated_malloc))dlsym(RTLD_NEXT, "cudaMalloc");
+    simulated_free = (__typeof__(simulated_free))dlsym(RTLD_NEXT, "cudaFree");
+}
 
 launcher_state launcher = {.devices = 1, .most_blocks = INT32_MAX, .capacity = INT64_C(1) << 40};
 
@@ -109,8 +113,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total) {
 
 static void *reserve(size_t bytes) {
     void *start = NULL;
-    if (bytes < SPARSE_BYTES)
-        return SIMULATED(cudaMalloc)(&start, bytes) == cudaSuccess ? start : NULL;
+    if (bytes < SPARSE_BYTES) return simulated_malloc(&start, bytes) == cudaSuccess ? start : NULL;
     start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
                  -1, 0);
     if (start == MAP_FAILED) return NULL;
@@ -148,7 +151,7 @@ cudaError_t cudaFree(void *start) {
         vns_remove_array(start);
         munmap(start, b->bytes);
     } else {
-        SIMULATED(cudaFree)(start);
+        simulated_free(start);
     }
     free(b);
     return cudaSuccess;

@@ -11,7 +11,7 @@ enum { DEVICE_BYTES = 48, HOST_BYTES = 24, WORK_ELEMENTS = 3 };
 
 #define BY_TYPE(s, d, c, z)                                                                        \
     (type == CUDA_R_32F ? (s) : type == CUDA_R_64F ? (d) : type == CUDA_C_32F ? (c) : (z))
-#define ROUTINE(name) BY_TYPE(s##name##_, d##name##_, c##name##_, z##name##_)
+#define OF_TYPE(name) BY_TYPE(s##name##_, d##name##_, c##name##_, z##name##_)
 #define INT(value) (&(int){(int)(value)})
 
 #define HEAD cusolverDnHandle_t handle, cusolverDnParams_t params
@@ -83,7 +83,7 @@ cusolverStatus_t cusolverDnXpotrf(HEAD, cublasFillMode_t fill, int64_t n, cudaDa
                                   void *a, int64_t lda, cudaDataType compute, WORK) {
     launcher_require(compute == type, "the types agree");
     require_matrix(type, a, n, n, lda), REQUIRE_WORK();
-    ROUTINE(potrf)(fill == CUBLAS_FILL_MODE_UPPER ? "U" : "L", INT(n), a, INT(lda), info, 1);
+    OF_TYPE(potrf)(fill == CUBLAS_FILL_MODE_UPPER ? "U" : "L", INT(n), a, INT(lda), info, 1);
     return done();
 }
 
@@ -99,7 +99,7 @@ cusolverStatus_t cusolverDnXgetrf(HEAD, int64_t m, int64_t n, cudaDataType type,
     require_matrix(type, a, m, n, lda), REQUIRE_WORK();
     launcher_require_device(pivots, (size_t)lesser(m, n) * sizeof *pivots, sizeof *pivots);
     const room r = take_room(m, n);
-    ROUTINE(getrf)(INT(m), INT(n), a, INT(lda), r.integers, info);
+    OF_TYPE(getrf)(INT(m), INT(n), a, INT(lda), r.integers, info);
     for (int64_t i = 0; i < lesser(m, n); i++) pivots[i] = ((int *)r.integers)[i];
     free(r.work);
     return done();
@@ -115,7 +115,7 @@ cusolverStatus_t cusolverDnXgetrs(HEAD, cublasOperation_t operation, int64_t n, 
     launcher_require_device(info, sizeof *info, sizeof *info);
     const room r = take_room(n, 0);
     for (int64_t i = 0; i < n; i++) ((int *)r.integers)[i] = (int)pivots[i];
-    ROUTINE(getrs)
+    OF_TYPE(getrs)
     (&"NTC"[operation], INT(n), INT(count), a, INT(lda), r.integers, b, INT(ldb), info, 1);
     free(r.work);
     return done();
@@ -134,7 +134,7 @@ cusolverStatus_t cusolverDnXgeqrf(HEAD, int64_t m, int64_t n, cudaDataType type,
     require_matrix(type, a, m, n, lda), require_matrix(type, tau, 1, lesser(m, n), 1);
     REQUIRE_WORK();
     const room r = take_room(m, n);
-    ROUTINE(geqrf)(INT(m), INT(n), a, INT(lda), tau, r.work, &r.size, info);
+    OF_TYPE(geqrf)(INT(m), INT(n), a, INT(lda), tau, r.work, &r.size, info);
     free(r.work);
     return done();
 }

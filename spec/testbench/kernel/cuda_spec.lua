@@ -82,7 +82,8 @@ describe("the simulator", function()
         outer::add<FACTOR, float> << < dim3(1, 1), sizeof(outer::Box<outer::Box<int>>) >> > (
             x, y, NULL, *bias);
         return text[0] == '<' ? 1'000 : '"';
-      }]]):gsub("\n", "\r\n"))
+      }
+      int main() { return this_is_not_declared; }]]):gsub("\n", "\r\n"))
     local scale = vn.kernel {
       source = source, signature = "int scale(const float x[1], float y[1], host const float bias[1])",
       flags = { "-arch", "sm_80", "--use_fast_math", "--define-macro=FACTOR=3", "-lineinfo" }, device = "simulator",

@@ -142,9 +142,13 @@ function RULES.__global__(t, at)
   if tokens.are(list, i, "{") then list[at].text = "__attribute__((noipa))" end
 end
 
----An inline function that nothing calls is not compiled.
+---The body of `main` need not even compile.
 function RULES.main(t, at)
-  if #t.scopes == 0 and tokens.are(t.list, at - 1, "int", "main", "(") then t.list[at].text = "inline vns_main" end
+  local list = t.list
+  if #t.scopes > 0 or not tokens.are(list, at - 1, "int", "main", "(") then return end
+  local open = tokens.closing(list, at + 1) + 1
+  list[at].text = "inline vns_main"
+  if tokens.are(list, open, "{") then tokens.cut(list, open + 1, tokens.closing(list, open) - 1) end
 end
 
 RULES[";"] = function(t) t.is_kernel, t.bounds = nil, nil end

@@ -167,13 +167,20 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) { return cudaSuccess; }
 VNS_CALL cudaError_t cudaProfilerStart(void) { return cudaSuccess; }
 VNS_CALL cudaError_t cudaProfilerStop(void) { return cudaSuccess; }
 
-cudaError_t cudaMemPrefetchAsync(const void *start, size_t size, struct cudaMemLocation location,
-                                 unsigned flags, cudaStream_t stream) {
+#if CUDART_VERSION < 13000
+#define LOCATION int device
+#define LOCATION_AND_FLAGS int device
+#else
+#define LOCATION struct cudaMemLocation location
+#define LOCATION_AND_FLAGS LOCATION, unsigned flags
+#endif
+
+cudaError_t cudaMemPrefetchAsync(const void *start, size_t size, LOCATION_AND_FLAGS,
+                                 cudaStream_t stream) {
     return cudaSuccess;
 }
 
-cudaError_t cudaMemAdvise(const void *start, size_t size, enum cudaMemoryAdvise advice,
-                          struct cudaMemLocation location) {
+cudaError_t cudaMemAdvise(const void *start, size_t size, enum cudaMemoryAdvise advice, LOCATION) {
     return cudaSuccess;
 }
 
