@@ -43,13 +43,13 @@ struct job {
 
 /* Where a dense tensor holds its part for one matrix of the stack. */
 static void *part_of(const job *j, const vn_tensor *x, int64_t index) {
-    if (!x) return NULL;
     return x->data + index * (x->size / vn_matrix_count(j->task->inputs[0])) *
                          (int64_t)vn_dtype_size(x->dtype);
 }
 
 static void *output_of(const job *j, int which, int64_t index) {
-    return part_of(j, j->task->outputs[which], index);
+    const vn_tensor *out = j->task->outputs[which];
+    return out ? part_of(j, out, index) : NULL;
 }
 
 static vn_status open_job(job *j, const vn_task *task, step *run, vn_error *err) {

@@ -68,7 +68,8 @@ vn_tensor *vn_fused_blocks(vn_scope *s, const vn_call *call) {
         const vn_tensor *input = call->task.inputs[i];
         if (vn_tensor_is_traced(input) || (i > 0 && input->shape.rank > 0)) return NULL;
     }
-    blocks b = {call, vn_scope_flatten(s, x), .whole = s, &(atomic_bool){false}};
+    atomic_bool failed = false;
+    blocks b = {call, vn_scope_flatten(s, x), .whole = s, &failed};
     const vn_tensor *sample = b.flat ? compute_block(s, &b, x->size - 1) : NULL;
     b.out = sample ? vn_scope_table(s, sample->dtype, x->shape) : NULL;
     if (b.out) vn_host_parallel(vn_host_threads(), vn_pieces(x->size, BLOCK), run_blocks, &b);
