@@ -204,13 +204,14 @@ void vn_host_parallel(int most, int64_t count, vn_work work, const void *context
         return;
     }
     const int all = (int)vn_min(most, count);
-    const job j = {work, context, vn_pieces(count, (int64_t)all * PIECES_FOR_EACH), all};
+    job j = {work, context, vn_pieces(count, (int64_t)all * PIECES_FOR_EACH), all};
     for (int64_t i = 0, begin = 0; i < all; begin = workers[i++].end) {
         workers[i].job = j;
         atomic_store_explicit(&workers[i].next, begin, memory_order_relaxed);
         workers[i].end = begin + count / all + (i < count % all);
     }
     const int offered = needs_help(&j, count) ? all : 1;
+    if (offered == 1) j.piece = count;
     for (int i = 1; i < offered; i++) offer(&workers[i]);
     do_pieces(&j, 0);
     for (int i = 1; i < offered; i++) {

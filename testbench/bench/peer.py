@@ -18,6 +18,7 @@ Array: TypeAlias = Any  # of whichever library was imported
 Message = dict[str, Any]
 # Seconds, as in timer.lua.
 SHORTEST_SAMPLE = 1e-3
+QUICK_CALL, SHORTEST_QUICK_SAMPLE = 5e-6, 0.03  # shorter samples would miss interruptions that vernier's include
 SETTLE_NAP, QUIET_USE, MOST_NAPS = 0.005, 0.001, 250
 SLOW_CALL = 0.1  # one such call is a sample already
 
@@ -98,7 +99,7 @@ class Work:
 
     def calibrate(self) -> None:
         self.seconds = self.sample()
-        while self.seconds * self.calls < SHORTEST_SAMPLE:
+        while self.seconds * self.calls < (SHORTEST_QUICK_SAMPLE if self.seconds < QUICK_CALL else SHORTEST_SAMPLE):
             self.calls *= 2
             self.seconds = self.sample()
 
