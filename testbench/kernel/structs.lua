@@ -97,7 +97,8 @@ end
 function structs.add_sides(array, ctype)
   local counts = {}
   while ctype.element and ctype.count do
-    counts[#counts + 1], ctype = ctype.count, ctype.element
+    counts[#counts + 1] = ctype.count
+    ctype = ctype.element --[[@as vernier.CType]]
   end
   if not counts[1] or not ctype.dtype or #array.sides + #counts > MOST_SIDES then return nil end
   for _, count in ipairs(counts) do

@@ -83,7 +83,7 @@ function Tokens:scan(at)
       return at + #text
     end
   end
-  self:fail(at, "this character has no meaning")
+  self:fail(at, "this character has no meaning%s", source:find("^%.%a", at) and "; reach a member with --call" or "")
   return at
 end
 

@@ -99,7 +99,7 @@ local function find_difference(signature, prototype, is_counted)
   local theirs, ours, result = prototype.parameters, as_in_c(signature)
   if not fits_result(result, prototype.result) then
     return ("the signature returns %s, but the code returns %s"):format(
-      not result and "void" or result.passing and result.spelling or result.dtype, prototype.result.text)
+      result and (result.passing and result.spelling or result.dtype) or "void", prototype.result.text)
   end
   if #ours > #theirs or #ours < #theirs and not is_counted then
     for _, parameter in ipairs(theirs) do -- a struct or a complex number may be given as its members

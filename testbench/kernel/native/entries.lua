@@ -183,7 +183,7 @@ local function adapter(target, type_of)
     end), ", "))
   local returned = signature.result and entries.passed_type(signature.result, language) or "void"
   if result and result.passing then table.insert(parameters, 1, "void *vernier_bytes") end
-  local ending = not result and "$CALL;" or result.passing and STORE or RETURN
+  local ending = result and (result.passing and STORE or RETURN) or "$CALL;"
   ending = ending:gsub("%$(%u+)", { TYPE = result and type_of(result), CALL = call, PASSED = returned })
   return ("static %s vernier_entry_%d(%s) {\n%s    %s\n}\n"):format(returned, target.number, parameter_list(parameters),
     table.concat(lines), ending)
