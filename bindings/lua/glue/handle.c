@@ -5,11 +5,13 @@
 #define MOST_SLACK (INT64_C(256) << 20)
 
 enum { LEAST_SPARE_TENSORS = 2048, HEAP_BYTES_PER_TENSOR = 128 };
+enum { LEAST_YOUNG_TENSORS = 256, HEAP_BYTES_PER_YOUNG_TENSOR = 2048 };
 
 static const char metatable_key = 0;
 
-/* What tensors held after the last collection, or less if some have gone since. */
-static _Thread_local struct { int64_t bytes, tensors; } settled;
+/* What tensors and Lua held after the last full collection, or less if some has gone since, and the
+ * tensors after the last collection of any kind. */
+static _Thread_local struct { int64_t bytes, tensors, heap, survivors; } settled;
 
 /* A tag is quicker to check than a metatable. */
 typedef struct tagged {
@@ -88,19 +90,39 @@ void vnl_unpack_list(lua_State *L, vn_tensor_list *list) {
     }
 }
 
+static int64_t heap_size(lua_State *L) { return lua_gc(L, LUA_GCCOUNT) * INT64_C(1024); }
+
 void vnl_collect(lua_State *L) {
     lua_gc(L, LUA_GCCOLLECT);
     /* Lua 5.4.4 would wait until all that was freed has been allocated again. */
     if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCRESTART);
     const vn_memory_usage usage = vn_memory();
     settled.bytes = usage.host + usage.device;
-    settled.tensors = usage.tensors;
+    settled.tensors = settled.survivors = usage.tensors;
+    settled.heap = heap_size(L);
 }
 
 /* How far `now` is past one and a half times the least that it has been. */
 static int64_t excess(int64_t now, int64_t *least) {
     if (now < *least) *least = now;
     return now - *least - *least / 2;
+}
+
+/* In generational mode a step is a minor collection, which frees small tensors while they are in
+ * the cache. It also puts off Lua's own next collection, so the major ones must be made here. */
+static void collect_young(lua_State *L, int64_t tensors) {
+    if (tensors < settled.survivors) settled.survivors = tensors;
+    const int64_t young = tensors - settled.survivors;
+    if (young < LEAST_YOUNG_TENSORS) return;
+    const int64_t heap = heap_size(L);
+    if (young < LEAST_YOUNG_TENSORS + heap / HEAP_BYTES_PER_YOUNG_TENSOR) return;
+    if (heap < settled.heap) settled.heap = heap;
+    if (heap > 2 * settled.heap) {
+        vnl_collect(L);
+        return;
+    }
+    lua_gc(L, LUA_GCSTEP, 0);
+    settled.survivors = vn_memory().tensors;
 }
 
 /* A full collection costs time in proportion to Lua's own heap, so a larger heap earns more slack.
@@ -113,11 +135,14 @@ void vnl_collect_if_heavy(lua_State *L) {
     const int64_t bytes =
         excess(usage.host + usage.device, &settled.bytes) / (vn_reference_is_active() ? 3 : 1);
     const int64_t tensors = excess(usage.tensors, &settled.tensors);
-    if (bytes < LEAST_SLACK && tensors < LEAST_SPARE_TENSORS) return;
-    const int64_t heap_bytes = lua_gc(L, LUA_GCCOUNT) * INT64_C(1024);
-    const bool is_heavy = bytes >= MOST_SLACK || (bytes >= LEAST_SLACK && bytes >= 64 * heap_bytes);
-    if (is_heavy || tensors >= LEAST_SPARE_TENSORS + heap_bytes / HEAP_BYTES_PER_TENSOR)
+    const bool may_be_due = bytes >= LEAST_SLACK || tensors >= LEAST_SPARE_TENSORS;
+    const int64_t heap = may_be_due ? heap_size(L) : 0;
+    const bool is_heavy = bytes >= MOST_SLACK || (bytes >= LEAST_SLACK && bytes >= 64 * heap);
+    if (is_heavy || tensors >= LEAST_SPARE_TENSORS + heap / HEAP_BYTES_PER_TENSOR) {
         vnl_collect(L);
+    } else {
+        collect_young(L, usage.tensors);
+    }
 }
 
 bool vnl_should_retry(lua_State *L, vn_status status, int *tries) {
