@@ -52,8 +52,11 @@ int64_t vn_variant_widest(vn_variant v) {
 
 static bool formula_exists(vn_variant v) {
     if (!vn_map_has_formula(v.map, vn_dtype_kind(v.from))) return false;
+    if (v.map == VN_MAP_either || v.map == VN_MAP_within) return false; /* only the reference's */
+    if (v.map == VN_MAP_narrow_after || v.map == VN_MAP_narrow_fma) return v.from == VN_FLOAT32;
     switch (vn_maps[v.map].operands) {
     case VN_OPERANDS_PARTS:
+    case VN_OPERANDS_FUSED:
     case VN_OPERANDS_STEPPED: return vn_dtype_size(v.from) >= 4;
     default: return !vn_dtype_is_byte_float(v.from);
     }

@@ -52,7 +52,7 @@ file(GLOB sources CONFIGURE_DEPENDS launcher/*.c)
 list(FILTER sources EXCLUDE REGEX "/catalogue\\.c$")
 add_library(launcher SHARED ${sources})
 target_include_directories(launcher SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${LUA_INCLUDE_DIRS})
-target_include_directories(launcher PRIVATE ${root}/core ${simulator_source}/runtime)
+target_include_directories(launcher PRIVATE ${root}/core ${root}/core/include ${simulator_source}/runtime)
 target_compile_options(launcher PRIVATE -O1 -g1 -iquote ${simulator_source}/include)
 target_compile_definitions(launcher PRIVATE LAUNCHER_KERNELS="$<TARGET_FILE:kernels>")
 target_link_libraries(launcher PRIVATE ${simulator} PkgConfig::FFTW ${OPENBLAS_LIBRARY} m

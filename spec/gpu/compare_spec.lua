@@ -44,6 +44,15 @@ gpu.describe("on the GPU,", function()
     end)
   end
 
+  for _, dtype in ipairs(gpu.BYTE_FLOATS) do
+    it("comparisons of " .. dtype .. " give the CPU's report", function()
+      local x = gpu.every_value(dtype)
+      for _, policy in ipairs(POLICIES) do
+        assert_same_report(x, x:roll(1, 1), policy)
+      end
+    end)
+  end
+
   for _, dtype in ipairs(support.FLOATING) do
     it("the screen for " .. dtype .. " lets no late fault through", function()
       local x = data({ 20003 }, dtype)

@@ -57,6 +57,54 @@ gpu.describe("on the GPU,", function()
     end)
   end
 
+  for _, dtype in ipairs(gpu.BYTE_FLOATS) do
+    it("casts to and from " .. dtype .. " round as the reference does", function()
+      local every = gpu.every_value(dtype)
+      for _, other in ipairs(support.join(support.DTYPES, gpu.BYTE_FLOATS)) do
+        for _, x in ipairs { every, every:slice(1, 1, 15) } do
+          gpu.assert_as_reference(function(t) return t:astype(other) end, { x })
+        end
+      end
+      for _, other in ipairs(support.DTYPES) do
+        local specials = vn.tensor(model.specials(other), other)
+        for _, x in ipairs { specials, data(NARROW, other), data(WIDE, other) } do
+          gpu.assert_as_reference(function(t) return t:astype(dtype) end, { x })
+          gpu.assert_matches(x:astype(dtype, { saturate = true }), x:to "cuda":astype(dtype, { saturate = true }))
+        end
+      end
+    end)
+
+    it("ops take " .. dtype, function()
+      local x = gpu.every_value(dtype)
+      for _, f in ipairs { vn.multiply, vn.less, vn.maximum, function(a) return vn.sort(a) end } do
+        gpu.assert_matches(f(x, x:flip()), f(x:to "cuda", x:flip():to "cuda"))
+      end
+      local finite = vn.masked_select(x, x:isfinite())
+      gpu.assert_matches(finite:max(), finite:to "cuda":max())
+    end)
+  end
+
+  -- Each function, with a number that is added to each operand to bring it into the domain.
+  for name, shifts in pairs {
+    gamma = { 1 }, digamma = { 2 }, erfcx = { 0 }, erfinv = { 0 }, ndtr = { 0 }, ndtri = { 0 }, i0 = { 0 }, i0e = { 0 },
+    i1 = { 0 }, i1e = { 0 }, gammainc = { 1, 0 }, gammaincc = { 1, 0 }, betainc = { 1, 2, 0 }, xlogy = { 0, 2 },
+    xlog1py = { 0, 0 }, zeta = { 2, 1 }, fma = { 0, 0, 0 },
+  } do
+    it(name .. " holds for every real dtype, singly and in packs", function()
+      for _, dtype in ipairs(support.REALS) do
+        for _, shape in ipairs { NARROW, WIDE } do
+          local inputs, moved = {}, {}
+          for i, shift in ipairs(shifts) do
+            inputs[i] = data(shape, dtype, i):sigmoid() + shift
+            moved[i] = inputs[i]:to "cuda"
+          end
+          local expected, bound = vn.reference(vn[name], table.unpack(inputs))
+          gpu.assert_matches(expected, vn[name](table.unpack(moved)), { atol = bound }, dtype)
+        end
+      end
+    end)
+  end
+
   for _, dtype in ipairs(gpu.SIZES) do
     it("where, select and fills move " .. dtype, function()
       for _, shape in ipairs { NARROW, WIDE, { 5, 32 }, { 4099 } } do

@@ -65,6 +65,15 @@ function gpu.assert_last_kernel(name)
   if gpu.launcher then assert.equal(name, gpu.launcher.last_kernel) end
 end
 
+gpu.BYTE_FLOATS = {
+  "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu", "float4_e2m1fn",
+}
+
+---Every value of a byte float, in the order of their codes.
+function gpu.every_value(dtype)
+  return vn.arange(0, dtype:find "float4" and 16 or 256):astype "uint8":bitcast(dtype)
+end
+
 ---One dtype of each size.
 gpu.SIZES = { "uint8", "float16", "float32", "complex64", "complex128" }
 
