@@ -21,16 +21,24 @@ static int finish_call(lua_State *L, const vn_op *op, const vn_argument *argumen
         vn_tensor_list *list = vnl_push_list(L);
         VNL_RUN(L, vn_op_call_list(op, arguments, count, VNL_ORIGIN, list, &err));
         vnl_unpack_list(L, list);
+        vnl_note_maker(L, op);
     } else {
         vn_tensor **result = vnl_push_handle(L);
         VNL_RUN(L, vn_op_call(op, arguments, count, VNL_ORIGIN, result, &err));
-        if (arguments[0].type == VN_TYPE_TENSOR && *result == arguments[0].tensor) {
+        const vn_tensor *operand = arguments[0].type == VN_TYPE_TENSOR ? arguments[0].tensor : NULL;
+        const bool is_new =
+            operand && *result != operand && !vn_tensor_shares_storage(*result, operand);
+        if (operand && *result == operand) {
             vn_tensor_release(*result); /* the op returned its operand, and so does Lua */
             *result = NULL;
             lua_pushvalue(L, 1);
         }
+        if (is_new) {
+            *vnl_maker_of(L, -1) = op; /* the commonest case needs no look at the stack */
+        } else {
+            vnl_note_maker(L, op);
+        }
     }
-    vnl_note_maker(L, op);
     vnl_collect_if_heavy(L);
     return info->spreads_list ? spread_list(L) : 1;
 }
