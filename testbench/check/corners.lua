@@ -20,6 +20,9 @@ local corners = {
 ---@field eps number
 
 local SUBNORMAL, EXTREME = 3, 4
+-- Just inside the square roots, a sum of two squares still overflows, and a shrinker would walk to that very edge.
+-- Narrow dtypes get no such margin, since everyday values lie there.
+local MARGIN, WIDE_RANGE = 4, 1e30
 local LIMITS = {}
 
 ---@param dtype vernier.Dtype floating
@@ -27,7 +30,10 @@ local LIMITS = {}
 function corners.limits(dtype)
   if not LIMITS[dtype] then
     local info = dtypes.finfo(dtype)
-    LIMITS[dtype] = { tiny = info.tiny, low = math.sqrt(info.tiny), high = math.sqrt(info.max), eps = info.eps }
+    local margin = info.max > WIDE_RANGE and MARGIN or 1
+    LIMITS[dtype] = {
+      tiny = info.tiny, low = math.sqrt(info.tiny) * margin, high = math.sqrt(info.max) / margin, eps = info.eps,
+    }
   end
   return LIMITS[dtype]
 end

@@ -115,6 +115,7 @@ end
 local function judge_residual(trial, residual, position, tally)
   local got, want, within = residual.got, residual.want, trial.contract.within or {}
   local dtype, norm, limit = working_dtype(trial.contract.signature, got.dtype), residual.terms:max():item(), 0
+  norm = math.min(norm, dtypes.by_name.float64.largest)
   if dtypes.is_floating(dtype) then
     local limits, size = corners.limits(dtype), Mismatch.finite_size(want):max():item()
     limit = THRESHOLD * longest_side(trial) * (limits.eps * norm + limits.tiny) + (within.terms or 0) * norm

@@ -124,7 +124,8 @@ function Mismatch:measure(mask)
   local at = shares:argmax():item()
   return {
     absolute = masked(errors):max():item(), relative = masked(errors / size):max():item(), share = shares:item(at),
-    ulps = masked(errors / Mismatch.ulp(size, self.dtype)):max():item(),
+    ulps = masked(errors / Mismatch.ulp(size, self.dtype)):max():item(), count = mask:sum():item(),
+    cancellation = vn.where(size:gt(0), self:size_of_terms() / size, 1):max():item(),
   }, at - 1
 end
 
@@ -159,8 +160,7 @@ function Mismatch:describe(mask, at, size)
     text = ("%s +- %.3g%s"):format(text, allowed,
       off < INFINITY and (" (%.3g times the allowance)"):format(off / allowed) or "")
   end
-  local count = mask:sum():item()
-  if count > 1 then text = ("%s; %d of %d elements are wrong"):format(text, count, mask.size) end
+  if size.count > 1 then text = ("%s; %d of %d elements are wrong"):format(text, size.count, mask.size) end
   if not self.is_strict and self.widen and size.ulps <= FEW_ULPS and dtypes.by_name[self.dtype].size >= 4 then
     text = text .. "\n  hint: if another formula is meant, such as x * (1 / c) for x / c, write the reference that way"
   end

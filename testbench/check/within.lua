@@ -17,6 +17,8 @@ local within = { MOST_SHARE = 0.01 }
 ---@field relative number to the expected value
 ---@field ulps number
 ---@field share number of the size of the terms
+---@field count number of those elements, in one call
+---@field cancellation number how many times its result the terms of any element are, be it right or wrong
 
 local FIELDS = { ulps = "number", rtol = "number", atol = "number", terms = "number" }
 
@@ -24,6 +26,8 @@ local FIELDS = { ulps = "number", rtol = "number", atol = "number", terms = "num
 local MARGIN = 4
 -- ULP suit results that do not cancel: those whose relative error is at most so many times their share of the terms.
 local MOST_CANCELLATION, MOST_ULPS = 8, 64
+-- Fewer wrong elements than this do not show that those which cancel keep their relative error too.
+local MANY_ELEMENTS = 200
 
 ---A measure that is given twice takes the larger figure.
 ---@param given? string|table
@@ -76,6 +80,7 @@ end
 ---@return boolean
 local function suits_ulps(worst)
   return within.is_few_ulps(worst) and worst.relative <= MOST_CANCELLATION * worst.share
+    and (worst.cancellation <= MOST_CANCELLATION or worst.count >= MANY_ELEMENTS)
     and MARGIN * worst.relative <= within.MOST_SHARE
 end
 

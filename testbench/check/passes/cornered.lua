@@ -12,7 +12,7 @@ local NAN, INFINITY = 0 / 0, math.huge
 local PAIRED = { NAN, INFINITY, -INFINITY, -0.0 }
 -- Cases of this pass have numbers of their own. With this step their sizes are short, and none is 0.
 local FIRST_NUMBER, NUMBER_STEP = (1 << 43) + 2, 4
-local MOST_CASES, BLOCK = 256, 128
+local ROUNDS, MOST_CASES, BLOCK = 3, 256, 128
 -- Where the user limits the cases, this pass adds one for so many.
 local ONE_IN = 4
 
@@ -20,8 +20,8 @@ local ONE_IN = 4
 ---@return number[]
 local function corner_values(dtype)
   local limits = corners.limits(dtype)
-  local tiny, huge = limits.tiny, dtypes.finfo(dtype).max
-  return { 0.0, tiny / 4, 2 * tiny, -limits.low / 4, 4 * limits.high, huge, -huge, table.unpack(PAIRED) }
+  local tiny, huge = limits.tiny, 0.99 * dtypes.finfo(dtype).max
+  return { 0.0, tiny / 4, 2 * tiny, -limits.low / 16, 16 * limits.high, huge, -huge, table.unpack(PAIRED) }
 end
 
 ---@param contract vernier.Contract
@@ -87,7 +87,7 @@ return function(search)
   for _, input in ipairs(contract.signature.inputs) do
     if #input.sides > 0 and dtypes.is_floating(input.dtype) then add_cases(contract, input, list) end
   end
-  local count = math.min(#list, contract.cases and contract.cases // ONE_IN or MOST_CASES)
+  local count = math.min(ROUNDS * #list, contract.cases and contract.cases // ONE_IN or MOST_CASES)
   if count == 0 then return end
   search:run {
     last = count, block = BLOCK, runs = { Trial.FIRST_RUN }, is_uncounted = true,
