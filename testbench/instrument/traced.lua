@@ -3,6 +3,7 @@ local assembly = require "vernier.instrument.assembly"
 local rebuild = require "vernier.instrument.rebuild"
 local elf = require "vernier.elf"
 local process = require "vernier.support.process"
+local sort_inputs = require "vernier.kernel.native.inputs"
 local source = require "vernier.instrument.source"
 local tablex = require "pl.tablex"
 local uv = require "luv"
@@ -12,14 +13,14 @@ local traced = { BELOW = 1, EQUAL = 2, ABOVE = 4, JUST_BELOW = 8, JUST_ABOVE = 1
 ---@class vernier.Traced: vernier.Rebuilt
 ---@field marks table<integer, vernier.Mark> by byte; only those of functions that the kernel can call
 ---@field written vernier.Written in those functions, and in what they may use
----@field is_stateless boolean the compiled code has no variable that outlasts a call
+---@field is_stateless boolean the code has no variable that outlasts a call, and links no library that may have
 
 ---@class vernier.Comparison
 ---@field id integer
 ---@field outcomes integer a set of traced.BELOW and the rest, for the first operand
 ---@field is_constant boolean the second operand is
 ---@field is_real boolean
----@field is_lane boolean it is of floats or of vectors, which no size steers
+---@field is_lane boolean it is of floats or of vectors
 ---@field bytes integer
 ---@field [integer] number the first pair of operands, then the nearest that were unequal
 
@@ -68,6 +69,13 @@ local function keep_linked(self, marks)
   self.written = source.written(self.tokens)
 end
 
+---@param definition vernier.KernelDefinition
+---@return boolean
+local function is_all_source(definition)
+  local inputs = sort_inputs(definition)
+  return #inputs.others + #inputs.objects + #inputs.libraries + #inputs.link_flags == 0
+end
+
 ---@param kernel vernier.Kernel
 ---@return vernier.Traced?
 ---@return string? problem
@@ -75,7 +83,7 @@ function traced.build(kernel)
   if uv.os_uname().machine ~= "x86_64" then return nil, "they need an x86-64 processor" end
   local marks
   local self, problem = rebuild.at_first_level(LEVELS, function(level)
-    local own = { is_stateless = true }
+    local own = { is_stateless = is_all_source(kernel.definition) }
     marks = {}
     local function rewrite(text)
       own.is_stateless = own.is_stateless and not assembly.has_variables(text)

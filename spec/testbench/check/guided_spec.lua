@@ -44,6 +44,7 @@ describe("guided search", function()
     assert_reaches(MATRIX, NEGATE_ALL, {
       "switch (n) case 11008:", "if (n % 1536 == 777 && n > 2000 && n < 3000)", "if ((m == 12) & (n == 197))",
       "if (m * n == 10201 && m > 1 && n > 1)", "if (m == n && m > 200 && (m & (m - 1)) == 0)",
+      "if ((m + 5) / 6 * ((n + 15) / 16) == 97)",
     })
   end)
 

@@ -69,8 +69,7 @@ local function changed(base, change)
   return point
 end
 
----Small sizes come first. Unless the code has no variable that outlasts a call, each size is then long on its own, and
----the calls that took a path of their own follow.
+---Small sizes come first. Then come the calls that took a path of their own, and each size long on its own.
 ---@param contract vernier.Contract
 ---@param exploration? vernier.Exploration
 ---@return {point: vernier.Point, steps: integer[]}[]
@@ -84,9 +83,8 @@ local function list_bases(contract, exploration)
     return { sizes = sizes }
   end
   local small = with_sizes(function(i) return SMALL_SIZES[(i - 1) % #SMALL_SIZES + 1] end)
-  local bases = { { point = small, steps = steps } }
-  if exploration and exploration.is_stateless then return bases end
-  bases[2] = { point = with_sizes(function() return 2 end), steps = { TWO_BYTES } }
+  local tiny = with_sizes(function() return 2 end)
+  local bases = { { point = small, steps = steps }, { point = tiny, steps = { TWO_BYTES } } }
   for _, point in ipairs(exploration and exploration.special or {}) do
     bases[#bases + 1] = { point = point, steps = {} }
   end
@@ -101,10 +99,10 @@ end
 ---@return vernier.Point[] calls a base and a change of it in turn
 local function list_calls(contract, exploration)
   local calls, left = {}, MOST_IN_ALL / contract.kernel.facts.call_cost
-  local function settle(point)
+  local function settle(point, is_firm)
     local numbered = { number = FIRST_NUMBER + #calls, sizes = point.sizes, parameters = point.parameters }
     numbered.style = "usual"
-    return points.settle(contract, numbered, math.min(MOST_COST, left), true)
+    return points.settle(contract, numbered, math.min(MOST_COST, left), is_firm)
   end
   for _, each in ipairs(list_bases(contract, exploration)) do
     local base, base_cost = settle(each.point)
@@ -113,7 +111,7 @@ local function list_calls(contract, exploration)
       change_parameters(contract, base, each.steps, changes)
       change_sizes(contract, assert(base.sizes), each.steps, changes)
       for _, change in ipairs(changes) do
-        local other, cost = settle(changed(base, change))
+        local other, cost = settle(changed(base, change), true)
         local scalars = other and { other.sizes, other.parameters }
         if other and not tablex.find_if(seen, tablex.deepcompare, scalars) then
           seen[#seen + 1], left = scalars, left - base_cost - cost - 2 * CALL_COST
@@ -129,7 +127,8 @@ end
 return function(search)
   if search.is_over then return end
   local contract, job = search.contract, search.instrumented.exploration
-  local calls = list_calls(contract, job and job:result())
+  local exploration = job and job:result()
+  local calls = exploration and exploration.is_stateless and {} or list_calls(contract, exploration)
   if not calls[1] then return end
   search:run {
     last = math.min(#calls, contract.cases or #calls), block = BLOCK, runs = { Trial.FIRST_RUN }, is_uncounted = true,

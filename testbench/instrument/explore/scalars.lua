@@ -14,7 +14,8 @@ local EVERY_OUTCOME = EQUAL | BELOW | ABOVE | traced.JUST_BELOW | traced.JUST_AB
 ---@field is_fixed table<integer, boolean> the comparisons that no input changes, such as of a short loop
 ---@field is_of_data table<integer, true> those whose operands follow the elements of an array
 ---@field tries table<integer, integer> by comparison
----@field is_tried table<string, true>
+---@field visits table<string, vernier.Visit|false> by their scalars
+---@field is_halved table<integer, true> by comparison
 ---@field special table<string, integer>[] changes of one scalar that reached a new branch
 ---@field calls integer
 ---@field package followed integer of the explorer's kept visits
@@ -31,6 +32,7 @@ local LEAST_WRITTEN_SIZE, MOST_WRITTEN_SIZES, MOST_TUPLES = 73, 12, 24
 local NEIGHBOURS = { 0, 1, -1 }
 -- A step of this keeps the remainder by any usual block.
 local USUAL_MODULUS = 256
+local GROWTH, REACHES_IN_A_HALVING = 4, 12
 
 ---@param point vernier.Point
 ---@param name string
@@ -39,11 +41,18 @@ local function value_of(point, name)
   return point.sizes[name] or point.parameters[name][1] --[[@as integer]]
 end
 
+---@param size integer
+---@return integer power of two, the least that is no smaller
+local function power_from(size)
+  return 1 << math.min(62, math.ceil(math.log(math.max(1, size), 2)))
+end
+
 ---Visits a point with some scalars changed, unless that has been done.
 ---@param base vernier.Point
 ---@param changes table<string, integer>
 ---@param most number
----@return vernier.Visit?
+---@return vernier.Visit? visit
+---@return vernier.Visit? earlier the visit that was made before
 function Scalars:try(base, changes, most)
   local point = {
     sizes = tablex.copy(base.sizes), parameters = tablex.copy(base.parameters), pinned = tablex.copy(base.pinned or {}),
@@ -54,10 +63,10 @@ function Scalars:try(base, changes, most)
     point.pinned[name] = true
   end
   local key = table.concat(tablex.imap(function(name) return value_of(point, name) end, self.names), " ")
-  if self.is_tried[key] or self.calls >= MOST_CALLS then return nil end
-  self.is_tried[key], point.number = true, self.explorer:new_number()
+  if self.visits[key] ~= nil or self.calls >= MOST_CALLS then return nil, self.visits[key] or nil end
+  point.number = self.explorer:new_number()
   local visit = self.explorer:visit(point, most)
-  self.calls = self.calls + (visit and 1 or 0)
+  self.visits[key], self.calls = visit or false, self.calls + (visit and 1 or 0)
   if visit and visit.is_kept and visit.has_new_mark then table.insert(self.special, changes) end
   return visit
 end
@@ -69,21 +78,24 @@ end
 local function is_open(self, comparison)
   local id = comparison.id
   local seen = self.explorer.outcomes[id] or 0
-  if comparison.is_lane or self.is_fixed[id] or self.is_of_data[id] or (self.tries[id] or 0) >= MOST_TRIES then
-    return false
-  end
+  if self.is_fixed[id] or self.is_of_data[id] or (self.tries[id] or 0) >= MOST_TRIES then return false end
   if comparison.is_constant then return seen ~= EVERY_OUTCOME end
   return seen & EQUAL == 0 or seen & (BELOW | ABOVE) == 0
 end
 
 ---Ways to make an operand what is wanted, each calling `suggest` with some changes and whether they are a safe bet.
----@type fun(self: vernier.ScalarSearch, point: vernier.Point, operand: integer, wanted: integer, suggest: function)[]
+---The last argument is the id of the comparison, if the operand is its first.
+---@type fun(self: vernier.ScalarSearch, point: vernier.Point, operand: integer, wanted: integer, ...: any)[]
 local GUESSES = {
-  -- The operand is a scalar.
-  function(self, point, operand, wanted, suggest)
+  -- The operand is a scalar. If the contract has only whole blocks or powers of two, one of those must pass it.
+  function(self, point, operand, wanted, suggest, id)
     for _, name in ipairs(self.names) do
-      for _, step in ipairs(value_of(point, name) == operand and NEIGHBOURS or {}) do
+      local is_it, outcomes = value_of(point, name) == operand, self.explorer.outcomes
+      for _, step in ipairs(is_it and NEIGHBOURS or {}) do
         suggest({ [name] = wanted + step }, true)
+      end
+      for _, block in ipairs(is_it and wanted > operand and { USUAL_MODULUS, power_from(wanted + 1) } or {}) do
+        if id and (outcomes[id] or 0) & ABOVE == 0 then suggest({ [name] = wanted + block - wanted % block }, true) end
       end
     end
   end,
@@ -100,7 +112,7 @@ local GUESSES = {
         end
       end
       if is_pinned and wanted == 0 and value > 1 and operand == value & value - 1 then
-        suggest({ [name] = 1 << math.ceil(math.log(value, 2)) }, true)
+        suggest({ [name] = power_from(value) }, true)
       end
     end
   end,
@@ -147,16 +159,20 @@ local GUESSES = {
 }
 
 ---Sizes that are equal may have to stay so.
+---@param self vernier.ScalarSearch
 ---@param point vernier.Point
 ---@param changes table<string, integer>
----@return table<string, integer>? changes of those too, if there are any
-local function keeping_equal(point, changes)
+---@return table<string, integer>[] list those changes; and if they are of one size, of each equal one too, and of all
+local function keeping_equal(self, point, changes)
   local name, value = next(changes)
-  local size, all = point.sizes[name], {}
-  for other, its in pairs(size and not next(changes, name) and point.sizes or {}) do
-    all[other] = its == size and value or nil
+  local list, all = { changes }, tablex.copy(changes)
+  for _, other in ipairs(not next(changes, name) and self.explorer.subject.sizes or {}) do
+    if other ~= name and point.sizes[other] == point.sizes[name] then
+      list[#list + 1], all[other] = { [name] = value, [other] = value }, value
+    end
   end
-  return tablex.size(all) > 1 and tablex.update(all, changes) or nil
+  list[#list + 1] = list[3] and all
+  return list
 end
 
 ---Calls again with other elements. No scalar steers a comparison whose first operands then differ.
@@ -178,6 +194,48 @@ local function find_those_of_data(self, visit)
   end
 end
 
+---The last resort, for an operand that grows or falls with one scalar in any way, as a count of tiles does. The scalar
+---grows for as long as the operands near each other, and then the range in which they cross is halved.
+---@param self vernier.ScalarSearch
+---@param base vernier.Point
+---@param comparison vernier.Comparison as it was there
+---@param name string
+local function close_in(self, base, comparison, name)
+  local function gap_at(value)
+    local visit, earlier = self:try(base, { [name] = value }, REACHES_IN_A_HALVING * self.explorer.subject.reach)
+    for _, other in ipairs(((visit or earlier or {}).trace or {}).comparisons or {}) do
+      if other.id == comparison.id then return other[1] + 0.0 - other[2] end
+    end
+  end
+  local low, high, gap = value_of(base, name), nil, comparison[1] + 0.0 - comparison[2]
+  while low < Explorer.COSTLIEST and (not high or high - low > 1) do
+    local value = high and (low + high) // 2 or GROWTH * math.max(1, low)
+    local next_gap = gap_at(value)
+    if not next_gap or next_gap == 0 then return end
+    if (next_gap < 0) ~= (gap < 0) then
+      high = value
+    elseif high or math.abs(next_gap) < math.abs(gap) then
+      low, gap = value, next_gap
+    else
+      return
+    end
+  end
+end
+
+---@param self vernier.ScalarSearch
+---@param visit vernier.Visit
+local function close_in_on_unmet(self, visit)
+  for _, comparison in ipairs(visit.cost <= Explorer.CHEAP and visit.trace.comparisons or {}) do
+    local id, outcomes = comparison.id, self.explorer.outcomes
+    for _, name in ipairs(not (self.is_halved[id] or self.is_fixed[id] or self.is_of_data[id]) and self.names or {}) do
+      local seen = outcomes[id] or EQUAL
+      local is_met = seen & EQUAL ~= 0 or comparison.is_real and seen == BELOW | ABOVE
+      if not is_met then close_in(self, visit.point, comparison, name) end
+    end
+    self.is_halved[id] = true
+  end
+end
+
 ---@param visit vernier.Visit?
 function Scalars:follow(visit)
   if not (visit and visit.trace) then return end
@@ -190,18 +248,19 @@ function Scalars:follow(visit)
         end
         local most = math.min(Explorer.COSTLIEST,
           is_safe and math.huge or math.max(self.explorer.subject.reach, 2 * self.explorer.cheapest[comparison.id]))
-        for _, each in ipairs { changes, keeping_equal(visit.point, changes) } do
+        for _, each in ipairs(keeping_equal(self, visit.point, changes)) do
           if is_open(self, comparison) and self:try(visit.point, each, most) then
             self.tries[comparison.id] = (self.tries[comparison.id] or 0) + 1
           end
         end
       end
-      for at = 1, is_open(self, comparison) and 3 or 0, 2 do
-        guess(self, visit.point, comparison[at], comparison[at + 1], suggest)
+      for at = 1, not comparison.is_lane and is_open(self, comparison) and 3 or 0, 2 do
+        guess(self, visit.point, comparison[at], comparison[at + 1], suggest, comparison.id)
         if not comparison.is_constant then guess(self, visit.point, comparison[at + 1], comparison[at], suggest) end
       end
     end
   end
+  close_in_on_unmet(self, visit)
 end
 
 ---Follows every kept visit that has not been followed, and those that this adds.
@@ -249,8 +308,8 @@ end
 function Scalars.start(explorer, written)
   local subject = explorer.subject
   local self = setmetatable({
-    explorer = explorer, names = tablex.copy(subject.sizes), is_size = {}, is_fixed = {}, tries = {}, is_tried = {},
-    written = written, is_of_data = {}, special = {}, calls = 0, followed = 0,
+    explorer = explorer, names = tablex.copy(subject.sizes), is_size = {}, is_fixed = {}, tries = {}, visits = {},
+    is_halved = {}, written = written, is_of_data = {}, special = {}, calls = 0, followed = 0,
   }, Scalars)
   for _, name in ipairs(subject.sizes) do
     self.is_size[name] = true

@@ -10,6 +10,7 @@ local traced = require "vernier.instrument.traced"
 ---@field explorer vernier.Explorer
 ---@field slot vernier.ValueSlot
 ---@field pool integer[] the ordinals of the values that are worth judging, in the order of their finding
+---@field edges integer[] those of them beside which a path has changed
 ---@field is_pooled table<integer, true>
 ---@field is_swept table<integer, true> the marks that its sweeps have met
 ---@field calls number that are left to it; a long one counts as several
@@ -136,6 +137,7 @@ local function bisect(sweep, low, high)
   end
   for _, ordinal in ipairs { low, high } do
     add_to_pool(sweep.search, ordinal)
+    table.insert(sweep.search.edges, ordinal)
     sweep.search.explorer:keep(sweep.visits[ordinal] or nil)
   end
 end
@@ -195,8 +197,10 @@ local function run_sweep(self, base, is_lone)
   for _, ordinal in ipairs { -1, 1 } do -- or the edge of 0 would take the most halvings of all
     path_at(sweep, ordinals.of(self.slot.allowed, ordinals.value(self.slot.allowed, ordinal)))
   end
-  for i = 1, MOST_POOLED_IN_A_GRID do
-    if self.pool[i] then path_at(sweep, self.pool[i]) end
+  for _, known in ipairs { self.edges, not is_lone and self.pool or nil } do
+    for i = 1, math.min(#known, MOST_POOLED_IN_A_GRID) do
+      path_at(sweep, known[i])
+    end
   end
   visit_roots(sweep)
   for _, change in ipairs(changes_of_path(sweep)) do
@@ -235,7 +239,7 @@ end
 ---@return vernier.ValueSearch
 function Values.new(explorer, slot, constants, calls)
   local self = setmetatable({
-    explorer = explorer, slot = slot, pool = {}, is_pooled = {}, is_swept = {}, calls = calls,
+    explorer = explorer, slot = slot, pool = {}, edges = {}, is_pooled = {}, is_swept = {}, calls = calls,
   }, Values)
   for _, constant in ipairs(constants) do
     if #self.pool < MOST_POOLED // 2 then self:add_constant(constant) end
