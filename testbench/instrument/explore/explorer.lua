@@ -1,5 +1,6 @@
 -- Calls a traced kernel, and keeps the calls that do something new. No reference judges them here, so they are cheap.
 -- Every limit is a count, so one seed gives one result.
+local tablex = require "pl.tablex"
 
 ---What a case fixes. Whatever it leaves open is drawn from its number.
 ---@class vernier.Point
@@ -38,6 +39,7 @@
 ---@field work number that its traced call took
 ---@field trace? vernier.Trace
 ---@field has_new_mark? boolean
+---@field new_marks? integer[]
 ---@field is_kept? boolean
 
 ---@class vernier.Explorer
@@ -91,9 +93,8 @@ end
 ---@param visit vernier.Visit
 local function learn(self, visit)
   local trace, is_set, outcomes, is_new = assert(visit.trace), self.is_set, self.outcomes, false
-  for _, mark in ipairs(trace.marks) do
-    visit.has_new_mark = visit.has_new_mark or not is_set[mark]
-  end
+  visit.new_marks = tablex.filter(trace.marks, function(mark) return not is_set[mark] end)
+  visit.has_new_mark = visit.new_marks[1] ~= nil
   for _, comparison in ipairs(trace.comparisons) do
     is_new = is_new or comparison.outcomes & ~(outcomes[comparison.id] or 0) ~= 0
     self.cheapest[comparison.id] = math.min(visit.cost, self.cheapest[comparison.id] or math.huge)

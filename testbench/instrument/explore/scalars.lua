@@ -22,7 +22,7 @@ local EVERY_OUTCOME = EQUAL | BELOW | ABOVE | traced.JUST_BELOW | traced.JUST_AB
 local Scalars = {}
 Scalars.__index = Scalars
 
-local MOST_CALLS, MOST_TRIES, MOST_COMBINED = 800, 36, 24
+local MOST_CALLS, MOST_TRIES, MOST_TRIES_FOR_EQUALITY, MOST_COMBINED = 800, 24, 96, 24
 -- A comparison is fixed if it had the same operands in so many drawn cases.
 local TIMES_FOR_FIXED = 8
 -- Sizes that differ from each other and from most constants, so that an operand tells which of them it is.
@@ -32,7 +32,7 @@ local LEAST_WRITTEN_SIZE, MOST_WRITTEN_SIZES, MOST_TUPLES = 73, 12, 24
 local NEIGHBOURS = { 0, 1, -1 }
 -- A step of this keeps the remainder by any usual block.
 local USUAL_MODULUS = 256
-local GROWTH, REACHES_IN_A_HALVING = 4, 12
+local GROWTH, REACHES_IN_A_LONG_SHOT = 4, 12
 
 ---@param point vernier.Point
 ---@param name string
@@ -45,6 +45,12 @@ end
 ---@return integer power of two, the least that is no smaller
 local function power_from(size)
   return 1 << math.min(62, math.ceil(math.log(math.max(1, size), 2)))
+end
+
+---@param self vernier.ScalarSearch
+---@return number cost that a call may have which is no more than a guess
+local function far_reach(self)
+  return REACHES_IN_A_LONG_SHOT * self.explorer.subject.reach
 end
 
 ---Visits a point with some scalars changed, unless that has been done.
@@ -78,7 +84,8 @@ end
 local function is_open(self, comparison)
   local id = comparison.id
   local seen = self.explorer.outcomes[id] or 0
-  if self.is_fixed[id] or self.is_of_data[id] or (self.tries[id] or 0) >= MOST_TRIES then return false end
+  local most = seen & EQUAL == 0 and MOST_TRIES_FOR_EQUALITY or MOST_TRIES
+  if self.is_fixed[id] or self.is_of_data[id] or (self.tries[id] or 0) >= most then return false end
   if comparison.is_constant then return seen ~= EVERY_OUTCOME end
   return seen & EQUAL == 0 or seen & (BELOW | ABOVE) == 0
 end
@@ -104,10 +111,11 @@ local GUESSES = {
   function(self, point, operand, wanted, suggest)
     for _, name in ipairs(self.names) do
       local value, is_pinned = value_of(point, name), point.is_drawn or (point.pinned or {})[name]
-      for _, modulus in ipairs(is_pinned and { USUAL_MODULUS, table.unpack(self.written.moduli) } or {}) do
+      local moduli = { power_from(math.max(operand, wanted) + 1), USUAL_MODULUS, table.unpack(self.written.moduli) }
+      for _, modulus in ipairs(is_pinned and moduli or {}) do
         if value == operand and wanted > value then
           suggest({ [name] = wanted + 1 + (value - wanted - 1) % modulus }, true)
-        elseif value ~= operand and operand >= 0 and operand < modulus and wanted >= 0 and wanted < modulus then
+        elseif operand >= 0 and operand < modulus and wanted >= 0 and wanted < modulus then
           suggest({ [name] = value + (wanted - operand) % modulus })
         end
       end
@@ -202,7 +210,7 @@ end
 ---@param name string
 local function close_in(self, base, comparison, name)
   local function gap_at(value)
-    local visit, earlier = self:try(base, { [name] = value }, REACHES_IN_A_HALVING * self.explorer.subject.reach)
+    local visit, earlier = self:try(base, { [name] = value }, far_reach(self))
     for _, other in ipairs(((visit or earlier or {}).trace or {}).comparisons or {}) do
       if other.id == comparison.id then return other[1] + 0.0 - other[2] end
     end
@@ -249,7 +257,8 @@ function Scalars:follow(visit)
         local most = math.min(Explorer.COSTLIEST,
           is_safe and math.huge or math.max(self.explorer.subject.reach, 2 * self.explorer.cheapest[comparison.id]))
         for _, each in ipairs(keeping_equal(self, visit.point, changes)) do
-          if is_open(self, comparison) and self:try(visit.point, each, most) then
+          local own = each ~= changes and tablex.size(each) > 2 and math.min(most, far_reach(self)) or most
+          if is_open(self, comparison) and self:try(visit.point, each, own) then
             self.tries[comparison.id] = (self.tries[comparison.id] or 0) + 1
           end
         end
@@ -263,12 +272,30 @@ function Scalars:follow(visit)
   close_in_on_unmet(self, visit)
 end
 
+---Makes small each size that its new branches do not need, which leaves room for others to grow.
+---@param self vernier.ScalarSearch
+---@param visit vernier.Visit
+---@return vernier.Visit
+local function reduced(self, visit)
+  local needed = visit.new_marks or {}
+  for i, name in ipairs(needed[1] and self.explorer.subject.sizes or {}) do
+    local small = SMALL_SIZES[(i - 1) % #SMALL_SIZES + 1]
+    local other = visit.point.sizes[name] > 2 * small and self:try(visit.point, { [name] = small }, visit.cost)
+    local is_set = other and other.trace and tablex.makeset(other.trace.marks)
+    if other and is_set and not tablex.find_if(needed, function(mark) return not is_set[mark] end) then
+      visit = other
+      visit.point.pinned[name] = nil
+    end
+  end
+  return visit
+end
+
 ---Follows every kept visit that has not been followed, and those that this adds.
 function Scalars:follow_kept()
   local kept = self.explorer.kept
   while kept[self.followed + 1] do
     self.followed = self.followed + 1
-    self:follow(kept[self.followed])
+    self:follow(reduced(self, kept[self.followed]))
   end
 end
 
@@ -323,6 +350,7 @@ function Scalars.start(explorer, written)
     plain[#plain + 1] = visit_plain(self, lengths)
     self:follow(plain[#plain])
   end
+  self:follow_kept()
   for _, name in ipairs(subject.sizes) do
     self:follow(visit_plain(self, SMALL_SIZES, name))
   end
