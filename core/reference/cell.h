@@ -12,7 +12,7 @@
 enum {
     VN_NOTES_OF_CELLS = VN_NOTE_MUST_BE_NONFINITE | VN_NOTE_IN_REAL_PART | VN_NOTE_JUMPED |
                         VN_NOTE_WHOLE_STEPS | VN_NOTE_FINAL_ENDS | VN_NOTES_OF_SUMS |
-                        VN_NOTE_NEVER_NAN,
+                        VN_NOTE_NEVER_NAN | VN_NOTE_PEAK,
 };
 
 /* Every field after the value may be left at zero. */

@@ -179,9 +179,11 @@ static void excuse_corners(const vn_tensor *x) {
     const double most = vn_precision_of(x->dtype).excused;
     for (int64_t at = 0; at < x->size; at++) {
         const double re = fabs(p.value[at]), im = p.imag ? fabs(p.imag[at]) : 0;
+        const double finite_re = isfinite(re) ? re : 0, finite_im = isfinite(im) ? im : 0;
+        const double size = finite_im == 0 ? finite_re : hypot(finite_re, finite_im);
         const bool is_excused = (excuses & VN_EXCUSE_NAN && isunordered(re, im)) ||
                                 (excuses & VN_EXCUSE_INFINITY && (isinf(re) || isinf(im))) ||
-                                (re > most && !isinf(re)) || (im > most && !isinf(im));
+                                size > most;
         if (is_excused) vn_cell_store(x, at, vn_cell_unconstrained(vn_cell_load(x, at).value));
     }
 }

@@ -43,7 +43,7 @@ VN_VECTORISED static void add_values(vn_wide_sum *sum, const double *values, int
     if (lower != 0) vn_wide_sum_add(sum, lower);
 }
 
-VN_VECTORISED static bool add_terms(vn_terms *terms, const vn_span *span, int64_t count) {
+VN_VECTORISED static bool add_ordinary_terms(vn_terms *terms, const vn_span *span, int64_t count) {
     const vn_span x = *span;
     const double tiny = terms->precision.tiny;
     double rising = 0, falling = 0, below = 0, above = 0, behind = 0, live = 0;
@@ -81,6 +81,30 @@ VN_VECTORISED static bool add_terms(vn_terms *terms, const vn_span *span, int64_
     terms->may_rise |= (seen & MAY_RISE) != 0;
     terms->jumped |= (any & VN_NOTE_JUMPED) != 0;
     if (any & VN_NOTE_SUM) add_inner_terms(terms, span, count);
+    return true;
+}
+
+/* Infinities, NaNs and unconstrained terms decide the sum, so the others are added without them.
+ * One of each kind then stands for all in the wide rules. */
+static bool add_terms(vn_terms *terms, const vn_span *x, int64_t count) {
+    if (add_ordinary_terms(terms, x, count)) return true;
+    double values[VN_LANES], lows[VN_LANES], highs[VN_LANES], nonfinite = 0;
+    uint64_t notes[VN_LANES], any = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const bool is_finite = isfinite(x->value[i]), is_open = x->notes[i] & VN_NOTE_UNCONSTRAINED;
+        values[i] = is_finite ? x->value[i] : 0;
+        lows[i] = is_finite && !is_open ? x->low[i] : values[i];
+        highs[i] = is_finite && !is_open ? x->high[i] : values[i];
+        notes[i] = x->notes[i] & ~(uint64_t)VN_NOTE_UNCONSTRAINED;
+        nonfinite += is_finite ? 0 : x->value[i];
+        any |= x->notes[i];
+    }
+    if (!add_ordinary_terms(terms, &(vn_span){values, lows, highs, notes, x->sums}, count))
+        return false;
+    const int64_t counted = terms->count;
+    if (nonfinite != 0) vn_terms_add(terms, (vn_cell){nonfinite});
+    if (any & VN_NOTE_UNCONSTRAINED) vn_terms_add(terms, vn_cell_unconstrained(0));
+    terms->count = counted;
     return true;
 }
 

@@ -17,11 +17,22 @@ typedef struct mapping {
     atomic_bool *is_missing; /* the op has no reference */
 } mapping;
 
+static bool is_shared(const mapping *m, int operand) {
+    return m->task->inputs[operand]->size != m->task->output->size;
+}
+
+/* As a softmax does. No sum can start from a peak that is found among the finished sums. */
+static bool subtracts_a_peak(const mapping *m) {
+    return !m->is_cast && m->task->map.id == VN_MAP_subtract && is_shared(m, 1) &&
+           !m->inputs[1].only_values && m->inputs[1].notes[0] & VN_NOTE_PEAK;
+}
+
 /* The notes that make a sum count as one term. A mean that many elements share is made once, so
  * none of them adds its terms to their own. A sample, which stands for likely code, takes any
  * shared sum so. */
 static uint32_t closing_notes(const mapping *m, int operand) {
-    if (m->task->inputs[operand]->size == m->task->output->size) return 0;
+    if (subtracts_a_peak(m)) return VN_NOTE_SUM;
+    if (!is_shared(m, operand)) return 0;
     return vn_model.sample ? VN_NOTE_SUM : VN_NOTE_AVERAGE;
 }
 

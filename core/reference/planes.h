@@ -41,6 +41,7 @@ enum {
     VN_NOTE_FROM_LARGE_CONSTANT = 1 << 15,
 
     VN_NOTE_NEVER_NAN = 1 << 16, /* although its bound is infinite. See infinities.c. */
+    VN_NOTE_PEAK = 1 << 17,      /* it is the least or the greatest of a line */
 
     /* Seven bits for each part: a signed power of 2^256, for values outside the range of double. */
     VN_IMAG_SCALE_SHIFT = 18,

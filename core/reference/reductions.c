@@ -81,6 +81,8 @@ static vn_cell term_at(const reduction *r, int64_t position) {
 VN_FLAT static int64_t reduce_lines(const void *context, int64_t first_line, int64_t end_line) {
     const reduction *r = context;
     const vn_dtype dtype = r->out->dtype;
+    const bool is_peak =
+        (r->map == VN_MAP_maximum || r->map == VN_MAP_minimum) && vn_dtype_is_floating(dtype);
     vn_lane_reader reader;
     if (r->has_lanes)
         vn_lane_reader_open(&reader, r->x, &r->walk, dtype,
@@ -104,7 +106,9 @@ VN_FLAT static int64_t reduce_lines(const void *context, int64_t first_line, int
         }
         at += count;
         if (at < line_end) continue;
-        vn_planes_store(&r->output, line++, vn_accumulated(&total), dtype);
+        vn_cell result = vn_accumulated(&total);
+        if (is_peak) result.notes |= VN_NOTE_PEAK;
+        vn_planes_store(&r->output, line++, result, dtype);
         vn_accumulator_start(&total, r->map, dtype, r->averages);
     }
     return wide;

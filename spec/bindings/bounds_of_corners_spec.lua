@@ -167,6 +167,11 @@ describe("an excuse", function()
     admits_only({ 1 << 41 }, { 0 }, extreme, vn.sum, vn.tensor { 1 << 40, 1 << 40 })
   end)
 
+  it("of extreme values goes by the modulus of a complex input", function()
+    local z = vn.tensor({ vn.complex(1.35e19, 1.26e19) }, "complex64")
+    admits_only({ INF }, {}, { excuse = "extreme" }, function(x) return x:abs():square() end, z)
+  end)
+
   it("of extreme values ignores a large constant", function()
     local function filled(x) return (x + vn.where(x:gt(5), -1e30, x * 0)):softmax()[1] end
     admits_only({ 0.5 }, { 0.4, NAN }, { excuse = "extreme" }, filled, f32 { 1, 1, 9 })

@@ -155,6 +155,16 @@ describe("a bound stays tight", function()
   end)
 end)
 
+describe("a sum less the peak of its row", function()
+  it("is not bounded as if it could start from that peak", function()
+    local x = vn.random(1):normal({ 8, 200 }, { dtype = "float32" })
+    local function scores(v) return v:matmul(v:transpose()) end
+    local _, own = vn.reference(scores, x)
+    local _, bound = vn.reference(function(v) return scores(v) - scores(v):max(2, { keepdims = true }) end, x)
+    assert.is_true(bound:lt(1.05 * (own + own:max(2, { keepdims = true }))):all())
+  end)
+end)
+
 describe("the size of the terms", function()
   local function terms_of(f, ...)
     return select(3, reference.run({}, f, vn.tensor(..., "float32"))):terms()
