@@ -64,6 +64,7 @@ static int64_t bound_range(const void *context, int64_t begin, int64_t end) {
     const vn_walk walk = {1, {r->x->size}, {1}};
     vn_lane_reader reader;
     if (dtype == part) vn_lane_reader_open(&reader, r->x, &walk, dtype, VN_FLUSHED);
+    reader.takes_overflows = true;
     int64_t wide = 0;
     for (int64_t at = begin; at < end; at += VN_LANES) {
         const int64_t count = vn_min(VN_LANES, end - at);

@@ -239,7 +239,8 @@ static vn_cell apply(call *c) {
     return out;
 }
 
-vn_cell vn_function_cell(vn_map_id map, vn_dtype dtype, const vn_cell *operands) {
+__attribute__((noinline)) vn_cell vn_function_cell(vn_map_id map, vn_dtype dtype,
+                                                   const vn_cell *operands) {
     call c = {map, dtype, vn_maps[map].arity, vn_model.ulps};
     for (int i = 0; i < c.arity; i++) c.operands[i] = operands[i];
     return apply(&c);

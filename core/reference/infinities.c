@@ -51,7 +51,8 @@ static long double size_of_terms(vn_cell x, const long double *points) {
     return x.notes & VN_NOTE_SUM ? x.sum_size : fmaxl(-points[0], points[1]);
 }
 
-vn_cell vn_rule_out_nan(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_wide value) {
+__attribute__((noinline)) vn_cell vn_rule_out_nan(vn_map_id map, vn_dtype dtype, vn_cell x,
+                                                  vn_cell y, vn_wide value) {
     vn_cell out = vn_cell_unconstrained(value);
     long double xs[PROBES], ys[PROBES];
     if (!probe(x, dtype, xs) || !probe(y, dtype, ys) || may_give_nan(map, dtype, xs, ys))

@@ -134,10 +134,6 @@ VN_VECTORISED static void scale_sums(const vn_lane_call *call, const vn_span *su
     }
 }
 
-static inline bool may_be_zero(double low, double high) {
-    return (low <= 0) & (high >= 0) & (low < high);
-}
-
 static inline void store_hull(const vn_lane_call *c, int64_t i, double a, double b, double d,
                               double e) {
     c->low[i] = vn_smaller(vn_smaller(a, b), vn_smaller(d, e));
@@ -162,8 +158,9 @@ VN_VECTORISED static void multiply(const vn_lane_call *call) {
     VN_EACH_LANE(i, c.count) {
         const double x = c.x.value[i], xl = c.x.low[i], xh = c.x.high[i];
         const double y = c.y.value[i], yl = c.y.low[i], yh = c.y.high[i];
-        const bool is_open = ((fabs(x) == INFINITY) & may_be_zero(yl, yh)) |
-                             ((fabs(y) == INFINITY) & may_be_zero(xl, xh));
+        const bool is_open = (((greatest_size(xl, xh) == INFINITY) & (yl <= 0) & (yh >= 0)) |
+                              ((greatest_size(yl, yh) == INFINITY) & (xl <= 0) & (xh >= 0))) &
+                             ((xl < xh) | (yl < yh));
         c.value[i] = x * y;
         store_hull(&c, i, xl * yl, xl * yh, xh * yl, xh * yh);
         c.notes[i] = computed_from(c.x.notes[i] | c.y.notes[i]) |

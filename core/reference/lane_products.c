@@ -2,8 +2,9 @@
  * lines up, and hands that to the wide rules. */
 #include "reference/reductions.h"
 
+/* The rounding error of a product must not underflow either. */
 static bool is_in_range(double size) {
-    return size == 0 || (size >= VN_LANE_LEAST && size <= VN_LANE_MOST);
+    return size == 0 || (size >= 1 / VN_LANE_MOST && size <= VN_LANE_MOST);
 }
 
 void vn_line_open(vn_line *line, double *room, int64_t length) {

@@ -45,9 +45,9 @@ VN_VECTORISED static void add_values(vn_wide_sum *sum, const double *values, int
 
 VN_VECTORISED static bool add_ordinary_terms(vn_terms *terms, const vn_span *span, int64_t count) {
     const vn_span x = *span;
-    const double tiny = terms->precision.tiny;
+    const double tiny = terms->precision.tiny, largest = terms->precision.largest;
     double rising = 0, falling = 0, below = 0, above = 0, behind = 0, live = 0;
-    enum { FRACTIONAL = 1, MAY_FALL = 2, MAY_RISE = 4 };
+    enum { FRACTIONAL = 1, MAY_FALL = 2, MAY_RISE = 4, OUT_OF_RANGE = 8 };
     uint64_t any = 0, seen = 0;
 #pragma omp simd reduction(+ : rising, falling, below, above, behind, live) reduction(| : any, seen)
     for (int64_t i = 0; i < count; i++) {
@@ -63,10 +63,12 @@ VN_VECTORISED static bool add_ordinary_terms(vn_terms *terms, const vn_span *spa
         behind += vn_lane_terms(x.notes[i], v);
         live += is_live ? 1 : 0;
         any |= x.notes[i];
-        seen |= vn_note_if(is_between | (v != nearbyint(v)), FRACTIONAL) |
-                vn_note_if(x.low[i] < 0, MAY_FALL) | vn_note_if(x.high[i] > 0, MAY_RISE);
+        seen |=
+            vn_note_if(is_between | (v != nearbyint(v)), FRACTIONAL) |
+            vn_note_if(x.low[i] < 0, MAY_FALL) | vn_note_if(x.high[i] > 0, MAY_RISE) |
+            vn_note_if((fabs(v) > largest) & ((x.notes[i] & VN_NOTE_COMPUTED) != 0), OUT_OF_RANGE);
     }
-    if (any & UNUSUAL || !(rising + falling <= terms->precision.largest)) return false;
+    if (any & UNUSUAL || !(rising + falling < INFINITY)) return false;
     add_values(&terms->re, x.value, count, rising + falling);
     const double margin = 1 + VN_LANES * VN_LANE_ERROR;
     terms->rising += rising;
@@ -79,32 +81,33 @@ VN_VECTORISED static bool add_ordinary_terms(vn_terms *terms, const vn_span *spa
     terms->fractional |= (seen & FRACTIONAL) != 0;
     terms->may_fall |= (seen & MAY_FALL) != 0;
     terms->may_rise |= (seen & MAY_RISE) != 0;
+    terms->out_of_range |= (seen & OUT_OF_RANGE) != 0;
     terms->jumped |= (any & VN_NOTE_JUMPED) != 0;
     if (any & VN_NOTE_SUM) add_inner_terms(terms, span, count);
     return true;
 }
 
-/* Infinities, NaNs and unconstrained terms decide the sum, so the others are added without them.
- * One of each kind then stands for all in the wide rules. */
+/* Infinities, NaNs and infinite ends decide the sum, so the terms are added without them. One term
+ * in the wide rules then stands for them all. */
 static bool add_terms(vn_terms *terms, const vn_span *x, int64_t count) {
     if (add_ordinary_terms(terms, x, count)) return true;
     double values[VN_LANES], lows[VN_LANES], highs[VN_LANES], nonfinite = 0;
-    uint64_t notes[VN_LANES], any = 0;
+    uint64_t notes[VN_LANES];
+    bool falls = false, rises = false;
     for (int64_t i = 0; i < count; i++) {
         const bool is_finite = isfinite(x->value[i]), is_open = x->notes[i] & VN_NOTE_UNCONSTRAINED;
         values[i] = is_finite ? x->value[i] : 0;
-        lows[i] = is_finite && !is_open ? x->low[i] : values[i];
-        highs[i] = is_finite && !is_open ? x->high[i] : values[i];
+        lows[i] = isfinite(x->low[i]) ? x->low[i] : values[i];
+        highs[i] = isfinite(x->high[i]) ? x->high[i] : values[i];
         notes[i] = x->notes[i] & ~(uint64_t)VN_NOTE_UNCONSTRAINED;
         nonfinite += is_finite ? 0 : x->value[i];
-        any |= x->notes[i];
+        falls |= is_open || (is_finite && isinf(x->low[i]));
+        rises |= is_open || (is_finite && isinf(x->high[i]));
     }
     if (!add_ordinary_terms(terms, &(vn_span){values, lows, highs, notes, x->sums}, count))
         return false;
-    const int64_t counted = terms->count;
-    if (nonfinite != 0) vn_terms_add(terms, (vn_cell){nonfinite});
-    if (any & VN_NOTE_UNCONSTRAINED) vn_terms_add(terms, vn_cell_unconstrained(0));
-    terms->count = counted;
+    vn_terms_add(terms, (vn_cell){nonfinite, falls ? INFINITY : 0, rises ? INFINITY : 0});
+    terms->count--;
     return true;
 }
 

@@ -30,6 +30,7 @@ void vn_lane_reader_open(vn_lane_reader *r, const vn_tensor *x, const vn_walk *w
     r->preparation = vn_dtype_is_floating(dtype) ? preparation : VN_AS_STORED;
     r->converts =
         x->dtype != dtype && (vn_dtype_is_floating(x->dtype) || vn_dtype_is_floating(dtype));
+    r->takes_overflows = false;
     r->closing_notes = 0;
     r->repeated_count = 0;
 }
@@ -120,14 +121,15 @@ VN_VECTORISED static uint64_t amend_notes(const vn_planes *from, int64_t count, 
     const vn_format f = r->format;
     const uint64_t refusal = r->converts ? VN_NOTE_WIDE_ONLY : 0;
     const uint64_t closing = r->closing_notes;
+    const uint64_t for_overflow = r->takes_overflows ? 0 : VN_NOTE_WIDE_ONLY;
     uint64_t *notes = r->room.notes, any = 0;
     VN_EACH_LANE(i, count) {
         const double v = x.value[i];
         const uint64_t own = x.notes[i];
         const bool changes = (fabs(vn_lane_round(v, &f) - v) > 0) | (x.below[i] + x.above[i] > 0) |
                              ((own & (VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO)) != 0);
-        notes[i] =
-            (own & ~vn_note_if(own & closing, VN_NOTES_OF_SUMS)) | vn_note_if(changes, refusal);
+        notes[i] = (own & ~vn_note_if(own & closing, VN_NOTES_OF_SUMS)) |
+                   vn_note_if(changes, refusal) | vn_note_if(vn_lane_overflows(own), for_overflow);
         any |= notes[i];
     }
     return any;
@@ -150,7 +152,8 @@ vn_span vn_lane_reader_read(vn_lane_reader *r, int64_t position, int64_t count) 
         r->last.low = r->low;
         r->last.high = r->high;
     }
-    if (r->converts || r->closing_notes & r->last.any_notes) {
+    const uint64_t amended = r->closing_notes | (r->takes_overflows ? 0 : VN_NOTE_NEVER_NAN);
+    if (r->converts || amended & r->last.any_notes) {
         r->last.any_notes = amend_notes(&x, count, r);
         r->last.notes = r->room.notes;
     }
@@ -164,8 +167,8 @@ typedef struct distances {
 } distances;
 
 /* With room for the lanes' own error, which never carries an end past zero. */
-static inline distances distances_of(double v, double low, double high) {
-    const double error = VN_LANE_ERROR * (fabs(v) + (high - low));
+static inline distances distances_of(double v, double low, double high, double width) {
+    const double error = VN_LANE_ERROR * (fabs(v) + width);
     const double below = vn_smaller(low >= 0 ? v : INFINITY, (v - low) + error);
     const double above = vn_smaller(high <= 0 ? -v : INFINITY, (high - v) + error);
     return (distances){low < v ? below : 0, high > v ? above : 0};
@@ -180,7 +183,7 @@ VN_VECTORISED static uint64_t finish_ordinary(const vn_lane_call *call, const vn
     uint64_t any = 0;
     VN_EACH_LANE(i, c.count) {
         const double v = c.value[i], l = c.low[i], h = c.high[i];
-        const distances d = distances_of(v, l, h);
+        const distances d = distances_of(v, l, h, h - l);
         below[i] = d.below;
         above[i] = d.above;
         const double size = v == 0 ? 1 : fabs(v);
@@ -199,15 +202,16 @@ VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *
     /* An unconstrained float needs no second look, but an integer must still be in range. */
     const bool is_integer = format->p.unit == 0;
     const uint64_t insisted = is_integer || c.map == VN_MAP_within ? VN_NOTE_WIDE_ONLY : 0;
-    const uint64_t any_number = VN_NOTE_UNCONSTRAINED | VN_NOTE_NEVER_NAN;
     uint64_t any = 0;
     VN_EACH_LANE(i, c.count) {
         const double v = c.value[i], l = c.low[i], h = c.high[i], size = fabs(v);
         const uint64_t both = c.x.notes[i] | c.y.notes[i];
-        const uint64_t inherited =
-            (both & HERITAGE) | vn_note_if((both & any_number) == any_number, VN_NOTE_WIDE_ONLY);
+        /* Only the wide rules can tell whether what may be infinite turns into a NaN. */
+        const bool is_doubtful = ((both & VN_NOTE_NEVER_NAN) != 0) &
+                                 (((both & VN_NOTE_UNCONSTRAINED) != 0) | !(size < INFINITY));
+        const uint64_t inherited = (both & HERITAGE) | vn_note_if(is_doubtful, VN_NOTE_WIDE_ONLY);
         const bool is_finite = size < INFINITY, is_open = inherited & VN_NOTE_UNCONSTRAINED;
-        const distances d = distances_of(v, l, h);
+        const distances d = distances_of(v, l, h, h - l);
         below[i] = is_open ? INFINITY : is_finite ? d.below : 0;
         above[i] = is_open ? INFINITY : is_finite ? d.above : 0;
         const bool fits = (l >= lowest) & (h <= highest);
@@ -223,11 +227,43 @@ VN_VECTORISED static uint64_t finish(const vn_lane_call *call, const vn_format *
     return any;
 }
 
+/* allow_overflow, for the lanes that `finish` left only because one end is out of range. */
+static uint64_t finish_overflows(const vn_lane_call *c, const vn_format *f,
+                                 const uint64_t *own_notes, double *below, double *above) {
+    uint64_t any = 0;
+    for (int64_t i = 0; i < c->count; any |= c->notes[i++]) {
+        const uint64_t both = c->x.notes[i] | c->y.notes[i];
+        if (!(c->notes[i] & VN_NOTE_WIDE_ONLY) ||
+            (both | own_notes[i]) & (VN_NOTE_WIDE_ONLY | VN_NOTE_UNCONSTRAINED))
+            continue;
+        const double v = c->value[i];
+        double low = c->low[i], high = c->high[i];
+        const double near = v > 0 ? low : -high, far = v > 0 ? high : -low;
+        /* An interval that reaches zero may come from a zero times an infinity. */
+        if (!(near > 0 && fabs(v) >= VN_LANE_LEAST && fabs(v) <= VN_LANE_MOST) ||
+            !(far > 2 * f->highest && (far <= VN_LANE_MOST || far == INFINITY)))
+            continue;
+        if (fabs(c->x.value[i]) <= f->highest && fabs(c->y.value[i]) <= f->highest)
+            *(v > 0 ? &high : &low) *= INFINITY;
+        const bool is_infinite = high - low == INFINITY;
+        const distances d = distances_of(v, low, high, is_infinite ? fabs(v) : high - low);
+        below[i] = d.below;
+        above[i] = d.above;
+        c->notes[i] = (own_notes[i] & ~vn_note_if(is_infinite, VN_NOTES_OF_SUMS)) |
+                      (both & VN_NOTE_JUMPED) | vn_note_if(low < high, VN_NOTE_NEVER_NAN);
+    }
+    return any;
+}
+
 uint64_t vn_lanes_finish(const vn_lane_call *call, const vn_format *format, double *below,
                          double *above) {
     if (!((call->x.any_notes | call->y.any_notes) & HERITAGE)) {
         const uint64_t any = finish_ordinary(call, format, below, above);
         if (!(any & VN_NOTE_WIDE_ONLY)) return any;
     }
-    return finish(call, format, below, above);
+    uint64_t own_notes[VN_LANES];
+    if (call->may_overflow) memcpy(own_notes, call->notes, (size_t)call->count * sizeof *own_notes);
+    const uint64_t any = finish(call, format, below, above);
+    if (!call->may_overflow || !(any & VN_NOTE_WIDE_ONLY)) return any;
+    return finish_overflows(call, format, own_notes, below, above);
 }

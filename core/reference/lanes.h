@@ -54,6 +54,11 @@ static inline double vn_lane_terms(uint64_t notes, double value) {
 
 static inline uint64_t vn_terms_note(double terms) { return vn_bits_of(terms) & VN_HIGH_HALF; }
 
+/* Whether an end of the interval is past the dtype's range. It may be infinite. */
+static inline bool vn_lane_overflows(uint64_t notes) {
+    return (notes & (VN_NOTE_NEVER_NAN | VN_NOTE_UNCONSTRAINED)) == VN_NOTE_NEVER_NAN;
+}
+
 /* Moves an end outwards, but not past zero. */
 static inline double vn_lower_by(double low, double distance) {
     return vn_larger(low >= 0 ? 0 : -INFINITY, low - distance);
@@ -99,6 +104,7 @@ typedef struct vn_lane_reader {
     vn_format format;
     vn_preparation preparation;
     bool converts;          /* the tensor's dtype is not the one that is asked for */
+    bool takes_overflows;   /* otherwise they become VN_NOTE_WIDE_ONLY */
     uint64_t closing_notes; /* a sum with one of these counts as a single term */
     vn_span last;           /* reused while one element is repeated */
     int64_t repeated_offset, repeated_count;
@@ -123,7 +129,8 @@ typedef struct vn_lane_call {
     vn_precision sums_precision;
     double ulps;
     bool is_fast_math;
-    vn_span x, y; /* the same for an op of one operand */
+    bool may_overflow; /* its results need not be left to the wide rules when they do */
+    vn_span x, y;      /* the same for an op of one operand */
     double *value, *low, *high;
     uint64_t *notes, *sums;
 } vn_lane_call;

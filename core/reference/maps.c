@@ -9,7 +9,7 @@ enum { PIECE = 16 * VN_LANES, WIDE_PIECE = VN_LANES };
 typedef struct mapping {
     const vn_task *task;
     vn_dtype dtype; /* of the operands, once they are converted */
-    bool is_cast;
+    bool is_cast, takes_overflows;
     vn_lane_op *loop;
     vn_preparation preparation;
     vn_walk walks[VN_MAX_ARITY];
@@ -67,9 +67,13 @@ static int64_t map_wide(const void *context, int64_t begin, int64_t end) {
 static vn_lane_call call_for(const mapping *m) {
     const vn_task *task = m->task;
     if (!m->is_cast) {
-        return (vn_lane_call){task->map.id, .format = vn_format_of(m->dtype),
-                              .sums_precision = vn_sum_precision(m->dtype), .ulps = vn_model.ulps,
-                              .is_fast_math = vn_has_fast_math(m->dtype)};
+        return (vn_lane_call){task->map.id,
+                              .format = vn_format_of(m->dtype),
+                              .sums_precision = vn_sum_precision(m->dtype),
+                              .ulps = vn_model.ulps,
+                              .is_fast_math = vn_has_fast_math(m->dtype),
+                              .may_overflow =
+                                  m->takes_overflows && vn_class_of(task->map.id) == VN_BASIC};
     }
     const bool stays_wide = !task->cast.rounds && vn_dtype_is_floating(m->dtype);
     return (vn_lane_call){.format = vn_format_of(stays_wide ? VN_FLOAT64 : task->output->dtype)};
@@ -84,6 +88,7 @@ static int64_t map_blocks(const void *context, int64_t begin, int64_t end) {
     vn_lane_reader readers[2];
     for (int i = 0; i < arity; i++) {
         vn_lane_reader_open(&readers[i], inputs[i], &m->walks[i], m->dtype, m->preparation);
+        readers[i].takes_overflows = m->takes_overflows;
         readers[i].closing_notes = closing_notes(m, i);
     }
     _Alignas(64) double low[VN_LANES], high[VN_LANES];
@@ -142,6 +147,12 @@ static vn_status run(mapping *m, bool is_exact, vn_error *err) {
     return is_missing ? vn_reference_missing(task->map.id, m->dtype, err) : VN_OK;
 }
 
+/* Whether the op's loop is right for an interval with an infinite end. */
+static bool takes_overflows(vn_map_id id) {
+    return id == VN_MAP_add || id == VN_MAP_subtract || id == VN_MAP_multiply ||
+           id == VN_MAP_square || id == VN_MAP_tanh || id == VN_MAP_erf;
+}
+
 vn_status vn_reference_map(const vn_task *task, vn_error *err) {
     const vn_map_id id = task->map.id;
     const vn_function_class class = vn_class_of(id);
@@ -153,6 +164,7 @@ vn_status vn_reference_map(const vn_task *task, vn_error *err) {
         m.loop = vn_lane_exact(id, m.dtype);
         if (!m.loop) m.loop = vn_lane_arithmetic(id, m.dtype);
         if (!m.loop) m.loop = vn_lane_function(id, m.dtype);
+        m.takes_overflows = takes_overflows(id) && vn_may_rule_out_nan(m.dtype);
         m.preparation = class == VN_MOVE         ? VN_AS_STORED
                         : class == VN_ELEMENTARY ? VN_AS_ARGUMENT
                                                  : VN_ROUNDED;

@@ -177,7 +177,9 @@ static bool suits_lanes(vn_cell x, long double size, vn_dtype dtype) {
     if (vn_cell_must_be_nonfinite(x)) return false;
     if (!vn_dtype_is_floating(dtype)) return vn_cell_is_point(x) && size < VN_LANE_MOST_INTEGER;
     if (size > VN_LANE_MOST || (size < VN_LANE_LEAST && size > 0)) return false;
-    return vn_cell_is_unconstrained(x) || vn_cell_radius(x) <= VN_LANE_MOST;
+    if (vn_cell_is_unconstrained(x) || vn_cell_radius(x) <= VN_LANE_MOST) return true;
+    return isinf(vn_cell_radius(x)) && fminl(x.below, x.above) <= VN_LANE_MOST &&
+           vn_may_rule_out_nan(dtype);
 }
 
 /* An end of its interval may round to an infinity, and its bound is then infinite too. */

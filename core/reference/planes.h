@@ -52,7 +52,7 @@ enum {
 
 /* The loops in double take sizes between these. No product of two can then overflow or underflow.
  */
-#define VN_LANE_LEAST 0x1p-400
+#define VN_LANE_LEAST 0x1p-500
 #define VN_LANE_MOST 0x1p400
 #define VN_LANE_MOST_INTEGER 0x1p51
 

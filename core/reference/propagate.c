@@ -208,7 +208,8 @@ bool vn_cell_map(vn_map_id map, vn_dtype dtype, const vn_cell *given, vn_cell *o
     return true;
 }
 
-bool vn_cell_apply(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_cell *out) {
+__attribute__((noinline)) bool vn_cell_apply(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y,
+                                             vn_cell *out) {
     const vn_cell operands[VN_MAX_ARITY] = {x, y};
     return vn_cell_map(map, dtype, operands, out);
 }

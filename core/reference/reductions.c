@@ -87,6 +87,7 @@ VN_FLAT static int64_t reduce_lines(const void *context, int64_t first_line, int
     if (r->has_lanes)
         vn_lane_reader_open(&reader, r->x, &r->walk, dtype,
                             r->map == VN_MAP_add ? VN_ROUNDED : VN_AS_STORED);
+    reader.takes_overflows = r->map == VN_MAP_add;
     vn_accumulator total;
     vn_accumulator_start(&total, r->map, dtype, r->averages);
     const int64_t block = r->length < VN_LANES ? VN_LANES / r->length * r->length : VN_LANES;

@@ -135,8 +135,8 @@ describe("the loops in double", function()
     end)
   end
 
-  it("agree on powers, on ops that admit two formulas, and on integers made from a NaN", function()
-    local rng = vn.random(5)
+  it("agree on powers, on overflows, on ops that admit two formulas, and on integers made from a NaN", function()
+    local rng, too_wide = vn.random(5), 0
     for case = 1, 40 do
       local x, y = operands(rng, case, 6, "float32")
       for i, f in ipairs {
@@ -145,12 +145,16 @@ describe("the loops in double", function()
         function(a) return vn.nn.gelu(a) end,
         function(a) return vn.nn.layer_norm(a, { 6 }) end,
         function(a) return a:logsumexp(2) end,
+        function(a, b) return (a * a * a * 0.1 + b):tanh() + (a * b):square():erf() end,
+        function(a, b) return (a * b * a - b) * 1e-30 end,
+        function(a, b) return (a * b):sum(2) + a:square():mean(2) end,
       } do
         local narrower, wider = disagreements({}, f, x, y)
-        -- Of an extreme operand, a function may round to a power of two in double, and so get the larger ULP.
-        assert.same({ 0, 0 }, { narrower, case % 4 == 1 and 0 or wider }, ("case %d of function %d"):format(case, i))
+        assert.equal(0, narrower, ("case %d of function %d"):format(case, i))
+        too_wide = too_wide + wider
       end
     end
+    assert.is_true(too_wide < 30) -- where a function rounds to a power of two in double, it gets the larger ULP
     local function whole(x) return (x / x - (x * 10 - 7):sqrt()):astype "int32":astype "float32" end
     assert.all_equal({ 0 }, (vn.reference(whole, vn.tensor({ 0.7 }, "float32"))))
   end)
