@@ -185,12 +185,22 @@ static bool mark_strays(const vn_tensor *x, const vn_tensor *actual, bool *stray
     return any;
 }
 
+typedef struct search {
+    const uint64_t *notes;
+    uint64_t wanted;
+} search;
+
+static int64_t search_range(const void *context, int64_t begin, int64_t end) {
+    const search *s = context;
+    return (vn_union_of_notes(s->notes + begin, end - begin) & s->wanted) != 0;
+}
+
 /* Whether any real element of x's storage has one of the notes. */
 static bool has_notes(const vn_tensor *x, uint64_t notes) {
     if (vn_holds_only_values(x) || vn_dtype_is_complex(x->dtype)) return false;
     int64_t count = 0;
-    const vn_planes whole = vn_planes_of_storage(x, &count);
-    return vn_union_of_notes(whole.notes, count) & notes;
+    const search s = {vn_planes_of_storage(x, &count).notes, notes};
+    return vn_reference_parallel(count, PIECE, 1, search_range, &s) > 0;
 }
 
 bool vn_reference_has_jumps(const vn_tensor *x) {

@@ -63,12 +63,13 @@ VN_VECTORISED static bool add_ordinary_terms(vn_terms *terms, const vn_span *spa
         behind += vn_lane_terms(x.notes[i], v);
         live += is_live ? 1 : 0;
         any |= x.notes[i];
-        seen |=
-            vn_note_if(is_between | (v != nearbyint(v)), FRACTIONAL) |
-            vn_note_if(x.low[i] < 0, MAY_FALL) | vn_note_if(x.high[i] > 0, MAY_RISE) |
-            vn_note_if((fabs(v) > largest) & ((x.notes[i] & VN_NOTE_COMPUTED) != 0), OUT_OF_RANGE);
+        seen |= vn_note_if(is_between | (v != nearbyint(v)), FRACTIONAL) |
+                vn_note_if(x.low[i] < 0, MAY_FALL) | vn_note_if(x.high[i] > 0, MAY_RISE) |
+                vn_note_if(fabs(v) > largest, OUT_OF_RANGE);
     }
     if (any & UNUSUAL || !(rising + falling < INFINITY)) return false;
+    /* Only a computed term counts as out of range. An input may exceed a narrow accumulator. */
+    if (seen & OUT_OF_RANGE && vn_model.accumulator != VN_BOOL) return false;
     add_values(&terms->re, x.value, count, rising + falling);
     const double margin = 1 + VN_LANES * VN_LANE_ERROR;
     terms->rising += rising;

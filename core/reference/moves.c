@@ -46,7 +46,6 @@ vn_status vn_reference_cast(const vn_task *task, vn_error *err) {
     if (!gains_a_part && (x->dtype != out->dtype || (task->cast.rounds && !is_exact)))
         return vn_reference_convert(task, err);
     copy(out, x, vn_walk_over(x, &out->shape));
-    if (gains_a_part) memset(vn_planes_of(out, 0).imag, 0, (size_t)out->size * sizeof(double));
     return VN_OK;
 }
 

@@ -55,6 +55,7 @@ VN_VECTORISED static void copy_planes(const vn_planes *to, int64_t to_at, int64_
 #define CLEAR(plane) copy_words((double *)to->plane + to_at, to_step, &(double){0}, 0, count)
     COPY(value);
     if (to->imag && from->imag) COPY(imag);
+    if (to->imag && !from->imag) CLEAR(imag);
     if (to->only_values) return;
     if (from->only_values) {
         CLEAR(below);

@@ -4,17 +4,16 @@
 enum { LEAST_BYTES_TO_COLLECT = 2 << 20, BYTES_FOR_EACH_OF_HEAP = 16 };
 
 /* The wide tensors of the last call are large and mostly dead, and fresh pages cost more than the
- * next call's arithmetic. Beside a large heap, a generational step frees the young ones. */
+ * next call's arithmetic. A generational step frees the young ones; a small heap is worth a full
+ * collection for the rest. */
 static void collect_wide_tensors(lua_State *L) {
     static _Thread_local int64_t least_held;
     const int64_t held = vn_memory().host, grown = held - least_held;
     if (grown < 0) least_held = held;
     if (grown < LEAST_BYTES_TO_COLLECT || lua_gc(L, LUA_GCISRUNNING) != 1) return;
-    if (grown > BYTES_FOR_EACH_OF_HEAP * INT64_C(1024) * lua_gc(L, LUA_GCCOUNT)) {
-        vnl_collect(L);
-    } else {
-        lua_gc(L, LUA_GCSTEP, 0);
-    }
+    lua_gc(L, LUA_GCSTEP, 0);
+    const int64_t heap_bytes = INT64_C(1024) * lua_gc(L, LUA_GCCOUNT);
+    if (vn_memory().host - least_held > BYTES_FOR_EACH_OF_HEAP * heap_bytes) vnl_collect(L);
     least_held = vn_memory().host;
 }
 
@@ -73,7 +72,8 @@ static int push_result(lua_State *L, vn_status (*of)(vn_tensor *, vn_tensor **, 
     vn_tensor *x = vnl_check_tensor(L, 1);
     vn_tensor **result = vnl_push_handle(L);
     VNL_RUN(L, of(x, result, &err));
-    vnl_collect_if_heavy(L);
+    /* While results are read, a collection would make them old, and they are about to die. */
+    if (vn_reference_is_active()) vnl_collect_if_heavy(L);
     return 1;
 }
 
