@@ -53,7 +53,7 @@ function rebuild.again(kernel, instrument, rebuilt)
   local program = result.program
   if not rebuilt.files[1] then return nil, rebuild.NO_SOURCE end
   rebuilt.kernel, rebuilt.library = result, program.words[#program.words]
-  return setmetatable(rebuilt, { __close = function() local _ <close> = program.folder end })
+  return (setmetatable(rebuilt, { __close = function() local _ <close> = program.folder end }))
 end
 
 ---@generic T

@@ -28,7 +28,7 @@ return function(search, fields)
   if instrumented.obstacle then
     return table.insert(fields.notes, "coverage, guided search and sanitizers were left out: " .. instrumented.obstacle)
   end
-  if search.is_over and search.stops_at_first then return end
+  if search.is_over then return end
   local exploration = instrumented.exploration:result() --[[@as vernier.Exploration]]
   fields.coverage = exploration.coverage
   table.insert(fields.notes, exploration.coverage and coverage.describe(exploration.coverage)

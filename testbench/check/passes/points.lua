@@ -92,7 +92,8 @@ end
 ---@param point vernier.Point
 ---@return boolean
 function points.is_costly(contract, point)
-  return point.sizes ~= nil and sizes.measure(contract, copy(point.sizes, first_parts(point))) > COSTLY * contract.reach
+  local drawn = point.sizes
+  return drawn ~= nil and sizes.measure(contract, copy(drawn, first_parts(point))) > COSTLY * contract.reach
 end
 
 ---The ways in which the scalars that are not pinned give way, where the contract or the cost forbids a point.

@@ -176,7 +176,7 @@ local function keeping_equal(self, point, changes)
   local list, all = { changes }, tablex.copy(changes)
   for _, other in ipairs(not next(changes, name) and self.explorer.subject.sizes or {}) do
     if other ~= name and point.sizes[other] == point.sizes[name] then
-      list[#list + 1], all[other] = { [name] = value, [other] = value }, value
+      all[other], list[#list + 1] = value --[[@as integer]], { [name] = value, [other] = value }
     end
   end
   list[#list + 1] = list[3] and all

@@ -131,10 +131,11 @@ static void on_memory_error(const char *report) {
     size_t size = 0;
     const char *region = __asan_locate_address(address, name, sizeof name, &start, &size);
     const char *verb = __asan_get_report_access_type() ? "writes" : "reads";
-    if (size == 0) vnw_fault(MEMORY, "%s: it %s %zu bytes out of bounds (%s)", place, verb, bytes, error);
-    vnw_fault(MEMORY, "%s: it %s %zu bytes at byte %td of %s, which has %zu bytes (%s)", place, verb,
-              bytes, address - start, *name && strcmp(region, "heap") != 0 ? name : "a heap block",
-              size, error);
+    if (size == 0)
+        vnw_fault(MEMORY, "%s: it %s %zu bytes out of bounds (%s)", place, verb, bytes, error);
+    vnw_fault(MEMORY, "%s: it %s %zu bytes at byte %td of %s, which has %zu bytes (%s)", place,
+              verb, bytes, address - start,
+              *name && strcmp(region, "heap") != 0 ? name : "a heap block", size, error);
 }
 
 /* What a system header does is its own affair: intrinsics load unaligned integers on purpose. */
