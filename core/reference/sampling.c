@@ -258,7 +258,7 @@ VN_VECTORISED static uint64_t settle_lanes(const vn_planes *planes, int64_t coun
         uint64_t state = seed ^ vn_bits_of(v);
         const double shifted = v + error * noise(&state),
                      moved = shifted + half_ulp * noise(&state);
-        const bool stays = !(fabs(nearest) < INFINITY) | ((nearest == v) & (error == 0)) |
+        const bool stays = (!(fabs(nearest) < INFINITY)) | ((nearest == v) & (error == 0)) |
                            ((moved * v < 0) & (error < fabs(v)));
         const double settled = stays ? nearest : vn_lane_round(moved, &f);
         const bool is_left = notes & VN_NOTE_WIDE_ONLY;
