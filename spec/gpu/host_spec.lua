@@ -13,14 +13,14 @@ gpu.describe_on_launcher("device memory", function()
       assert(launcher.allocations == 2, launcher.allocations) -- the tensor and its one value]]
   end)
 
-  it("is pooled only up to an eighth of the device, and can be given back", function()
+  it("is pooled only up to an eighth of the device, and is given back before a child starts", function()
     run [[
       launcher.capacity, launcher.sample = 80 << 20, -1
       local held = {}
       for i = 1, 16 do held[i] = vn.zeros({ 4 << 20 }, "uint8", "cuda") end
       for i = 1, 16 do held[i]:free() end
       assert(launcher.bytes >= 8 << 20 and launcher.bytes <= 10 << 20, launcher.bytes)
-      require("vernier.core").trim_devices()
+      require("vernier.support.process").run { "true" }
       assert(launcher.bytes == 0, launcher.bytes)]]
   end)
 

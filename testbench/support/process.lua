@@ -1,6 +1,7 @@
 -- The one supervisor of child processes: kernel workers, search workers, compilers and the bench's peers.
 -- A child has a session of its own and no standard input, and keeps its temporary files with ours. It is killed, with
 -- all that it started, when it hangs, when its handle is closed or collected, and when this process ends.
+local core = require "vernier.core"
 local system = require "vernier.system"
 
 local process = {}
@@ -30,6 +31,7 @@ local process = {}
 ---@return vernier.Process? child
 ---@return string? problem
 function process.spawn(words, options)
+  core.trim_devices() -- the child may need the memory that a GPU's pool holds
   local child, problem = system.spawn(words, options and options.environment or {}, options and options.keep_output)
   return child, problem and ("cannot start %s: %s"):format(words[1], problem)
 end

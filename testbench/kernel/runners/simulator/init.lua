@@ -17,10 +17,11 @@ local IGNORED = tablex.makeset {
   "ftz", "fmad", "prec-div", "prec-sqrt", "lineinfo", "generate-line-info", "G", "device-debug", "rdc", "restrict",
   "relocatable-device-code", "expt-relaxed-constexpr", "expt-extended-lambda", "extended-lambda", "default-device",
   "extra-device-vectorization", "forward-unknown-to-host-compiler", "Wno-deprecated-gpu-targets",
+  "resource-usage", "res-usage", "dc", "dlto", "src-in-ptx", "source-in-ptx", "allow-unsupported-compiler",
 }
 local IGNORED_WITH_VALUE = tablex.makeset {
   "arch", "gpu-architecture", "code", "gpu-code", "gencode", "generate-code", "maxrregcount", "Xptxas", "ptxas-options",
-  "ccbin", "threads", "cudart", "Xcudafe", "diag-suppress",
+  "ccbin", "threads", "cudart", "Xcudafe", "diag-suppress", "t", "Xfatbin",
 }
 
 ---The simulator stands in for the first of these libraries, and would be taken for the rest.
