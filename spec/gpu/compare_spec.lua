@@ -47,7 +47,7 @@ gpu.describe("on the GPU,", function()
   for _, dtype in ipairs(gpu.BYTE_FLOATS) do
     it("comparisons of " .. dtype .. " give the CPU's report", function()
       local x = gpu.every_value(dtype)
-      for _, policy in ipairs(POLICIES) do
+      for _, policy in ipairs(support.join(POLICIES, { { atol = 1, scale_atol = true } })) do
         assert_same_report(x, x:roll(1, 1), policy)
       end
     end)

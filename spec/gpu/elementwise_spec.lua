@@ -85,12 +85,13 @@ gpu.describe("on the GPU,", function()
   end
 
   -- Each function, with a number that is added to each operand to bring it into the domain.
-  for name, shifts in pairs {
-    gamma = { 1 }, digamma = { 2 }, erfcx = { 0 }, erfinv = { 0 }, ndtr = { 0 }, ndtri = { 0 }, i0 = { 0 }, i0e = { 0 },
-    i1 = { 0 }, i1e = { 0 }, gammainc = { 1, 0 }, gammaincc = { 1, 0 }, betainc = { 1, 2, 0 }, xlogy = { 0, 2 },
-    xlog1py = { 0, 0 }, zeta = { 2, 1 }, fma = { 0, 0, 0 },
+  for _, case in ipairs {
+    { "gamma", 1 }, { "digamma", 2 }, { "erfcx", 0 }, { "erfinv", 0 }, { "ndtr", 0 }, { "ndtri", 0 }, { "i0", 0 },
+    { "i0e", 0 }, { "i1", 0 }, { "i1e", 0 }, { "gammainc", 1, 0 }, { "gammaincc", 1, 0 }, { "betainc", 1, 2, 0 },
+    { "xlogy", 0, 2 }, { "xlog1py", 0, 0 }, { "zeta", 2 }, { "zeta", 2, 1 }, { "fma", 0, 0, 0 },
   } do
-    it(name .. " holds for every real dtype, singly and in packs", function()
+    local name, shifts = case[1], { table.unpack(case, 2) }
+    it(("%s with %d operands holds for every real dtype, singly and in packs"):format(name, #shifts), function()
       for _, dtype in ipairs(support.REALS) do
         for _, shape in ipairs { NARROW, WIDE } do
           local inputs, moved = {}, {}
