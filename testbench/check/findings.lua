@@ -189,6 +189,8 @@ function Findings:finish(known)
       local is_open = not entry.shrunk and not is_part_of_fault
       is_open = is_open and not (may_be_part and fails_on_ordinary_input(sighting, known))
       if is_open then self:settle(sighting, known) end
+      local smaller = is_open and may_be_part and entry.shrunk and copy(sighting, Findings.sighting(entry.shrunk))
+      if smaller and fails_on_ordinary_input(smaller, known) then entry.shrunk = nil end
     end
     has_wrong_value = has_wrong_value or entry.shrunk ~= nil and SPOILS_VALUES[entry.kind] == true
     if entry.kind == "approximate" then

@@ -53,6 +53,25 @@ describe("vn.check", function()
     assert.matches("m = 3, n = 4, way = 12, b = 7", found.message)
   end)
 
+  it("takes a letter for a char, and a constant with a minus", function()
+    local pick = kernel("float f(char uplo, float low)",
+      "float f(char uplo, float low) { return uplo == 'U' ? low : 0; }")
+    local parameters = { uplo = "U,L", low = "-M_PI:0" }
+    assert.passes(check(pick, { reference = "uplo == 'U' and low or 0", parameters = parameters, cases = 32 }))
+  end)
+
+  it("takes a complex number from the reference of a function of scalars", function()
+    local twice = kernel("double complex f(double complex a)", "double _Complex f(double _Complex a) { return a + a; }")
+    assert.passes(check(twice, { reference = "a + a", values = { -9, 9 }, cases = 32 }))
+  end)
+
+  it("draws narrow integers whose sum outgrows a float", function()
+    local dot = kernel("int f(const int8_t a[n], const int8_t b[n], long n)",
+      "int f(const int8_t *a, const int8_t *b, long n) { float s = 0; EACH s += a[i] * b[i]; return s; }")
+    local options = { reference = "sum(astype(a, 'int32') * b)", sizes = { n = "0:4096" }, cases = 128 }
+    assert.equal("wrong value", check(dot, options).kind)
+  end)
+
   it("reworks inputs with given, and refuses an assignment that would be lost", function()
     local sorted = unary "if (i && x[i] < x[i - 1]) abort(); y[i] = x[i];"
     assert.passes(check(sorted, { reference = "x", given = "x = sort(x)", values = "finite" }))

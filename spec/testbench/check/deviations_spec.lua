@@ -91,6 +91,29 @@ describe("vn.check", function()
     assert.equal("zero-sign", kinds(check(sort "j < i && y[j + 1] == x[i] ? y[j + 1] : x[i]", options)))
   end)
 
+  it("finds on every seed a deviation that takes a corner and a parameter's value at once", function()
+    local scale = kernel("void f(const float x[n], float y[n], long n, float a)",
+      "void f(const float *x, float *y, long n, float a) { EACH y[i] = a == 1 && x[i] != x[i] ? 0 : a * x[i]; }")
+    for seed = 1, 3 do
+      local options = { reference = "a * x", parameters = { a = "-9:9" }, cases = 160, seed = seed }
+      assert.equal("nan", kinds(check(scale, options)))
+    end
+  end)
+
+  it("takes squares that overflow just inside the ordinary range for extreme", function()
+    local naive = kernel("void f(const float x[n], const float z[n], float y[n], long n)",
+      [[void f(const float *x, const float *z, float *y, long n) {
+        EACH y[i] = 1e-9f * sqrtf(x[i] * x[i] + z[i] * z[i]);
+      }]])
+    assert.equal("extreme", kinds(check(naive, { reference = "hypot(1e-9 * x, 1e-9 * z)", values = { 1, 1.8e19 } })))
+  end)
+
+  it("leaves open the sign of a sum of no terms", function()
+    local total = kernel("float f(const float x[n], long n, float b)",
+      "float f(const float *x, long n, float b) { EACH b += x[i]; return b; }")
+    assert.passes(check(total, { reference = "sum(x) + b", sizes = { n = 0 }, parameters = { b = -0.0 }, cases = 16 }))
+  end)
+
   it("refuses to allow what is no deviation", function()
     for allow, words in pairs { crash = "which is a fault", approximate = "accepted by --within", nans = "no kind" } do
       support.raises("value", words, check, unary "y[i] = x[i];", { reference = "x", allow = allow })

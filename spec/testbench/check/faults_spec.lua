@@ -67,6 +67,13 @@ describe("vn.check", function()
     end)
   end
 
+  it("shrinks what a sanitizer reports after another fault", function()
+    local body = "EACH y[i] = x[i]; volatile int top = 2147483640; top += (int)(n & 15);"
+    local kernel = vn.kernel { code = TEMPLATE:format(body), signature = SIGNATURE }
+    local report = vn.check { kernel = kernel, reference = vn.negative, seed = 1, cases = 32 }
+    assert.same({ "undefined behaviour", 8 }, { report.findings[2].kind, report.findings[2].sizes.n })
+  end)
+
   it("names a call that waits for ever", function()
     assert.equal("hang", check("pause();", { timeout = 0.01, sizes = { n = 1 } }).kind)
   end)

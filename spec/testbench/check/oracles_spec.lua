@@ -47,7 +47,7 @@ describe("holds", function()
   local function options(holds) return { holds = holds, given = "a = a + (n + 1) * eye(n)", values = { -1, 1 } } end
 
   it("judges a solve by its residual", function()
-    local residual = options "all(equal(result, 0)) and near(matmul(tril(a), b), old.b)"
+    local residual = options "result == 0 and near(matmul(tril(a), b), old.b)"
     assert.passes(check(solve "i", residual))
     assert.matches("^near%[%d%] is .*outputs:", check(solve "(i > 2 ? i - 1 : i)", residual).message)
     assert.passes(check(solve "i", options(function(v, near) return near(v.a:tril():matmul(v.b), v.old.b) end)))
