@@ -31,6 +31,7 @@ families.layer_norm = {
   faults = {
     ["takes the variance in one pass"] = {
       "(x[c] - mean) * (x[c] - mean)", "x[c] * x[c]", "var /= cols", "var = fmaxf(var / cols - mean * mean, 0)",
+      is_slow = true,
     },
     ["adds eps outside the root"] = { "sqrt(var + eps)", "sqrt(var) + eps" },
     ["divides by cols - 1 in long rows"] = {
