@@ -75,7 +75,7 @@ static int64_t bound_range(const void *context, int64_t begin, int64_t end) {
             notes = span.any_notes;
             real_bounds(&span, count, &format, r->bounds + at);
         } else if (has_lanes) {
-            const vn_planes planes = vn_planes_from(r->planes, at);
+            const vn_planes planes = vn_complex_planes_from(r->planes, at);
             notes = disc_bounds(&planes, count, &format, r->bounds + at);
         }
         for (int64_t i = 0; notes & VN_NOTE_WIDE_ONLY && i < count; i++) {

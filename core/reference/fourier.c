@@ -53,7 +53,7 @@ __attribute__((noinline)) static vn_wide take_point(const pass *p, line *l, int6
 
 /* take_point for a whole line in double. False if any point needs the wide rules. */
 static inline bool take_line(const pass *p, line *l, const vn_precision *precision, int64_t step) {
-    const vn_planes x = vn_planes_from(p->input, l->start);
+    const vn_planes x = vn_complex_planes_from(p->input, l->start);
     const double share = 2 * precision->unit, tiny = 2 * precision->tiny;
     double sizes = 0, radii = 0, live = 0, terms = 0;
     uint64_t any = 0;
@@ -122,7 +122,7 @@ __attribute__((noinline)) static void store_point(const pass *p, const line *l, 
  * loops is noise, far inside the radius. */
 static inline void store_line(const pass *p, const line *l, vn_parts values, int64_t width,
                               int64_t step, double radius) {
-    const vn_planes out = vn_planes_from(p->output, l->start);
+    const vn_planes out = vn_complex_planes_from(p->output, l->start);
     const uint64_t notes =
         VN_NOTE_COMPUTED | VN_NOTE_OPEN_ZERO | vn_terms_note(l->terms / p->divisor);
     const double scale = 1 / p->divisor;
@@ -148,7 +148,7 @@ static inline int64_t transform_group(const pass *p, int64_t first, int64_t widt
     for (int64_t i = 0; i < width; i++) {
         start_line(p, first + i, &lines[i]);
         const bool is_ordinary = take_line(p, &lines[i], &precision, step);
-        const vn_planes x = vn_planes_from(p->input, lines[i].start);
+        const vn_planes x = vn_complex_planes_from(p->input, lines[i].start);
         for (int64_t j = 0; is_ordinary && j < p->n; j++) {
             values.re[j * width + i] = x.value[j * step];
             values.im[j * width + i] = x.imag[j * step];

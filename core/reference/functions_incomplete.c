@@ -34,7 +34,7 @@ static long double divergence(long double a, long double excess, long double mea
 /* lgamma(b + a) - lgamma(b) + a log x, to the precision of a small a. */
 static long double log_growth(long double b, long double a, long double x) {
     long double sum = 0;
-    for (; b < FAR; b++) sum -= log1pl(a / b);
+    while (b < FAR) sum -= log1pl(a / b++);
     const long double rise = log1pl(a / b);
     long double power = b;
     for (int j = 0; j < STIRLING_TERMS; j++, power *= b * b) {

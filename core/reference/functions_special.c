@@ -64,8 +64,8 @@ static long double power_sum(long double s, long double pole, long double q) {
                                        {5, 66},      {-691, 2730},  {7, 6},  {-3617, 510},
                                        {43867, 798}, {-174611, 330}};
     long double sum = 0;
-    for (; q < 14 + 2 * s; q++) {
-        const long double term = powl(q, -s);
+    while (q < 14 + 2 * s) {
+        const long double term = powl(q++, -s);
         sum += term;
         if (term <= NEGLIGIBLE * sum) return sum;
     }

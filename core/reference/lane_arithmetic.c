@@ -113,15 +113,15 @@ VN_VECTORISED static void scale_sums(const vn_lane_call *call, const vn_span *su
                                          (vn_bits_of(greatest_size(low, high)) & ~if_divides));
         const double size = vn_sum_size(x.sums[i]) * gain, count = vn_sum_count(x.sums[i]);
         const bool shifts = (low == high) & (vn_bits_of(factor) << SIGN_AND_EXPONENT_BITS == 0);
-        const bool is_whole = is_whole_point(gain, low, high) &
-                              ((vn_bits_of(factor) & if_divides) << SIGN_AND_EXPONENT_BITS == 0);
+        const bool may_scale = ((vn_bits_of(factor) & if_divides) << SIGN_AND_EXPONENT_BITS == 0);
+        const bool is_whole = is_whole_point(gain, low, high) & may_scale;
         const bool stays_whole =
             ((x.notes[i] & VN_NOTE_WHOLE_TERMS) != 0) & is_whole & (size * p.unit <= 1);
         const bool rounds = !shifts & !stays_whole;
         const double roundings = x.notes[i] & VN_NOTE_EXACT_SUM ? count + 1 : 1;
         const double lost =
             roundings * next_rounding(count + 1, p.unit) * size + (count + 1) * p.tiny;
-        const double more = applies & rounds & (size > 0) ? lost : 0;
+        const double more = (applies & rounds & (size > 0)) ? lost : 0;
         const uint64_t dropped =
             vn_note_if(!stays_whole, VN_NOTE_WHOLE_TERMS) | vn_note_if(rounds, VN_NOTE_EXACT_SUM);
         const uint64_t notes = (x.notes[i] & VN_NOTES_OF_SUMS & ~dropped) |
@@ -158,9 +158,11 @@ VN_VECTORISED static void multiply(const vn_lane_call *call) {
     VN_EACH_LANE(i, c.count) {
         const double x = c.x.value[i], xl = c.x.low[i], xh = c.x.high[i];
         const double y = c.y.value[i], yl = c.y.low[i], yh = c.y.high[i];
-        const bool is_open = (((greatest_size(xl, xh) == INFINITY) & (yl <= 0) & (yh >= 0)) |
-                              ((greatest_size(yl, yh) == INFINITY) & (xl <= 0) & (xh >= 0))) &
-                             ((xl < xh) | (yl < yh));
+        const bool x_is_infinite = greatest_size(xl, xh) == INFINITY;
+        const bool y_is_infinite = greatest_size(yl, yh) == INFINITY;
+        const bool is_open =
+            ((x_is_infinite & (yl <= 0) & (yh >= 0)) | (y_is_infinite & (xl <= 0) & (xh >= 0))) &
+            ((xl < xh) | (yl < yh));
         c.value[i] = x * y;
         store_hull(&c, i, xl * yl, xl * yh, xh * yl, xh * yh);
         c.notes[i] = computed_from(c.x.notes[i] | c.y.notes[i]) |

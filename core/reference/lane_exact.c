@@ -42,7 +42,7 @@ VN_VECTORISED static void extreme(const vn_lane_call *call) {
         const double of_highs = sign * vn_larger(sign * c.x.high[i], sign * c.y.high[i]);
         const double x_terms = vn_lane_terms(c.x.notes[i], x) - (v - x);
         const double y_terms = vn_lane_terms(c.y.notes[i], y) - (v - y);
-        c.value[i] = (x != x) | (y != y) ? NAN : sign * v;
+        c.value[i] = ((x != x) | (y != y)) ? NAN : sign * v;
         c.low[i] = of_lows;
         c.high[i] = of_highs;
         c.notes[i] = ((c.x.notes[i] | c.y.notes[i]) & PASSED_ON) |
@@ -166,8 +166,8 @@ VN_VECTORISED static void integers(const vn_lane_call *call) {
     case VN_MAP_bitwise_left_shift: INTEGERS(x * power_of_two(y), (y >= 0) & (y <= MOST_SHIFT));
     case VN_MAP_bitwise_right_shift:
         INTEGERS(floor(x * power_of_two(-y)), (y >= 0) & (y <= MOST_SHIFT));
-    case VN_MAP_logical_and: INTEGERS((x != 0) & (y != 0) ? 1.0 : 0.0, true);
-    case VN_MAP_logical_or: INTEGERS((x != 0) | (y != 0) ? 1.0 : 0.0, true);
+    case VN_MAP_logical_and: INTEGERS(((x != 0) & (y != 0)) ? 1.0 : 0.0, true);
+    case VN_MAP_logical_or: INTEGERS(((x != 0) | (y != 0)) ? 1.0 : 0.0, true);
     case VN_MAP_logical_not: INTEGERS(x == 0 ? 1.0 : 0.0, true);
     default: INTEGERS(x, false);
     }

@@ -150,7 +150,7 @@ VN_VECTORISED static uint64_t finish_reals(const tile *t, int64_t row, const vn_
         const double underflow =
             (lines & HAS_NEGLIGIBLE ? length : live[j]) * p.tiny + live[j] * flushed;
         const double own = (share / (1 - share) + length * VN_LANE_ERROR) * reach + underflow;
-        const double radius = is_exact | (reach == 0) ? 0 : own + vn_larger(reach - sizes[j], 0);
+        const double radius = (is_exact | (reach == 0)) ? 0 : own + vn_larger(reach - sizes[j], 0);
 
         const bool is_finite = size < INFINITY, has_nan = lines & HAS_NAN;
         const bool may_overflow = (reach + size) / 2 + radius > p.largest;

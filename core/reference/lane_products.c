@@ -67,7 +67,7 @@ static inline void add_lines(vn_terms *terms, const vn_line *first, const vn_lin
         const bool is_live = reach > VN_NEGLIGIBLE_UNDERFLOWS * tiny;
         rising += re < 0 ? 0 : reach;
         falling += re < 0 ? reach : 0;
-        radii += is_live | (reach == 0) ? radius : radius + reach + tiny;
+        radii += (is_live | (reach == 0)) ? radius : radius + reach + tiny;
         sizes += size;
         live += is_live ? 1 : 0;
         fractions += fabs(fma(x.re[i], y.re[i], -nearbyint(plain))) + radius;

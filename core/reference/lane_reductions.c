@@ -54,7 +54,7 @@ VN_VECTORISED static bool add_ordinary_terms(vn_terms *terms, const vn_span *spa
         const double v = x.value[i], down = v - x.low[i], up = x.high[i] - v;
         const double radius = vn_larger(down, up), reach = fabs(v) + radius;
         const bool is_live = (reach > VN_NEGLIGIBLE_UNDERFLOWS * tiny) | ((v != 0) & (radius == 0));
-        const double lost = is_live | (reach == 0) ? 0 : reach + tiny;
+        const double lost = (is_live | (reach == 0)) ? 0 : reach + tiny;
         const bool is_between = (radius > 0) & ((x.notes[i] & VN_NOTE_WHOLE_STEPS) == 0);
         rising += v < 0 ? 0 : reach;
         falling += v < 0 ? reach : 0;

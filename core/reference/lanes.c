@@ -77,8 +77,8 @@ VN_VECTORISED static void flush(vn_planes *from, int64_t count, vn_lane_reader *
         const double v = x.value[i], down = x.below[i], up = x.above[i];
         const bool positive = (v + up > 0) & (v - down < least);
         const bool negative = (v - down < 0) & (v + up > -least);
-        below[i] = positive | negative ? vn_larger(down, v + (negative ? least : 0)) : down;
-        above[i] = positive | negative ? vn_larger(up, (positive ? least : 0) - v) : up;
+        below[i] = (positive | negative) ? vn_larger(down, v + (negative ? least : 0)) : down;
+        above[i] = (positive | negative) ? vn_larger(up, (positive ? least : 0) - v) : up;
     }
 }
 
@@ -98,7 +98,7 @@ static inline uint64_t round_ends(const vn_planes *from, int64_t count, vn_lane_
         double down = rounds ? share * fabs(l) + f.p.tiny : 0;
         double up = rounds ? share * fabs(h) + f.p.tiny : 0;
         if (is_argument) {
-            const double scaled = (kind != 0) & (size < INFINITY) ? share * size : 0;
+            const double scaled = ((kind != 0) & (size < INFINITY)) ? share * size : 0;
             down += scaled;
             up += scaled;
         }

@@ -236,7 +236,7 @@ static vn_status solve_system(vn_matrix_job *j, bool factors) {
         for (int64_t i = 0; i < n; i++) {
             long double radius = REAL_AT(lengths, i) * sqrtl(squares);
             for (int64_t l = 0; l < n; l++)
-                radius += SIZE_AT(inverse, i, l) * (SIZE_AT(radii, l, k) + 2 * n * p.tiny);
+                radius += SIZE_AT(inverse, i, l) * (SIZE_AT(radii, l, k) + 2 * (double)n * p.tiny);
             vn_matrix_store(j, 0, i * sides + k, AT(x, i, k),
                             is_sure ? radius / (1 - sensitivity) : INFINITY);
         }

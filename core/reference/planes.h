@@ -107,6 +107,12 @@ static inline vn_planes vn_planes_from(vn_planes p, int64_t at) {
                        p.only_values};
 }
 
+/* The same, for a caller that knows the dtype to be complex. */
+static inline vn_planes vn_complex_planes_from(vn_planes p, int64_t at) {
+    if (!p.imag) __builtin_unreachable();
+    return vn_planes_from(p, at);
+}
+
 static inline uint64_t vn_bits_of(double x) {
     uint64_t bits;
     memcpy(&bits, &x, sizeof bits);

@@ -177,6 +177,7 @@ bool vn_cell_map(vn_map_id map, vn_dtype dtype, const vn_cell *given, vn_cell *o
     vn_cell operands[VN_MAX_ARITY];
     long double values[VN_MAX_ARITY];
     uint32_t notes = 0;
+    operands[0] = given[0];
     /* An op of one operand gets a second that is in no way special. */
     operands[1] = (vn_cell){is_floating ? 0.5L : 0};
     for (int i = 0; i < vn_maps[map].arity; i++) {

@@ -16,9 +16,7 @@ static bool is_floating_product(const vn_accumulator *a) {
 }
 
 void vn_accumulator_start(vn_accumulator *a, vn_map_id map, vn_dtype dtype, bool averages) {
-    a->map = map;
-    a->dtype = dtype;
-    a->started = false;
+    *a = (vn_accumulator){map, dtype};
     if (is_floating_product(a)) a->factors = vn_factors_new(dtype);
     if (!is_floating_sum(a)) return;
     a->terms = vn_terms_new(dtype);

@@ -304,7 +304,7 @@ vn_status vn_reference_sample(vn_kernel_id kernel, const vn_task *task, vn_error
             rescan_lines(task);
         }
     }
-    for (int i = 0; i < vn_task_output_count(task); i++) {
+    for (int i = 0, count = vn_task_output_count(task); i < count; i++) {
         settling s = {task, kernel, task->outputs[i]};
         if (vn_holds_only_values(s.out)) continue;
         for (int j = 0; kernel == VN_KERNEL_map && j < task->input_count; j++) {
