@@ -202,8 +202,9 @@ local function compile_scripts(self, definition)
     if type(text) == "string" then self[field] = script.compile(text, "--" .. field, self.kernel, field ~= "given") end
   end
   self.is_reference_text = type(definition.reference) == "string"
-  if type(self.policy) == "string" and self.policy:find "^%s*{" then
-    self.policy = script.compile(self.policy --[[@as string]], "--policy", self.kernel, true) {}
+  local policy = definition.policy
+  if type(policy) == "string" and policy:find "^%s*{" then
+    self.policy = script.compile(policy, "--policy", self.kernel, true) {}
   end
   if self.policy ~= nil and type(self.policy) ~= "function" then
     local _ = tolerance.resolve(self.policy, self.signature.outputs[1].dtype)

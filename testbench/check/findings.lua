@@ -180,6 +180,7 @@ end
 ---taken for granted, so that two cannot explain each other away.
 ---@param known vernier.Known
 ---@return vernier.FindingEntry[] entries worst first
+---@return vernier.Known known without those that were dropped
 function Findings:finish(known)
   local has_wrong_value = false
   for _, entry in ipairs(in_order(self)) do
@@ -196,10 +197,10 @@ function Findings:finish(known)
     if entry.kind == "approximate" then
       entry.size = within.larger(entry.size, self.small_errors)
     elseif not entry.shrunk and not entry.smallest.is_shared then
-      known = known_of.without(known, entry.kind)
+      known, self.entries[entry.smallest.key] = known_of.without(known, entry.kind), nil
     end
   end
-  return tablex.filter(in_order(self), function(entry) return entry.shrunk ~= nil end)
+  return tablex.filter(in_order(self), function(entry) return entry.shrunk ~= nil end), known
 end
 
 return Findings

@@ -3,6 +3,8 @@ local Contract = require "vernier.check.contract"
 local OPTIONS = require "vernier.check.options"
 local Search = require "vernier.check.search"
 local arguments = require "vernier.arguments"
+local cornered = require "vernier.check.passes.cornered"
+local corners = require "vernier.check.corners"
 local export = require "vernier.check.export"
 local files = require "vernier.support.files"
 local instrument = require "vernier.check.passes.instrumented"
@@ -25,7 +27,7 @@ local tablex = require "pl.tablex"
 ---@type fun(search: vernier.CheckSearch, fields: table)[]
 local STAGES = {
   require "vernier.check.passes.drawn",
-  require "vernier.check.passes.cornered",
+  cornered,
   require "vernier.check.passes.scalars",
   require "vernier.check.passes.guided",
   require "vernier.check.passes.state",
@@ -44,6 +46,18 @@ local function run_stages(search, fields)
   for _, stage in ipairs(search.contract.replay and STAGES_OF_A_REPLAY or STAGES) do
     stage(search, fields)
   end
+end
+
+---A corner that was blamed for another's error has been taken for granted since, so it is tried again on its own.
+---@param search vernier.CheckSearch
+---@return vernier.FindingEntry[] entries worst first
+local function settle(search)
+  local entries, known = search.findings:finish(search.known)
+  local was_dropped = tablex.find_if(corners.NAMES, function(name) return search.known[name] and not known[name] end)
+  if not was_dropped or search.has_fault or search.contract.replay then return entries end
+  search.known = known
+  cornered(search)
+  return (search.findings:finish(search.known))
 end
 
 ---@param definition vernier.CheckDefinition
@@ -65,7 +79,7 @@ local function check_function(definition, kernel, listener)
     fields.skipped, fields.message = search.unsupported, search.unsupported
     return fields
   end
-  local entries = search.findings:finish(search.known)
+  local entries = settle(search)
   result.fill(fields, search, entries)
   if definition.mutants and not definition.replay then mutants(search, fields, run_stages) end
   return fields, fields.findings[1] and entries[1].shrunk

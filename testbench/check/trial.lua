@@ -87,10 +87,11 @@ local function new(contract, cases, choices)
     if not expected then return nil, { choices = choices, refusal = refusal, case = each } end
   end
   local last = cases[#cases]
-  return setmetatable({
+  local trial = {
     contract = contract, cases = cases, case = last, choices = choices, call = call, expected = expected,
     inputs = last.inputs, widened = {},
-  }, Trial)
+  }
+  return (setmetatable(trial, Trial))
 end
 
 ---@param contract vernier.Contract

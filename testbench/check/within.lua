@@ -26,8 +26,8 @@ local FIELDS = { ulps = "number", rtol = "number", atol = "number", terms = "num
 local MARGIN = 4
 -- ULP suit results that do not cancel: those whose relative error is at most so many times their share of the terms.
 local MOST_CANCELLATION, MOST_ULPS = 8, 64
--- Fewer wrong elements than this do not show that those which cancel keep their relative error too.
-local MANY_ELEMENTS = 200
+-- Rare errors do not show whether ULP suit them. It takes some in one call, and many where elements cancel.
+local SOME_ELEMENTS, MANY_ELEMENTS = 16, 200
 
 ---A measure that is given twice takes the larger figure.
 ---@param given? string|table
@@ -80,7 +80,7 @@ end
 ---@return boolean
 local function suits_ulps(worst)
   return within.is_few_ulps(worst) and worst.relative <= MOST_CANCELLATION * worst.share
-    and (worst.cancellation <= MOST_CANCELLATION or worst.count >= MANY_ELEMENTS)
+    and worst.count >= (worst.cancellation <= MOST_CANCELLATION and SOME_ELEMENTS or MANY_ELEMENTS)
     and MARGIN * worst.relative <= within.MOST_SHARE
 end
 

@@ -21,7 +21,7 @@ local ONE_IN = 4
 local function corner_values(dtype)
   local limits = corners.limits(dtype)
   local tiny, huge = limits.tiny, 0.99 * dtypes.finfo(dtype).max
-  return { 0.0, tiny / 4, 2 * tiny, -limits.low / 16, 16 * limits.high, huge, -huge, table.unpack(PAIRED) }
+  return { 0.0, tiny / 4, 2 * tiny, -limits.low / 16, 16 * limits.high, huge, -huge / 2, table.unpack(PAIRED) }
 end
 
 ---@param contract vernier.Contract
@@ -67,6 +67,7 @@ local function add_cases(contract, input, list)
     add(first_is(x), {})
     if x ~= 0 and math.abs(x) < INFINITY then
       add(up_to(x), {})
+      add({ pattern = PATTERNS.uniform, low = math.min(x, x / 2), high = math.max(x, x / 2) }, {})
       list[#list + 1] = { fill = function(info) return dtypes.is_floating(info.name) and up_to(x) or plain() end }
     end
   end

@@ -9,7 +9,7 @@ local kinds = require "vernier.check.kinds"
 local odds = require "vernier.check.odds"
 local probe = require "vernier.check.probe"
 local sources = require "vernier.cases.source"
-local tablex = require "pl.tablex"
+local within = require "vernier.check.within"
 
 local CASES, BLOCK, LENGTH = 192, 32, 4096
 local MOST_POWER = 24
@@ -83,7 +83,12 @@ return function(search)
       for at = finding.at or 0, finding.at or is_unplaced and LENGTH - 1 or -1 do
         local alone = Trial.draw(contract, 1, single_out(finding.trial, at))
         local found = alone and examine.trial(single, alone, runs) or {}
-        tablex.insertvalues(confirmed, found)
+        for _, each in ipairs(found) do -- only the array tells how many are wrong, and whether any cancel
+          if each.kind == "approximate" and finding.kind == each.kind then
+            each.size = within.larger(each.size, finding.size)
+          end
+          confirmed[#confirmed + 1] = each
+        end
         if kinds.find_fault(found) then break end
       end
     end
