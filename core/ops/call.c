@@ -172,6 +172,7 @@ static vn_status frame_open(frame *f, const vn_op *op, bool as_list, const vn_ar
     f->call.arguments = f->arguments;
     f->call.origin = origin;
     f->call.has_placeholder = false;
+    f->few_inputs[0] = NULL; /* an op may have no tensor operand */
     clear_task(&f->call.task);
     f->call.result_count = 1;
     VN_TRY(take_arguments(f, arguments, count, err));

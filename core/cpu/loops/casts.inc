@@ -6,11 +6,13 @@
 /* The value of element i, or its real part. */
 VN_FORMULA T FN(re)(const void *in, int64_t i) {
     const FN(stored) stored = ((const FN(stored) *)in)[dtype_is_complex(SOURCE) ? 2 * i : i];
-    return traits_of(SOURCE).is_narrow ? (T)float_of_narrow((uint32_t)stored, SOURCE) : (T)stored;
+    if (traits_of(SOURCE).is_narrow) return (T)float_of_narrow((uint32_t)stored, SOURCE);
+    return (T)stored;
 }
 
 VN_FORMULA T FN(im)(const void *in, int64_t i) {
-    return dtype_is_complex(SOURCE) ? ((const T *)in)[2 * i + 1] : 0;
+    if (!dtype_is_complex(SOURCE)) return 0;
+    return ((const T *)in)[2 * i + 1];
 }
 
 /* A float that rounds to a narrow dtype as the value itself would. */

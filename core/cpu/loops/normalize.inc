@@ -66,7 +66,7 @@ VN_INLINE double FN(normalize_scaled)(T *restrict out, const T *x, const vn_norm
 /* The squares of doubles may leave the range, and the line is then done again. */
 static void FN(normalize)(void *out, const void *in, const vn_normalization *n) {
     const double spread = FN(normalize_scaled)(out, in, n, 1);
-    if (sizeof(T) < sizeof(double) || (spread > 0x1p-900 && spread < INFINITY)) return;
+    if ((spread > 0x1p-900 && spread < INFINITY) || sizeof(T) < sizeof(double)) return;
     FN(normalize_scaled)(out, in, n, spread <= 1 ? 0x1p600 : 0x1p-600);
 }
 
