@@ -24,10 +24,10 @@ local FIELDS = { ulps = "number", rtol = "number", atol = "number", terms = "num
 
 -- A suggestion is at most so many times the worst error found.
 local MARGIN = 4
--- ULP suit results that do not cancel: those whose relative error is at most so many times their share of the terms.
+-- ULP suit results that do not cancel: those whose terms are at most so many times their size.
 local MOST_CANCELLATION, MOST_ULPS = 8, 64
--- Rare errors do not show whether ULP suit them. It takes some in one call, and many where elements cancel.
-local SOME_ELEMENTS, MANY_ELEMENTS = 16, 200
+-- With fewer wrong elements in any one call, too little has been seen to tell.
+local FEWEST_FOR_ULPS = 16
 
 ---A measure that is given twice takes the larger figure.
 ---@param given? string|table
@@ -79,8 +79,8 @@ end
 ---@param worst vernier.ErrorSize
 ---@return boolean
 local function suits_ulps(worst)
-  return within.is_few_ulps(worst) and worst.relative <= MOST_CANCELLATION * worst.share
-    and worst.count >= (worst.cancellation <= MOST_CANCELLATION and SOME_ELEMENTS or MANY_ELEMENTS)
+  return within.is_few_ulps(worst) and worst.cancellation <= MOST_CANCELLATION
+    and worst.count >= FEWEST_FOR_ULPS
     and MARGIN * worst.relative <= within.MOST_SHARE
 end
 

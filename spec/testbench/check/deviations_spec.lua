@@ -95,7 +95,7 @@ describe("vn.check", function()
     local scale = kernel("void f(const float x[n], float y[n], long n, float a)",
       "void f(const float *x, float *y, long n, float a) { EACH y[i] = a == 1 && x[i] != x[i] ? 0 : a * x[i]; }")
     for seed = 1, 3 do
-      local options = { reference = "a * x", parameters = { a = "-9:9" }, cases = 160, seed = seed }
+      local options = { reference = "a * x", parameters = { a = "-9:9" }, cases = 256, seed = seed }
       assert.equal("nan", kinds(check(scale, options)))
     end
   end)
