@@ -39,15 +39,17 @@ static _Noreturn void report_stray(uintptr_t address, bool writes, uintptr_t pla
                   vns_line(place));
     }
     const bool is_host = nearest && nearest->space == VNS_PAGEABLE && distance < NEAR;
-    const bool is_near =
-        is_shared || (distance < NEAR && nearest->space != VNS_VARIABLE) || distance < VNS_PAGE;
+    const bool is_near = is_shared ||
+                         (nearest && distance < NEAR && nearest->space != VNS_VARIABLE) ||
+                         distance < VNS_PAGE;
     if (is_host || (!is_near && is_mapped(address))) {
         vns_fault("host pointer",
                   "%s %s the host's memory at %s, through a pointer that is not "
                   "from cudaMalloc",
                   vns_who(), verb, vns_line(place));
     }
-    if (distance < FAR && address >= NULL_PAGES) report_outside(nearest, address, writes, place);
+    if (nearest && distance < FAR && address >= NULL_PAGES)
+        report_outside(nearest, address, writes, place);
     vns_fault("crash", "%s %s through %s at %s%s", vns_who(), verb,
               address < NULL_PAGES ? "a null pointer" : "a wild pointer", vns_line(place),
               vns_suspect_note());

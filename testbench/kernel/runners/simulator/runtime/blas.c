@@ -6,7 +6,11 @@
 
 #include "blas.h"
 
+#ifdef __FLT16_MAX__
 __extension__ typedef _Float16 half;
+#else
+typedef __fp16 half; /* clang before 15 */
+#endif
 
 static size_t size_of(cudaDataType type, uintptr_t place) {
     switch (type) {

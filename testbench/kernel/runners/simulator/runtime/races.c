@@ -56,7 +56,8 @@ static _Noreturn void report(const conflict *c) {
 void vns_settle_doubt(void) {
     if (!vns.has_doubt) return;
     vns.has_doubt = false;
-    if (memcmp(doubt.before, (void *)doubt.conflict.address, doubt.size)) report(&doubt.conflict);
+    if (memcmp(doubt.before, (void *)doubt.conflict.address, doubt.size) != 0)
+        report(&doubt.conflict);
 }
 
 static uintptr_t place_of_read(const conflict *c) {
