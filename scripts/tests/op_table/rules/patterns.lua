@@ -1,5 +1,6 @@
 -- Rules for repeats, triangles and the order of a spectrum. The reference shares their composition, so each
 -- predicts its elements in plain Lua. rules.lua explains the fields.
+local accuracy = require "op_table.accuracy"
 local shapes = require "op_table.shapes"
 local vn = require "vernier"
 
@@ -78,6 +79,7 @@ for name, is_half in pairs { ["fft.fftfreq"] = false, ["fft.rfftfreq"] = true } 
         return vn.tensor(cycles / (n * (spacing or 1))):astype(dtype or "float64"):item()
       end, dtype or "float64"
     end,
+    allow = accuracy.within_bound, -- it rounds to float64 first, which can make a tie
     may_refuse = true,
   }
 end
