@@ -209,9 +209,14 @@ inline unsigned __isGlobal(const void *p) { return !__isShared(p) && !__isLocal(
 size_t __cvta_generic_to_shared(const void *);
 size_t __cvta_generic_to_global(const void *);
 void *__cvta_shared_to_generic(size_t);
-#define VNS_TEXTURE(name) template <class T = void, class... A> T name(A...);
-VNS_TEXTURE(tex1D)
-VNS_TEXTURE(tex1Dfetch)
-VNS_TEXTURE(tex2D) VNS_TEXTURE(tex2DLayered) VNS_TEXTURE(tex3D) VNS_TEXTURE(surf1Dread)
-    VNS_TEXTURE(surf1Dwrite) VNS_TEXTURE(surf2Dread) VNS_TEXTURE(surf2Dwrite)
-        VNS_TEXTURE(surf3Dread) VNS_TEXTURE(surf3Dwrite)
+template <class T = void, class... A> T tex1D(A...);
+template <class T = void, class... A> T tex1Dfetch(A...);
+template <class T = void, class... A> T tex2D(A...);
+template <class T = void, class... A> T tex2DLayered(A...);
+template <class T = void, class... A> T tex3D(A...);
+template <class T = void, class... A> T surf1Dread(A...);
+template <class T = void, class... A> T surf1Dwrite(A...);
+template <class T = void, class... A> T surf2Dread(A...);
+template <class T = void, class... A> T surf2Dwrite(A...);
+template <class T = void, class... A> T surf3Dread(A...);
+template <class T = void, class... A> T surf3Dwrite(A...);
