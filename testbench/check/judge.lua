@@ -132,6 +132,18 @@ local function compare_by_policy(trial, expected, actual)
   return result
 end
 
+---What the user adds to a bound may reach a value between the sides of a jump, but never a NaN.
+---@param expected vernier.Expectation
+---@param actual vernier.Tensor
+---@param within? vernier.Within
+---@return vernier.Tensor?
+local function find_strays(expected, actual, within)
+  local strays = expected.strays and expected.strays(actual)
+  if not (strays and within and (within.atol or within.rtol or dtypes.is_floating(actual.dtype))) then return strays end
+  strays = strays & actual:isnan()
+  return vn.any(strays) and strays or nil
+end
+
 ---@param trial vernier.Trial
 ---@param index integer of the output
 ---@param actual vernier.Tensor
@@ -141,7 +153,7 @@ local function compare_by_bound(trial, index, actual)
   local within, holds_signs = contract.within, not contract.allow["zero-sign"] and dtypes.is_floating(actual.dtype)
   -- Beside a side of 0, a zero comes from a sum of no terms, whose sign is open like that of any other sum.
   holds_signs = holds_signs and not (within and (within.atol or 0) > 0) and not trial.case.is_empty
-  local strays = not within and expected.strays and expected.strays(actual)
+  local strays = find_strays(expected, actual, within)
   local result = compare(expected.value, actual, bounded(expected.bound, holds_signs))
   if result.figures.mismatches == 0 and not strays and not contract.permutes[index] then return result end
   local allowance = within and widen_by(within, expected) or expected.bound

@@ -130,7 +130,9 @@ describe("a check", function()
     local options = { reference = "floor(x * 0.1)", values = { 1, 1000 }, sizes = { n = "0:400" } }
     assert.passes(check(bucket "t", options))
     assert.equal("wrong value", check(bucket "NAN", options).kind)
-    options.policy = { atol = 1 }
+    options.within = "terms=1e-6"
+    assert.equal("wrong value", check(bucket "NAN", options).kind)
+    options.within, options.policy = nil, { atol = 1 }
     assert.equal("wrong value", check(bucket "1e30f", options).kind)
   end)
 
