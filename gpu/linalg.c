@@ -234,7 +234,7 @@ static vn_status eigh(job *j, vn_error *err) {
 static vn_status svd(job *j, vn_error *err) {
     const vn_tensor *x = j->task->inputs[0], *values = j->task->outputs[0];
     const vn_tensor *left = j->task->outputs[1], *right = j->task->outputs[2];
-    const signed char what = !right ? 'N' : vn_rows(right) == j->m ? 'S' : 'A';
+    const signed char what = (signed char)(!right ? 'N' : vn_rows(right) == j->m ? 'S' : 'A');
     vn_tensor a;
     VN_TRY(vn_scratch_tensor(j->scratch, x->dtype, &x->shape, &a, err));
     VN_TRY(vn_gpu_write(j->scratch, &a, x, err));

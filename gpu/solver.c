@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define TEXT_OF(number) #number
 #define LIBRARY(major) "libcusolver.so." TEXT_OF(major)
@@ -45,13 +46,15 @@ static vn_status load(vn_solver *solver, vn_error *err) {
 
 vn_status vn_solver_open(vn_gpu *gpu, const vn_solver **out, vn_error *err) {
     static vn_solver *solvers; /* one for each GPU up to the last that was used */
-    static int count;
-    if (gpu->device.index >= count) {
-        vn_solver *more = realloc(solvers, (size_t)(gpu->device.index + 1) * sizeof *more);
+    static size_t count;
+    const size_t index = (size_t)gpu->device.index;
+    if (!solvers || index >= count) {
+        vn_solver *more = realloc(solvers, (index + 1) * sizeof *more);
         if (!more) return VN_FAIL(err, VN_ERROR_MEMORY, "no memory for cuSOLVER's table of calls");
-        for (solvers = more; count <= gpu->device.index; count++) solvers[count] = (vn_solver){0};
+        memset(more + count, 0, (index + 1 - count) * sizeof *more);
+        solvers = more, count = index + 1;
     }
-    vn_solver *solver = &solvers[gpu->device.index];
+    vn_solver *solver = &solvers[index];
     *out = solver;
     if (solver->params) return VN_OK;
     VN_TRY(load(solver, err));

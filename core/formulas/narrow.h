@@ -26,6 +26,7 @@ VN_FORMULA uint32_t narrow_rebias(vn_traits t) {
 VN_FORMULA uint32_t narrow_unbounded_code(float size, vn_traits t) {
     const uint32_t bits = bits_of_float(size);
     const int dropped = VN_FLOAT_FRACTION_BITS + 1 - t.precision;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the format is narrow */
     const uint32_t half = 1U << (dropped - 1);
     if (!(t.features & VN_HAS_ZERO)) /* its least value is a subnormal float, `half` */
         return bits < half + half / 2 ? 0 : (bits + half) >> dropped;

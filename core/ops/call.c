@@ -172,7 +172,6 @@ static vn_status frame_open(frame *f, const vn_op *op, bool as_list, const vn_ar
     f->call.arguments = f->arguments;
     f->call.origin = origin;
     f->call.has_placeholder = false;
-    f->few_inputs[0] = NULL; /* an op may have no tensor operand */
     clear_task(&f->call.task);
     f->call.result_count = 1;
     VN_TRY(take_arguments(f, arguments, count, err));
@@ -186,6 +185,7 @@ static void frame_close(frame *f) {
 }
 
 vn_status vn_call_kernel(vn_call *call, vn_tensor **out, vn_error *err) {
+    if (call->task.input_count == 0) __builtin_unreachable(); /* such ops have a `run` */
     const vn_device *device = vn_tensor_home(call->task.inputs[0]);
     bool has_elements = false;
     for (int i = 0; i < call->result_count; i++) {

@@ -4,6 +4,13 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifndef DOT
+#define DOT tensor_core_dot
+#endif
+#ifndef DROP
+#define DROP 0
+#endif
+
 static float to_tf32(float x) {
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
@@ -43,9 +50,18 @@ float tensor_core_dot(const float *a, const float *b, int k) {
 
 float tf32_dot(const float *a, const float *b, int k) { return truncating_dot(a, b, k, to_tf32); }
 
+static float to_half(float x) {
+    enum { FRACTION_BITS = 10, LEAST_EXPONENT = -14, LARGEST = 65504 };
+    if (x == 0 || !isfinite(x)) return x;
+    const float step =
+        ldexpf(1, (ilogbf(x) < LEAST_EXPONENT ? LEAST_EXPONENT : ilogbf(x)) - FRACTION_BITS);
+    const float rounded = rintf(x / step) * step;
+    return fabsf(rounded) > LARGEST ? copysignf(INFINITY, x) : rounded;
+}
+
 float half_dot(const float *a, const float *b, int k) {
-    _Float16 total = 0;
-    for (int i = 0; i < k; i++) total = (_Float16)(total + a[i] * b[i]);
+    float total = 0;
+    for (int i = 0; i < k; i++) total = to_half(total + a[i] * b[i]);
     return total;
 }
 

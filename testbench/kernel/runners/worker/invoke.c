@@ -95,7 +95,7 @@ static ffi_type *type_of(int64_t kind, int64_t size) {
 /* A signature may say int where the code has long, which on the stack would read half garbage. */
 static void widen(const vnw_argument *argument, int index) {
     const uint64_t sign =
-        argument->kind == VNW_SIGNED ? UINT64_C(1) << (8 * argument->element_size - 1) : 0;
+        argument->kind == VNW_SIGNED ? UINT64_C(1) << ((8 * argument->element_size - 1) & 63) : 0;
     uint64_t bits = 0;
     memcpy(&bits, values[index], (size_t)argument->element_size);
     widened[index] = (bits ^ sign) - sign;

@@ -96,6 +96,7 @@ void vns_grid_barrier(void) {
             generation++;
             vns.floor = vns.now + 1;
         }
+        /* NOLINTNEXTLINE(bugprone-infinite-loop): other fibers run during the poll */
         while (generation != awaited) vns_poll(place, true);
         vns_let_others_run();
         vns.block->is_at_grid_barrier = false;
