@@ -61,6 +61,24 @@ static void narrow_floats(void *out, const float *in, int64_t count, vn_dtype dt
     }
 }
 
+extern vn_cast_loops VN_FOR_ISA(vn_casts);
+
+/* Casts a chunk at a time to float32 with `first`, and from there. That spares a loop for each pair
+ * with a narrow dtype, which would take the compiler long. */
+__attribute__((noinline)) static void through_floats(void *out, const void *in, int64_t count,
+                                                     vn_cast_loop first, vn_dtype from,
+                                                     vn_dtype to) {
+    enum { CHUNK = 256 };
+    const vn_cast_loop second = VN_FOR_ISA(vn_casts)[VN_FLOAT32][to];
+    const int64_t in_size = (int64_t)vn_dtype_size(from), out_size = (int64_t)vn_dtype_size(to);
+    _Alignas(64) float floats[CHUNK];
+    for (int64_t start = 0; start < count; start += CHUNK) {
+        const int64_t length = vn_min(CHUNK, count - start);
+        first(floats, (const char *)in + start * in_size, length);
+        second((char *)out + start * out_size, floats, length);
+    }
+}
+
 #define FN(name) VN_JOIN(name, FROM)
 
 /* clang-format off */

@@ -23,20 +23,14 @@ VN_FORMULA float FN(odd)(T x) {
     return is_exact ? (float)x : odd_float_of_double((double)x);
 }
 
-/* Goes through a chunk of floats, which spares a loop for each narrow dtype. */
-__attribute__((noinline)) static void FN(to_narrow)(void *out, const void *in, int64_t count,
-                                                    vn_dtype dtype) {
-    enum { CHUNK = 256 };
-    if (SOURCE == VN_FLOAT32) {
-        narrow_floats(out, in, count, dtype);
-        return;
-    }
-    _Alignas(64) float floats[CHUNK];
-    for (int64_t start = 0; start < count; start += CHUNK) {
-        const int64_t length = vn_min(CHUNK, count - start);
-        for (int64_t i = 0; i < length; i++) floats[i] = FN(odd)(FN(re)(in, start + i));
-        narrow_floats((char *)out + start * (int64_t)vn_dtype_size(dtype), floats, length, dtype);
-    }
+static void FN(to_odd_floats)(void *out, const void *in, int64_t count) {
+    VN_INDEPENDENT for (int64_t i = 0; i < count; i++)((float *)out)[i] = FN(odd)(FN(re)(in, i));
+}
+
+/* A float holds every value of a byte float, and rounds on to any narrow dtype. */
+VN_FORMULA bool FN(goes_through_floats)(vn_dtype to) {
+    const bool is_byte_float = traits_of(SOURCE).is_narrow && sizeof(FN(stored)) == 1;
+    return SOURCE != VN_FLOAT32 && to != VN_FLOAT32 && (is_byte_float || traits_of(to).is_narrow);
 }
 
 /* clang-format off */
@@ -59,7 +53,7 @@ __attribute__((noinline)) static void FN(to_narrow)(void *out, const void *in, i
 
 #define TO_REAL(TO, Type)                                                                          \
     if (traits_of(TO).is_narrow) {                                                                 \
-        FN(to_narrow)(out, in, count, TO);                                                         \
+        narrow_floats(out, in, count, TO);                                                         \
         return;                                                                                    \
     }                                                                                              \
     const bool has_instruction = SOURCE == VN_FLOAT16 && (TO) == VN_FLOAT32;                       \
@@ -69,7 +63,13 @@ __attribute__((noinline)) static void FN(to_narrow)(void *out, const void *in, i
     EACH(0, ((Type *)out)[2 * i] = (Type)x; ((Type *)out)[2 * i + 1] = (Type)FN(im)(in, i))
 
 #define VN_DTYPE(ID, name, KIND, Stored, ...)                                                      \
-    static void FN(to_##ID)(void *out, const void *in, int64_t count) { TO_##KIND(VN_##ID, Stored) }
+    static void FN(to_##ID)(void *out, const void *in, int64_t count) {                            \
+        if (FN(goes_through_floats)(VN_##ID)) {                                                    \
+            through_floats(out, in, count, FN(to_odd_floats), SOURCE, VN_##ID);                    \
+            return;                                                                                \
+        }                                                                                          \
+        TO_##KIND(VN_##ID, Stored)                                                                 \
+    }
 /* clang-format on */
 #include "formulas/dtypes.def"
 
