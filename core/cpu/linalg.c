@@ -79,6 +79,17 @@ static void store_by_rows(const vn_tensor *out, const vn_tensor *columns) {
     vn_cpu_copy(out, &view);
 }
 
+/* Dense like x, with a spare line after it. Where LAPACK gives OpenBLAS's complex gemv a row of a
+ * matrix as its vector, that reads one step past the last element. */
+static vn_status new_padded(const job *j, const vn_tensor *x, vn_tensor **out, vn_error *err) {
+    const vn_shape flat = {1, {x->size + vn_max(j->m, j->n)}};
+    VN_TRY(vn_tensor_new(&vn_cpu_device, x->dtype, &flat, out, err));
+    (*out)->shape = x->shape;
+    (*out)->size = x->size;
+    vn_dense_strides(&x->shape, (*out)->strides);
+    return VN_OK;
+}
+
 static int64_t aligned(int64_t count, size_t size) {
     return vn_pieces(count * (int64_t)size, VN_CACHE_LINE) * VN_CACHE_LINE;
 }
@@ -112,7 +123,8 @@ static vn_status run_job(job *j, const char *why_it_fails, vn_error *err) {
     j->panel_workers = workers == 1 ? threads : 1;
     j->room_bytes = aligned(j->work_size, vn_dtype_size(x->dtype)) +
                     aligned(j->real_count, sizeof(double)) +
-                    aligned(j->integer_count + 1, sizeof(int));
+                    aligned(j->integer_count + 1, sizeof(int)) +
+                    aligned(vn_max(j->m, j->n), vn_dtype_size(x->dtype)); /* as in new_padded */
     const size_t bytes = (size_t)workers * ((size_t)j->room_bytes + sizeof *j->failures);
     void *rooms = NULL;
     VN_TRY(vn_pool_allocate(bytes, &rooms, err));
@@ -262,16 +274,14 @@ vn_status vn_cpu_eigh(const vn_task *task, vn_error *err) {
     VN_TRY(open_job(&j, task, diagonalise, err));
     VN_TRY(check_spectrum(&j, err));
     const int64_t n = j.n;
-    if (task->outputs[1]) {
-        j.a = vn_tensor_retain(task->outputs[1]);
-        vn_cpu_copy(j.a, task->inputs[0]);
-    } else {
-        VN_TRY(vn_tensor_cast(task->inputs[0], task->inputs[0]->dtype, &j.a, err));
-    }
+    VN_TRY(new_padded(&j, task->inputs[0], &j.a, err));
+    vn_cpu_copy(j.a, task->inputs[0]);
     j.real_count = j.is_complex ? 1 + 5 * n + (task->outputs[1] ? 2 * n * n : 0) : 0;
     j.integer_count = 3 + 5 * n;
     ask_work_size(&j);
-    return close_job(&j, run_job(&j, VN_NOT_CONVERGING, err));
+    const vn_status status = run_job(&j, VN_NOT_CONVERGING, err);
+    if (status == VN_OK && task->outputs[1]) vn_cpu_copy(task->outputs[1], j.a);
+    return close_job(&j, status);
 }
 
 /* The left vectors of the transpose are our right ones, and they land in row-major order. */
@@ -279,7 +289,7 @@ static bool decompose(const job *j, int64_t index, const room *r) {
     const vn_tensor *right = j->task->outputs[2];
     const char *what = !right ? "N" : vn_rows(right) == j->m ? "S" : "A";
     void *a = part_of(j, j->a, index), *values = output_of(j, 0, index);
-    void *u = output_of(j, 2, index), *vt = output_of(j, 1, index);
+    void *u = output_of(j, 2, index), *vt = j->b ? part_of(j, j->b, index) : NULL;
     int info = 0;
     if (j->is_complex) {
         (j->is_double ? zgesdd_ : cgesdd_)(what, &j->n, &j->m, a, &j->n, values, u, &j->n, vt,
@@ -296,10 +306,15 @@ vn_status vn_cpu_svd(const vn_task *task, vn_error *err) {
     job j;
     VN_TRY(open_job(&j, task, decompose, err));
     VN_TRY(check_spectrum(&j, err));
-    VN_TRY(vn_tensor_cast(task->inputs[0], task->inputs[0]->dtype, &j.a, err));
+    VN_TRY(new_padded(&j, task->inputs[0], &j.a, err));
+    vn_cpu_copy(j.a, task->inputs[0]);
+    vn_status status = task->outputs[1] ? new_padded(&j, task->outputs[1], &j.b, err) : VN_OK;
+    if (status != VN_OK) return close_job(&j, status);
     const int64_t m = j.m, n = j.n;
     j.real_count = j.is_complex ? 7 * m + (task->outputs[1] ? m * (5 * m + 2 * n) : 0) : 0;
     j.integer_count = 8 * m;
     ask_work_size(&j);
-    return close_job(&j, run_job(&j, VN_NOT_CONVERGING, err));
+    status = run_job(&j, VN_NOT_CONVERGING, err);
+    if (status == VN_OK && j.b) vn_cpu_copy(task->outputs[1], j.b);
+    return close_job(&j, status);
 }
