@@ -46,7 +46,7 @@ exceptions.blocks = {
   ["docs/c-api.md text"] = { why = "spec/core/api/c_api_spec.lua compares it with what the program prints" },
   ["docs/c-api.md cmake"] = { why = "it needs an installation, which scripts/install-test makes" },
   ["docs/cookbook.md cmake"] = { why = "it is an excerpt", from = { "spec/core/api/consumer/CMakeLists.txt" } },
-  ["docs/gpu.md text"] = { why = "it is the usage of a script that needs a GPU" },
+  ["docs/internals/backend.md text"] = { why = "it is the usage of a script that needs a GPU" },
   ["docs/install.md json"] = { why = "it configures an editor" },
   ["docs/sweep-results.md json"] = { why = "it is data, which another case gives to vernier report" },
 }

@@ -106,7 +106,8 @@ end
 
 ---The exit status that goes with an output.
 function page.status_of(shown)
-  local failed = shown and (shown:find "FAIL" or shown:find " failed: " or shown:find "/ [1-9]%d* failure")
+  local failed = shown and (shown:find "FAIL" or shown:find "^DEVIATION" or shown:find " failed: "
+    or shown:find "/ [1-9]%d* failure")
   return failed and 1 or 0
 end
 

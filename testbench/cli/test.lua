@@ -73,6 +73,8 @@ return function(words)
     error(why, 2)
   end)
 
+  -- busted unloads what a spec file loaded, and luv crashes when it is loaded a second time.
+  require "luv"
   keep_paths_whole()
   -- Only busted's own parser knows whether "-l" is a flag or the value of one.
   local parsed, complaint = require "busted.modules.cli" { standalone = false }:parse { table.unpack(words) }

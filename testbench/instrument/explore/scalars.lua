@@ -176,7 +176,8 @@ local function keeping_equal(self, point, changes)
   local list, all = { changes }, tablex.copy(changes)
   for _, other in ipairs(not next(changes, name) and self.explorer.subject.sizes or {}) do
     if other ~= name and point.sizes[other] == point.sizes[name] then
-      all[other], list[#list + 1] = value --[[@as integer]], { [name] = value, [other] = value }
+      all[other] = assert(value)
+      list[#list + 1] = { [name] = value, [other] = value }
     end
   end
   list[#list + 1] = list[3] and all

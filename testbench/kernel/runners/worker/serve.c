@@ -42,9 +42,9 @@ static void receive(void *bytes, size_t size) {
 }
 
 /* The first part is left for the reply, whose length is filled in. */
-static void send_parts(vnw_reply reply, struct iovec *parts, int count) {
-    parts[0] = (struct iovec){&reply, sizeof reply};
-    for (int i = 1; i < count; i++) reply.length += (int64_t)parts[i].iov_len;
+static void send_parts(vnw_reply *reply, struct iovec *parts, int count) {
+    parts[0] = (struct iovec){reply, sizeof *reply};
+    for (int i = 1; i < count; i++) reply->length += (int64_t)parts[i].iov_len;
     while (count > 0) {
         const ssize_t sent = writev(VNW_CHANNEL, parts, count);
         if (sent < 0 && errno == EINTR) continue;
@@ -58,7 +58,8 @@ static void send_parts(vnw_reply reply, struct iovec *parts, int count) {
 }
 
 static void send_reply(vnw_reply reply, const void *bytes, size_t size) {
-    send_parts(reply, (struct iovec[]){{0}, {(void *)bytes, size}}, 2);
+    struct iovec parts[] = {{NULL, 0}, {(void *)bytes, size}};
+    send_parts(&reply, parts, 2);
 }
 
 void vnw_report(vnw_outcome outcome, int64_t argument, int64_t offset, int64_t detail) {
@@ -133,7 +134,7 @@ static void make_call(vnw_call *call) {
     }
     fflush(NULL);
     send_parts(
-        (vnw_reply){.outcome = VNW_DONE, .offset = call->work, .detail = (int64_t)call->unchanged},
+        &(vnw_reply){.outcome = VNW_DONE, .offset = call->work, .detail = (int64_t)call->unchanged},
         parts, used);
 }
 
