@@ -22,7 +22,7 @@ local function check_of(run)
 end
 
 ---@param name string
----@param operands {[integer]: integer[]|function, dtype?: string} shapes of normal values, or functions of a generator; with `dtype`
+---@param operands {[integer]: integer[]|function, dtype?: string} shapes, or functions of a generator
 ---@param run function
 ---@param numpy? string
 ---@param torch? string|true true for the same expression
