@@ -9,6 +9,7 @@
 #include <vernier/io.h>
 
 #include "../../../core/tensor/backend.h"
+#include "tensor/threads.h"
 
 enum { FORMATS = 5, MOST_DEFLATED = 1032, MOST_DEQUANTIZED = 8 };
 
@@ -50,6 +51,10 @@ vn_status vn_device_find(const char *name, const vn_device **out, vn_error *err)
 }
 
 int vn_host_threads(void) { return 1; }
+void vn_host_parallel(int most, int64_t count, vn_work work, const void *context) {
+    (void)most;
+    work(context, 0, count, 0);
+}
 
 static void check_refusal(vn_status status, const vn_error *err) {
     require(status == VN_ERROR_FILE && err->status == status, err->message);
