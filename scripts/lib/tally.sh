@@ -27,3 +27,14 @@ finish_tally() {
   printf '\n%d passed, %d failed, %d skipped\n' "$passed" "$failed" "$skipped"
   [ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
 }
+
+# tally_specs VERNIER [OPTION...] runs all of spec/, in three processes. Many tests collect all
+# garbage, which is slow in a process that has loaded every spec.
+tally_specs() {
+  local vernier=$1 others
+  shift
+  mapfile -t others < <(find spec -name '*_spec.lua' ! -path 'spec/testbench/*' ! -name bad_input_spec.lua | sort)
+  tally "specs of the library" "$vernier" test "${others[@]}" "$@"
+  tally "specs of bad input" "$vernier" test spec/core/bad_input_spec.lua "$@"
+  tally "specs of the test bench" "$vernier" test spec/testbench "$@"
+}

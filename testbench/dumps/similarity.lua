@@ -12,11 +12,13 @@ local LEAST_SAFE, MOST_SAFE = 1e-150, 1e150 -- sums of squares between these los
 local function each_piece(expected, actual, visit)
   if expected.size > PIECE then
     local side = expected.shape[1]
-    if side == 1 then return each_piece(expected[1], actual[1], visit) end
     local step = math.max(1, PIECE * side // expected.size)
     for first = 1, side, step do
       local last = math.min(first + step - 1, side)
-      each_piece(expected:slice(1, first, last), actual:slice(1, first, last), visit)
+      -- A view that waited for the collector would keep the whole tensor in memory.
+      local expected_part <close> = step == 1 and expected[first] or expected:slice(1, first, last)
+      local actual_part <close> = step == 1 and actual[first] or actual:slice(1, first, last)
+      each_piece(expected_part, actual_part, visit)
     end
   elseif dtypes.by_name[expected.dtype].kind == "complex" or dtypes.by_name[actual.dtype].kind == "complex" then
     expected, actual = expected:astype "complex128", actual:astype "complex128"
@@ -25,6 +27,14 @@ local function each_piece(expected, actual, visit)
   else
     visit(expected:astype "float64", actual:astype "float64")
   end
+end
+
+---@param x vernier.Tensor
+---@param y vernier.Tensor
+---@return number
+local function dot(x, y)
+  local products <close> = x * y
+  return products:sum():item() --[[@as number]]
 end
 
 ---@alias vernier.Squares {expected: number, actual: number, product: number, error: number}
@@ -37,8 +47,11 @@ local function sum_squares(expected, actual, prepare)
   local sums = { expected = 0.0, actual = 0.0, product = 0.0, error = 0.0 }
   each_piece(expected, actual, function(...)
     local e, a, difference = prepare(...)
-    sums.expected, sums.actual = sums.expected + (e * e):sum():item(), sums.actual + (a * a):sum():item()
-    sums.product, sums.error = sums.product + (e * a):sum():item(), sums.error + difference:square():sum():item()
+    sums.expected, sums.actual = sums.expected + dot(e, e), sums.actual + dot(a, a)
+    sums.product, sums.error = sums.product + dot(e, a), sums.error + dot(difference, difference)
+    for _, piece in ipairs { e, a, difference } do
+      piece:free() -- the collector would let tens of MB gather first
+    end
   end)
   return sums
 end

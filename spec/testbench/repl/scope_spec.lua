@@ -79,7 +79,7 @@ describe("completion", function()
   it("offers what can follow", function()
     for before, wanted in pairs {
       ["y = vn.rol"] = { "roll" }, ["vn.fft.irfft"] = { "irfft", "irfft2", "irfftn" }, ["obj"] = { "object" },
-      ["'a' .. tostr"] = { "tostring" }, ["whi"] = { "while" }, ["x:tob"] = { "tobytes" }, ["x.nd"] = { "ndim" },
+      ["'a' .. tostr"] = { "tostring" }, ["whi"] = { "while" }, ["x:tob"] = { "tobytes" }, ["x.ndi"] = { "ndim" },
       ["x:ndi"] = {}, ["x:zeros"] = { "zeros_like" }, ["x[1]:ite"] = { "item" }, ["x:abs():ite"] = { "item" },
       ["list['named'][1].dt"] = { "dtype" }, ["gone.dt"] = { "dtype" }, ["rng:u"] = { "uniform" },
       ["text:up"] = { "upper" }, ["object.ar"] = { "area", "around" }, ["object:"] = { "around" },
