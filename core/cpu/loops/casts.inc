@@ -30,7 +30,7 @@ static void FN(to_odd_floats)(void *out, const void *in, int64_t count) {
 /* A float holds every value of a byte float, and rounds on to any narrow dtype. */
 VN_FORMULA bool FN(goes_through_floats)(vn_dtype to) {
     const bool is_byte_float = traits_of(SOURCE).is_narrow && sizeof(FN(stored)) == 1;
-    return SOURCE != VN_FLOAT32 && to != VN_FLOAT32 && (is_byte_float || traits_of(to).is_narrow);
+    return (is_byte_float || traits_of(to).is_narrow) && SOURCE != VN_FLOAT32 && to != VN_FLOAT32;
 }
 
 /* clang-format off */

@@ -172,12 +172,12 @@ local GUESSES = {
 ---@param changes table<string, integer>
 ---@return table<string, integer>[] list those changes; and if they are of one size, of each equal one too, and of all
 local function keeping_equal(self, point, changes)
-  local name, value = next(changes)
+  local name = next(changes)
   local list, all = { changes }, tablex.copy(changes)
   for _, other in ipairs(not next(changes, name) and self.explorer.subject.sizes or {}) do
     if other ~= name and point.sizes[other] == point.sizes[name] then
-      all[other] = assert(value)
-      list[#list + 1] = { [name] = value, [other] = value }
+      all[other] = changes[name]
+      list[#list + 1] = { [name] = changes[name], [other] = changes[name] }
     end
   end
   list[#list + 1] = list[3] and all

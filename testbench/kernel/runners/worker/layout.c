@@ -199,7 +199,8 @@ void vnw_inspect(vnw_call *call, int index, vnw_region region) {
         inspect_poison(call, index, region);
         const char *changed =
             placement->may_change ? NULL : find_change(argument, region, call->data[index]);
-        if (changed) vnw_report(VNW_BAD_WRITE, index, changed - region.bytes - region.start, 0);
+        if (changed)
+            vnw_report(VNW_BAD_WRITE, index, changed - region.bytes - (int64_t)region.start, 0);
     }
     if (argument->flags & VNW_RETURNED) collect(call, index, region);
 }
