@@ -186,7 +186,7 @@ describe("the manual", function()
   end)
 
   it("shows sweep results that vernier report reads", function()
-    local results = utils.readfile(root .. "/docs/sweep-results.md"):match "```json\n(.-)```"
+    local results = utils.readfile(root .. "/docs/internals/formats.md"):match "```json\n(.-)```"
     local folder <close> = support.folder { ["shard-1-of-2.jsonl"] = results }
     local printed, status = shell(folder, "vernier report .")
     assert.equal(1, status, printed)

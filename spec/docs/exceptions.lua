@@ -20,13 +20,11 @@ exceptions.commands = {
   { "vernier test scripts/tests$", why = "scripts/check runs these suites itself" },
   { "^%.ci/with%-slurm ", why = "it starts a Slurm" },
   { "vernier sweep .*%-%-slurm", parse = true, why = "it needs Slurm" },
-  { "vernier sweep .*%-%-cases 100000 ", add = "--cases 40 --jobs 2", why = "so many cases take a minute" },
   { "scripts/gpu%-check", why = "it needs a GPU" },
   { "vernier bench .*%-%-device", parse = true, why = "it needs a GPU" },
   { "vernier bench .*%-%-file", add = "--peers none --seconds 0.001", why = "its peers are Python's" },
   { "vernier bench", add = "--list", why = "the benchmarks take minutes" },
   { "scripts/bench/", why = "the benchmarks take minutes" },
-  { "vernier accuracy$", parse = true, why = "the survey takes minutes" },
   { "vernier accuracy .*%-%-exhaustive", parse = true, why = "the survey takes minutes" },
   { "^sudo ", why = "it installs into the system" },
   { "^cpack ", why = "scripts/install-test makes the packages" },
@@ -48,7 +46,7 @@ exceptions.blocks = {
   ["docs/cookbook.md cmake"] = { why = "it is an excerpt", from = { "spec/core/api/consumer/CMakeLists.txt" } },
   ["docs/internals/backend.md text"] = { why = "it is the usage of a script that needs a GPU" },
   ["docs/install.md json"] = { why = "it configures an editor" },
-  ["docs/sweep-results.md json"] = { why = "it is data, which another case gives to vernier report" },
+  ["docs/internals/formats.md json"] = { why = "it is data, which another case gives to vernier report" },
 }
 
 function exceptions.for_command(text)

@@ -1,5 +1,5 @@
 -- Reads and writes the results of `vernier sweep`: one file of JSON Lines per shard.
--- docs/sweep-results.md describes the records.
+-- docs/internals/formats.md describes the records.
 local input_counts = require "vernier.results.input_counts"
 local json = require "dkjson"
 local lfs = require "lfs"
