@@ -1,13 +1,14 @@
 /* Drives the elementwise loops: reads a chunk of each operand, applies the loop, writes the chunk.
  */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cpu/reader.h"
 #include "cpu/transpose.h"
 
 enum {
     MAX_OPERANDS = 3,
-    LARGE_BYTES = 16 << 20,
+    LARGE_BYTES = 48 << 20, /* of all operands and the output, which no cache then holds */
     TILE_WIDTH = 256,
     TILE_DEPTH = 256 /* bytes */,
     SHORTEST_TILED = 16
@@ -27,7 +28,9 @@ typedef struct job {
     vn_map_loop loop;    /* NULL when the one operand is the result */
     vn_cast_loop narrow; /* from the loop's result to the output, or NULL */
     const vn_tensor *out;
-    int64_t chunk; /* in elements */
+    int64_t chunk, row;         /* in elements; no chunk crosses the end of a row */
+    bool repeats[MAX_OPERANDS]; /* the operand has one value throughout a row */
+    bool is_slow;               /* the loop takes longer than memory does */
     bool streams, is_large;
     tiling tiling;
 } job;
@@ -37,7 +40,8 @@ typedef struct workspace {
     _Alignas(64) char buffers[MAX_OPERANDS][VN_CHUNK_BYTES];
     char wide[VN_CHUNK_BYTES], staged[VN_CHUNK_BYTES];
     const void *in[MAX_OPERANDS];
-    bool has_constants; /* read for an earlier chunk, at full length */
+    int64_t
+        kept[MAX_OPERANDS]; /* copies of an operand's value that an earlier chunk left in `in` */
 } workspace;
 
 /* `gathered` is NULL, or holds for some operands the chunk's elements as they are stored. */
@@ -51,8 +55,9 @@ static inline void run_chunk(const job *j, workspace *w, int64_t start, int64_t 
         if (gathered && gathered[i]) {
             if (reader->cast) reader->cast(buffer, gathered[i], count);
             w->in[i] = reader->cast ? buffer : gathered[i];
-        } else if (!w->has_constants || !vn_reader_is_constant(reader)) {
+        } else if (w->kept[i] < count) {
             w->in[i] = vn_reader_read(reader, 0, start, count, buffer);
+            if (j->repeats[i]) w->kept[i] = count;
         }
     }
     if (j->loop) j->loop(j->narrow ? w->wide : to, w->in, count);
@@ -64,12 +69,21 @@ static void run_chunks(const void *context, int64_t begin, int64_t end, int work
     (void)worker;
     const job *j = context;
     workspace w;
+    memset(w.kept, 0, sizeof w.kept);
+    const int64_t in_row = vn_pieces(j->row, j->chunk);
+    int64_t column = begin % in_row * j->chunk, start = begin / in_row * j->row + column;
     for (int64_t chunk = begin; chunk < end; chunk++) {
-        const int64_t start = chunk * j->chunk;
-        w.has_constants = chunk > begin && j->loop;
+        const int64_t count = vn_min(j->chunk, j->row - column);
         for (int i = 0; j->is_large && i < j->operands; i++)
-            vn_reader_prefetch(&j->readers[i], start, j->chunk);
-        run_chunk(j, &w, start, vn_min(j->chunk, j->out->size - start), NULL);
+            vn_reader_prefetch(&j->readers[i], start, count);
+        run_chunk(j, &w, start, count, NULL);
+        start += count;
+        column += count;
+        if (column < j->row) continue;
+        column = 0;
+        for (int i = 0; i < j->operands; i++) {
+            if (!vn_reader_is_constant(&j->readers[i])) w.kept[i] = 0;
+        }
     }
     if (j->streams) vn_cpu_loops.move->end_stream();
 }
@@ -113,7 +127,7 @@ static void run_tiles(const void *context, int64_t begin, int64_t end, int worke
     const tiling *t = &j->tiling;
     const int64_t abreast = t->row_step / t->columns; /* matrices whose rows interleave */
     workspace w;
-    w.has_constants = false;
+    memset(w.kept, 0, sizeof w.kept);
     _Alignas(64) char room[MAX_OPERANDS][TILE_WIDTH * TILE_DEPTH];
     for (int64_t item = begin; item < end; item++) {
         const int64_t strip = item / t->down, matrix = strip / t->strips;
@@ -164,29 +178,56 @@ static bool choose_tiles(job *j) {
     return true;
 }
 
+/* Chunks that keep to the operands' rows need no gathering. That pays if the rows are long, and do
+ * not leave parts of cache lines to be streamed. */
+static void choose_rows(job *j) {
+    int64_t row = j->out->size;
+    for (int i = 0; i < j->operands; i++)
+        row = vn_min(row, j->readers[i].layout.sides[j->readers[i].layout.rank - 1]);
+    const int64_t bytes = row * (int64_t)vn_dtype_size(j->out->dtype);
+    if (row < j->chunk / 4 || (j->streams && bytes % VN_CACHE_LINE)) return;
+    j->row = row;
+    for (int i = 0; i < j->operands; i++)
+        j->repeats[i] = j->loop && j->readers[i].layout.strides[j->readers[i].layout.rank - 1] == 0;
+}
+
 /* `dtypes` are those that the operands are read in, and `widest` the largest size on the way. */
 static void run(job *j, const vn_task *task, const vn_dtype *dtypes, size_t widest) {
     const vn_tensor *out = task->output;
     j->out = out;
     j->operands = (int)task->input_count;
     j->chunk = VN_CHUNK_BYTES >> vn_size_class((int64_t)widest);
-    j->streams = vn_cpu_streams(out);
+    j->row = out->size;
+    int64_t traffic = out->size * (int64_t)vn_dtype_size(out->dtype);
     for (int i = 0; i < j->operands; i++) {
         vn_reader_open(&j->readers[i], task->inputs[i], &out->shape, VN_ALL_AXES, dtypes[i]);
+        j->repeats[i] = j->loop && vn_reader_is_constant(&j->readers[i]);
+        traffic += task->inputs[i]->size * j->readers[i].stored_size;
     }
+    /* Ordinary stores go on behind a slow loop, but a burst of streamed ones would hold it up. */
+    j->is_large = !j->is_slow && (traffic >= LARGE_BYTES || vn_cpu_streams(out));
+    j->streams = j->is_large;
     const int64_t bytes = out->size * (int64_t)widest * (j->operands > 1 ? 2 : 1);
     if (out->size > j->chunk && choose_tiles(j)) {
         const tiling *t = &j->tiling;
         const int64_t tiles = out->size / (t->rows * t->columns) * t->down * t->strips;
+        j->streams = vn_cpu_streams(out);
         vn_host_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, j);
         return;
     }
     /* Out of cache, short chunks keep reads and writes in flight together. */
-    j->is_large = bytes >= LARGE_BYTES;
     if (j->is_large) j->chunk /= 4;
-    const int64_t chunks = vn_pieces(out->size, j->chunk);
+    choose_rows(j);
+    const int64_t chunks = out->size / j->row * vn_pieces(j->row, j->chunk);
     vn_host_parallel(vn_cpu_workers(chunks, bytes), chunks, run_chunks, j);
 }
+
+/* The elementary functions. */
+static const bool IS_SLOW[VN_MAP_COUNT] = {
+#define VN_OWN32(name, ...) [VN_MAP_##name] = true,
+#define VN_SLEEF32 VN_OWN32
+#include "cpu/loops/vector.def"
+};
 
 /* One chunk of operands that the loop can take as they lie. Setting up readers would cost more. */
 static bool run_plainly(const vn_task *task, vn_map_loop loop, vn_dtype lane) {
@@ -211,6 +252,7 @@ vn_status vn_cpu_map(const vn_task *task, vn_error *err) {
     job j;
     j.loop = vn_cpu_loops.map[lane][task->map.id];
     if (result == stored && run_plainly(task, j.loop, lane)) return VN_OK;
+    j.is_slow = IS_SLOW[task->map.id];
     j.narrow = result == stored ? NULL : vn_cpu_loops.cast[result][stored];
     const size_t lane_size = vn_dtype_size(lane), result_size = vn_dtype_size(result);
     run(&j, task, (vn_dtype[MAX_OPERANDS]){lane, lane, lane},
@@ -218,12 +260,20 @@ vn_status vn_cpu_map(const vn_task *task, vn_error *err) {
     return VN_OK;
 }
 
+vn_status vn_cpu_activate(const vn_task *task, vn_error *err) {
+    (void)err;
+    const vn_dtype stored = task->output->dtype, lane = vn_dtype_arithmetic(stored);
+    job j = {.loop = vn_cpu_loops.activation[task->activate.function][lane == VN_FLOAT64],
+             .narrow = lane == stored ? NULL : vn_cpu_loops.cast[lane][stored],
+             .is_slow = task->activate.function != VN_CLIP};
+    run(&j, task, (vn_dtype[MAX_OPERANDS]){lane, lane, lane}, vn_dtype_size(lane));
+    return VN_OK;
+}
+
 vn_status vn_cpu_where(const vn_task *task, vn_error *err) {
     (void)err;
     const vn_dtype dtype = task->output->dtype;
-    job j;
-    j.loop = vn_cpu_loops.move->where[vn_size_class((int64_t)vn_dtype_size(dtype))];
-    j.narrow = NULL;
+    job j = {.loop = vn_cpu_loops.move->where[vn_size_class((int64_t)vn_dtype_size(dtype))]};
     run(&j, task, (vn_dtype[MAX_OPERANDS]){VN_BOOL, dtype, dtype}, vn_dtype_size(dtype));
     return VN_OK;
 }
@@ -235,9 +285,7 @@ vn_status vn_cpu_cast(const vn_task *task, vn_error *err) {
         vn_cpu_copy(task->output, task->inputs[0]);
         return VN_OK;
     }
-    job j;
-    j.loop = NULL;
-    j.narrow = NULL;
+    job j = {0};
     run(&j, task, (vn_dtype[MAX_OPERANDS]){dtype}, vn_dtype_size(dtype));
     return VN_OK;
 }

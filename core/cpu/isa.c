@@ -13,6 +13,7 @@
 #define DECLARE(isa)                                                                               \
     extern vn_map_loops vn_maps_##isa;                                                             \
     extern vn_cast_loops vn_casts_##isa;                                                           \
+    extern vn_activation_loops vn_activations_##isa;                                               \
     extern const vn_move_loops vn_moves_##isa;                                                     \
     extern const vn_order_loops vn_orders_##isa;                                                   \
     extern const vn_fold_loops vn_folds_##isa;                                                     \
@@ -23,7 +24,7 @@
 #define OFFER(isa)                                                                                 \
     offer((vn_loops){#isa, vn_maps_##isa, vn_casts_##isa, &vn_moves_##isa, &vn_screens_##isa,      \
                      &vn_orders_##isa, &vn_folds_##isa, &vn_fouriers_##isa, &vn_products_##isa,    \
-                     &vn_draws_##isa})
+                     &vn_draws_##isa, vn_activations_##isa})
 
 DECLARE(portable);
 #ifdef __x86_64__

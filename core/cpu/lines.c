@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/loops/folds.h"
 #include "cpu/reader.h"
 
 #define VN_FORMULA static inline __attribute__((unused))
@@ -49,13 +50,11 @@ typedef struct carry {
     vn_scaled product;
 } carry;
 
+/* Real sums have loops of their own. */
 static inline void run_sums(carry *restrict c, vn_dtype lane, const void *terms, int64_t begin,
                             int64_t end, void *restrict out) {
     const double *parts = terms;
-    if (lane == VN_FLOAT64) {
-        for (int64_t i = begin; i < end; i++)
-            ((double *)out)[i] = real_running_sum(&c->totals[0], &c->lost[0], parts[i]);
-    } else if (lane == VN_COMPLEX128) {
+    if (lane == VN_COMPLEX128) {
         for (int64_t i = 2 * begin; i < 2 * end; i += 2) {
             ((double *)out)[i] = real_running_sum(&c->totals[0], &c->lost[0], parts[i]);
             ((double *)out)[i + 1] = real_running_sum(&c->totals[1], &c->lost[1], parts[i + 1]);
@@ -108,20 +107,45 @@ static void scan_lines(const void *context, int64_t begin, int64_t end, int work
                 vn_reader_read(&reader, line_at(&j->in, line) - x->data, at, count, buffer);
             if (j->task->scan.map == VN_MAP_multiply) {
                 run_products(&c, lane, terms, 0, count, skipped - at, results);
+            } else if (lane == VN_FLOAT64) {
+                vn_cpu_loops.fold->running_line[1](results, terms, count, c.totals, c.lost);
             } else {
                 run_sums(&c, lane, terms, 0, count, results);
             }
             const int64_t kept = vn_min(count, at + count - skipped);
             if (kept <= 0) continue;
-            vn_host_cast(buffer, dtype, (char *)results + (count - kept) * reader.size, lane, kept);
             char *to = line_at(&j->out, line) + (at + count - kept - skipped) * j->out.step;
+            vn_host_cast(j->out.step == size ? to : (char *)buffer, dtype,
+                         (char *)results + (count - kept) * reader.size, lane, kept);
+            if (j->out.step == size) continue;
             vn_cpu_loops.move->copy[vn_size_class(size)](
                 &(vn_block){to, (const char *)buffer, 1, kept, 0, j->out.step, 0, size});
         }
     }
 }
 
-/* The same a row at a time, for lines that lie side by side in the input and in the output. */
+/* Running sums of float32, straight into the consecutive elements of the output's lines. */
+static void sum_float_lines(const void *context, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    const vn_tensor *x = j->task->inputs[0];
+    enum { FLOATS = VN_CHUNK_BYTES / sizeof(float) };
+    vn_reader reader;
+    vn_reader_open(&reader, x, &x->shape, UINT32_C(1) << j->task->scan.axis, VN_FLOAT32);
+    float buffer[FLOATS];
+    for (int64_t line = begin; line < end; line++) {
+        carry c = first_carry(j->task);
+        for (int64_t at = 0; at < j->in.length; at += FLOATS) {
+            const int64_t count = vn_min(FLOATS, j->in.length - at);
+            const void *terms =
+                vn_reader_read(&reader, line_at(&j->in, line) - x->data, at, count, buffer);
+            vn_cpu_loops.fold->running_line[0]((float *)line_at(&j->out, line) + at, terms, count,
+                                               c.totals, c.lost);
+        }
+    }
+}
+
+/* scan_lines a row at a time, for lines that lie side by side in the input and in the output. */
 static void scan_abreast(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const job *j = context;
@@ -133,15 +157,22 @@ static void scan_abreast(const void *context, int64_t begin, int64_t end, int wo
     vn_reader_open(&reader, x, &x->shape, ~(UINT32_C(1) << j->task->scan.axis), lane);
     vn_element buffer[CHUNK], results[CHUNK];
     carry carries[CHUNK];
+    double totals[CHUNK], lost[CHUNK];
     for (int64_t first = begin, count = 0; first < end; first += count) {
         count = vn_min(vn_min(CHUNK, end - first), side - first % side);
-        for (int64_t i = 0; i < count; i++) carries[i] = first_carry(j->task);
+        for (int64_t i = 0; i < count; i++) {
+            carries[i] = first_carry(j->task);
+            totals[i] = carries[i].totals[0];
+            lost[i] = carries[i].lost[0];
+        }
         for (int64_t at = 0; at < j->in.length; at++) {
             const void *terms = vn_reader_read(&reader, at * j->in.step, first, count, buffer);
             if (j->task->scan.map == VN_MAP_multiply) {
                 for (int64_t i = 0; i < count; i++)
                     run_products(&carries[i], lane, terms, i, i + 1, at < skipped ? count : 0,
                                  results);
+            } else if (lane == VN_FLOAT64) {
+                vn_cpu_loops.fold->running_row((double *)results, terms, count, totals, lost);
             } else {
                 for (int64_t i = 0; i < count; i++)
                     run_sums(&carries[i], lane, terms, i, i + 1, results);
@@ -184,7 +215,13 @@ vn_status vn_cpu_scan(const vn_task *task, vn_error *err) {
         out.starts.strides[last] == (int64_t)vn_dtype_size(task->output->dtype) &&
         out.starts.sides[last] >= 8 &&
         (in.length < 8 || llabs(in.starts.strides[in.starts.rank - 1]) < llabs(in.step));
-    run_lines(task, task->scan.axis, abreast ? scan_abreast : scan_lines);
+    const bool sums_floats = task->scan.map == VN_MAP_add && task->inputs[0]->dtype == VN_FLOAT32 &&
+                             task->output->dtype == VN_FLOAT32 && out.step == sizeof(float) &&
+                             out.length == in.length;
+    run_lines(task, task->scan.axis,
+              abreast       ? scan_abreast
+              : sums_floats ? sum_float_lines
+                            : scan_lines);
     return VN_OK;
 }
 

@@ -136,7 +136,10 @@ static void multiply_by_vector(const job *j, const tile *t) {
         (matrix->order == CblasNoTrans) == is_left ? CblasRowMajor : CblasColMajor;
     memset(t->c, 0,
            (size_t)count * vn_dtype_size(j->c->dtype)); /* some versions multiply by beta */
-    if (matrix->x->dtype != j->c->dtype) {
+    const vn_half_product own = vn_cpu_loops.product->by_vector[matrix->x->dtype == VN_BFLOAT16];
+    if (own && size_of(matrix) == 2 && by == CblasRowMajor && step == 1) {
+        own(t->c, a, lda, x, count, k);
+    } else if (matrix->x->dtype != j->c->dtype) {
         add_narrow_product(matrix, a, by, count, k, x, step, t->c);
     } else if (j->c->dtype == VN_FLOAT32) {
         cblas_sgemv(by, CblasNoTrans, count, k, 1, a, lda, x, step, 1, t->c, 1);

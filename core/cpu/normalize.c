@@ -1,4 +1,5 @@
-/* layer_norm and rms_norm: each line is read from memory once, and finished in the cache. */
+/* layer_norm, rms_norm and group_norm: each line is read from memory once, and finished in the
+ * cache. */
 #include "cpu/cpu.h"
 #include "cpu/loops/folds.h"
 
@@ -7,11 +8,18 @@ static void run_lines(const void *context, int64_t begin, int64_t end, int worke
     const vn_task *task = context;
     const vn_normalize_task *how = &task->normalize;
     const vn_tensor *x = task->inputs[0];
-    const vn_normalization n = {how->length, how->eps, how->centred,
-                                how->has_weight ? task->inputs[1]->data : NULL,
-                                how->has_bias ? task->inputs[task->input_count - 1]->data : NULL};
-    const int64_t bytes = n.length * (int64_t)vn_dtype_size(x->dtype);
+    const vn_tensor *weight = how->has_weight ? task->inputs[1] : NULL;
+    const vn_tensor *bias = how->has_bias ? task->inputs[task->input_count - 1] : NULL;
+    const int64_t size = (int64_t)vn_dtype_size(x->dtype), bytes = how->length * size;
+    const int64_t weights = task->inputs[task->input_count - 1]->size;
     for (int64_t line = begin; line < end; line++) {
+        const int64_t first = line * (how->length / how->repeats) % weights * size;
+        const vn_normalization n = {how->length,
+                                    how->repeats,
+                                    how->eps,
+                                    how->centred,
+                                    weight ? weight->data + first : NULL,
+                                    bias ? bias->data + first : NULL};
         vn_cpu_loops.fold->normalize[x->dtype == VN_FLOAT64](task->output->data + line * bytes,
                                                              x->data + line * bytes, &n);
     }

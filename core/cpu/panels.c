@@ -2,10 +2,21 @@
  * and the worker that updates the next panel goes on to factor it while the others finish. */
 #include "cpu/panels.h"
 
+#include <math.h>
+
 #include "cpu/blas.h"
 #include "cpu/lapack.h"
 
-enum { WIDTH = 96, LONGEST_UNCUT = 256, MOST_SIDES = 256 };
+enum { WIDTH = 96, LONGEST_UNCUT = 256, MOST_SIDES = 256, LONGEST_SMALL = 12 };
+
+#define T float
+#include "cpu/small_lu.inc"
+#define T double
+#include "cpu/small_lu.inc"
+
+static bool is_small(const vn_panels *p) {
+    return p->rows == p->columns && p->rows <= LONGEST_SMALL && !vn_dtype_is_complex(p->dtype);
+}
 
 typedef struct job job;
 
@@ -90,6 +101,10 @@ static void exchange_behind(const void *context, int64_t begin, int64_t end, int
 }
 
 bool vn_panels_lu(const vn_panels *p) {
+    if (is_small(p)) {
+        return p->dtype == VN_FLOAT32 ? small_lu_float(p->a, p->rows, p->pivots)
+                                      : small_lu_double(p->a, p->rows, p->pivots);
+    }
     const bool is_regular = factor_by_panels((job){p, factor_lu, update_lu});
     if (steps_of(p) > LONGEST_UNCUT)
         vn_blas_parallel(p->workers, vn_pieces(steps_of(p), WIDTH) - 1, exchange_behind, p);
@@ -146,5 +161,11 @@ void vn_panels_substitute(const vn_panels *p, const char *triangle, void *b, int
 }
 
 void vn_panels_solve(const vn_panels *p, void *b, int sides) {
-    vn_panels_substitute(p, NULL, b, sides);
+    if (!is_small(p) || sides > LONGEST_SMALL) {
+        vn_panels_substitute(p, NULL, b, sides);
+    } else if (p->dtype == VN_FLOAT32) {
+        small_solve_float(p->a, p->rows, p->pivots, b, sides);
+    } else {
+        small_solve_double(p->a, p->rows, p->pivots, b, sides);
+    }
 }

@@ -22,7 +22,7 @@ typedef struct job {
     _Alignas(64) char ones[WIDEST * sizeof(double)];
 } job;
 
-/* Products side by side. */
+/* Products side by side. A strand's value is under 2, so no product of strands overflows. */
 typedef struct products {
     _Alignas(64) double values[WIDEST];
     int64_t exponents[WIDEST];
@@ -32,15 +32,9 @@ static void start(products *p, int64_t count) {
     for (int64_t i = 0; i < count; i++) p->values[i] = 1, p->exponents[i] = 0;
 }
 
-/* A strand's value is under 2, so no product of strands overflows. */
-static void join(products *total, int64_t at, const products *strands, int64_t strand) {
-    total->values[at] *= strands->values[strand];
-    total->exponents[at] += strands->exponents[strand];
-}
-
 static void multiply_along(const job *j, int64_t line, int64_t begin, int64_t end,
                            products *total) {
-    enum { BLOCK = ROWS * VN_STRANDS, CHUNK = 8 * BLOCK };
+    enum { BLOCK = ROWS * VN_STRANDS, CHUNK = 16 * BLOCK };
     const int64_t size = j->factors.size, offset = vn_layout_offset(&j->lines.layout, line);
     _Alignas(64) char buffer[CHUNK * sizeof(double)], last[BLOCK * sizeof(double)];
     products strands;
@@ -48,7 +42,10 @@ static void multiply_along(const job *j, int64_t line, int64_t begin, int64_t en
     for (int64_t first = begin; first < end; first += CHUNK) {
         const int64_t count = vn_min(CHUNK, end - first);
         const char *chunk = vn_reader_read(&j->factors, offset, first, count, buffer);
-        for (int64_t at = 0; at < count; at += BLOCK) {
+        const int64_t blocks = size == sizeof(float) ? count / BLOCK : 0;
+        vn_cpu_loops.fold->multiply_strands(strands.values, strands.exponents, (const float *)chunk,
+                                            blocks);
+        for (int64_t at = blocks * BLOCK; at < count; at += BLOCK) {
             const char *block = chunk + at * size;
             if (at + BLOCK > count) {
                 memcpy(last, j->ones, (size_t)(BLOCK * size));
@@ -59,7 +56,12 @@ static void multiply_along(const job *j, int64_t line, int64_t begin, int64_t en
             j->multiply(strands.values, strands.exponents, rows, VN_STRANDS);
         }
     }
-    for (int i = 0; i < VN_STRANDS; i++) join(total, 0, &strands, i);
+    double value = total->values[0];
+    int64_t exponent = total->exponents[0];
+    for (int i = 0; i < VN_STRANDS; i++)
+        value *= strands.values[i], exponent += strands.exponents[i];
+    total->values[0] = value;
+    total->exponents[0] = exponent;
 }
 
 static void multiply_across(const job *j, int64_t line, int64_t count, int64_t begin, int64_t end,
@@ -79,7 +81,10 @@ static void multiply_across(const job *j, int64_t line, int64_t count, int64_t b
             }
             j->multiply(strands.values, strands.exponents, rows, count);
         }
-        for (int64_t i = 0; i < count; i++) join(total, i, &strands, i);
+        for (int64_t i = 0; i < count; i++) {
+            total->values[i] *= strands.values[i];
+            total->exponents[i] += strands.exponents[i];
+        }
     }
 }
 

@@ -23,11 +23,13 @@ typedef struct job {
     uint32_t axes;
     bool average;
     vn_reader terms, outputs; /* the same elements, along the reduced and along the other axes */
-    vn_dtype source, lane;    /* terms are read in the first, and combined in the second */
-    int64_t size;             /* of a lane's element */
+    vn_reader other_terms, other_outputs; /* likewise, of the second factors of a dot product */
+    vn_dtype source, lane; /* terms are read in the first, and combined in the second */
+    int64_t size;          /* of a lane's element */
     vn_map_loop combine;
     const vn_fold *fold; /* NULL but for real lanes */
-    vn_map_loop shape;   /* of a term less its output's centre; NULL for the plain terms */
+    vn_map_loop shape;   /* makes the terms from both inputs; NULL for the plain terms */
+    bool is_dot;         /* it takes two factors, rather than an element less its output's centre */
     walk walk;
     bool lies_ready; /* the fold can take any number of terms where they are */
     int64_t term_count;
@@ -46,10 +48,30 @@ static void combine(const job *j, void *out, const void *x, const void *y, int64
     j->combine(out, (const void *[]){x, y}, count);
 }
 
-/* `values` has `each` consecutive terms of every output in the group. */
-static const void *shaped(const group *g, const void *values, int64_t each, void *buffer) {
+/* Elements of `inner` from `start` on, at one position of `outer`. */
+static const void *read_at(const vn_reader *outer, int64_t position, const vn_reader *inner,
+                           int64_t start, int64_t count, void *buffer) {
+    return vn_reader_read(inner, vn_layout_offset(&outer->layout, position), start, count, buffer);
+}
+
+/* `each` consecutive terms of every output in the group. Across outputs, `position` is that of the
+ * term and `start` that of the first output; along the terms it is the other way round. Not
+ * inlined, so that the recursion does not carry its buffer. */
+__attribute__((noinline)) static const void *read_terms(const group *g, int64_t position,
+                                                        int64_t start, int64_t each, void *buffer) {
     const job *j = g->job;
+    const int64_t count = g->count * each;
+    const int along = j->walk != ACROSS;
+    const vn_reader *own[] = {&j->terms, &j->outputs},
+                    *other[] = {&j->other_terms, &j->other_outputs};
+    const void *values = read_at(own[along], position, own[!along], start, count, buffer);
     if (!j->shape) return values;
+    if (j->is_dot) {
+        _Alignas(64) char room[WIDE_BYTES];
+        const void *factors = read_at(other[along], position, other[!along], start, count, room);
+        j->shape(buffer, (const void *[]){values, factors}, count);
+        return buffer;
+    }
     const void *centres = j->task->inputs[1]->data + g->first * j->terms.size;
     if (each == 1) {
         vn_cpu_loops.map[j->source][VN_MAP_subtract](buffer, (const void *[]){values, centres},
@@ -58,19 +80,18 @@ static const void *shaped(const group *g, const void *values, int64_t each, void
         vn_cpu_loops.fold->subtract[j->source == VN_FLOAT64](buffer, values, centres, g->count,
                                                              each);
     }
-    j->shape(buffer, (const void *[]){buffer}, g->count * each);
+    j->shape(buffer, (const void *[]){buffer}, count);
     return buffer;
 }
 
 static void leaf_along(const group *g, int64_t start, int64_t count, char *out) {
     const job *j = g->job;
-    const int64_t size = j->size, offset = vn_layout_offset(&j->outputs.layout, g->first);
+    const int64_t size = j->size;
     _Alignas(64) char buffer[LEAF * sizeof(vn_element)];
-    const char *values =
-        j->walk == LINES ? vn_reader_read(&j->terms, 0, g->first * count, g->count * count, buffer)
-                         : vn_reader_read(&j->terms, offset, start, count, buffer);
+    const char *values = j->walk == LINES ? read_terms(g, 0, g->first * count, count, buffer)
+                                          : read_terms(g, g->first, start, count, buffer);
     if (j->fold) {
-        j->fold->lines(out, shaped(g, values, count, buffer), g->count, count);
+        j->fold->lines(out, values, g->count, count);
         return;
     }
     for (int64_t half = LEAF / 2; half > 0; half /= 2) {
@@ -88,9 +109,7 @@ static void leaf_along(const group *g, int64_t start, int64_t count, char *out) 
 
 /* One term of every output in the group. */
 static const void *read_row(const group *g, int64_t term, void *buffer) {
-    const job *j = g->job;
-    const int64_t offset = vn_layout_offset(&j->terms.layout, term);
-    return shaped(g, vn_reader_read(&j->outputs, offset, g->first, g->count, buffer), 1, buffer);
+    return read_terms(g, term, g->first, 1, buffer);
 }
 
 /* Not inlined, so that the recursion does not carry its buffers. Rows that must be converted go a
@@ -191,6 +210,11 @@ bool vn_cpu_walks_across(const vn_layout *terms, const vn_layout *outputs) {
     return llabs(outputs->strides[outputs->rank - 1]) < llabs(terms->strides[terms->rank - 1]);
 }
 
+static bool lines_follow(const vn_layout *terms, const vn_layout *outputs) {
+    return terms->rank == 1 && outputs->rank == 1 &&
+           outputs->strides[0] == terms->sides[0] * terms->strides[0];
+}
+
 /* For LINES the terms' reader runs through those of each output in turn. */
 static void choose_walk(job *j) {
     vn_layout *terms = &j->terms.layout;
@@ -199,11 +223,13 @@ static void choose_walk(job *j) {
     j->walk = vn_cpu_walks_across(terms, others) ? ACROSS : ALONG;
     j->width = 1;
     const int64_t together = vn_reader_is_plain(&j->terms) && !j->shape ? 16 * LEAF : LEAF;
-    if (j->fold && j->term_count >= SHORT && j->term_count <= together && terms->rank == 1 &&
-        others->rank == 1 && others->strides[0] == j->term_count * terms->strides[0]) {
+    if (j->fold && j->term_count >= SHORT && j->term_count <= together &&
+        lines_follow(terms, others) &&
+        (!j->is_dot || lines_follow(&j->other_terms.layout, &j->other_outputs.layout))) {
         j->walk = LINES;
         j->width = together / j->term_count;
         terms->sides[0] *= outputs;
+        j->other_terms.layout.sides[0] *= outputs;
     } else if (j->walk == ACROSS) {
         const int64_t most = WIDE_BYTES / vn_max(j->size, 8) / (j->term_count < 4 * SHORT ? 4 : 1);
         j->width =
@@ -248,6 +274,16 @@ vn_status vn_cpu_reduce(const vn_task *task, vn_error *err) {
     const bool is_single = vn_dtype_arithmetic(task->inputs[0]->dtype) == VN_FLOAT32;
     j.source = is_single && task->reduce.map == VN_MAP_add ? VN_FLOAT32 : j.lane;
     return run(&j, task->reduce.map, err);
+}
+
+vn_status vn_cpu_dot(const vn_task *task, vn_error *err) {
+    const vn_tensor *other = task->inputs[1];
+    job j = {task, UINT32_C(1) << (other->shape.rank - 1), .is_dot = true,
+             .source = vn_dtype_arithmetic(other->dtype), .lane = VN_FLOAT64};
+    j.shape = vn_cpu_loops.map[j.source][VN_MAP_multiply];
+    vn_reader_open(&j.other_terms, other, &other->shape, j.axes, j.source);
+    vn_reader_open(&j.other_outputs, other, &other->shape, ~j.axes, j.source);
+    return run(&j, VN_MAP_add, err);
 }
 
 vn_status vn_cpu_sum_around(const vn_task *task, vn_error *err) {

@@ -40,12 +40,14 @@ static void run_batches(const void *context, int64_t begin, int64_t end, int wor
     const job *j = context;
     const vn_fold_loops *loops = vn_cpu_loops.fold;
     const bool is_double = j->lane == VN_FLOAT64, is_log = j->task->softmax.logarithm;
+    const vn_tensor *out = j->task->output;
+    const bool is_direct = out->dtype == j->lane && !vn_cpu_streams(out);
     char *gaps = j->rooms + 2 * worker * j->room_bytes;
     char *weights = is_log ? gaps + j->room_bytes : gaps;
     _Alignas(64) char sums[LEAF / SHORTEST * sizeof(double)], each[sizeof sums];
     for (int64_t item = begin; item < end; item++) {
         const int64_t start = item * j->batch_lines * j->length;
-        const int64_t lines = vn_min(j->batch_lines, (j->task->output->size - start) / j->length);
+        const int64_t lines = vn_min(j->batch_lines, (out->size - start) / j->length);
         const int64_t count = lines * j->length;
         const char *values = vn_reader_read(&j->x, 0, start, count, gaps);
         loops->greatest[is_double].lines(each, values, lines, j->length);
@@ -54,8 +56,10 @@ static void run_batches(const void *context, int64_t begin, int64_t end, int wor
         loops->sum[is_double].lines(sums, weights, lines, j->length);
         vn_host_cast(each, j->lane, sums, VN_FLOAT64, lines);
         if (is_log) apply(j, VN_MAP_log, each, each, NULL, lines);
-        (is_log ? loops->subtract : loops->divide)[is_double](gaps, gaps, each, lines, j->length);
-        write_results(j, start, gaps, count);
+        char *results = is_direct ? out->data + start * j->size : gaps;
+        (is_log ? loops->subtract : loops->divide)[is_double](results, gaps, each, lines,
+                                                              j->length);
+        if (!is_direct) write_results(j, start, gaps, count);
     }
     vn_cpu_loops.move->end_stream();
 }

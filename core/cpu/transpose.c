@@ -3,7 +3,8 @@
  * short axes join up into long runs on both sides.
  *
  * Tiles move down a strip of columns. Each is transposed into the cache and written from there,
- * while the next is prefetched, so that reading and writing overlap as they do in a copy. */
+ * while the next is prefetched, so that reading and writing overlap as they do in a copy. Tall
+ * strips of a large result skip the cache altogether. */
 #include "cpu/transpose.h"
 
 #include <string.h>
@@ -14,6 +15,9 @@ enum {
     WIDTH = 128,                               /* of a strip, in elements; twice this for bytes */
     LOW_WIDTH = 512,                           /* where the columns are shorter than a cache line */
     LOW_BYTES = 6 << 10, /* of such a tile, which then stays in the first cache with its source */
+    STRIP_WIDTH = 32,    /* when it is streamed from the registers, in elements */
+    SKEWED_WIDTH = 96,   /* the same, where strips overlap */
+    STRIP_AHEAD = 256,   /* bytes */
     LONG_RUN = 512,      /* a group of this many bytes needs no more axes */
     FEW_STREAMS = 16,    /* the processor prefetches fewer than this by itself */
 };
@@ -29,6 +33,7 @@ typedef struct job {
     int64_t tiles_down, strips;
     int64_t next_tile; /* how far on it usually lies in the source */
     bool streams, direct, whole_rows;
+    vn_tile_loop stream_tile; /* NULL unless whole strips are streamed from the registers */
 } job;
 
 /* Consecutive bytes of the destination that wait in the cache until there are enough to write. */
@@ -86,6 +91,27 @@ static void scatter_tile(const job *j, stage *s, vn_tile *tile, char *to, int64_
     }
 }
 
+/* The ends of the rows, which are not whole lines, are stored in the ordinary way. */
+static void stream_strip(const job *j, vn_tile tile, char *to, int64_t column) {
+    const int64_t line = VN_CACHE_LINE / j->size, all = tile.width;
+    const vn_tile_loop plain = vn_cpu_loops.move->tile[vn_size_class(j->size)];
+    tile.to = to;
+    tile.to_row = j->rows.strides[0];
+    tile.ahead = STRIP_AHEAD;
+    tile.is_packed = false;
+    if (column == 0 && j->overlap) {
+        tile.width = vn_min(line, all);
+        plain(&tile);
+    }
+    tile.width = vn_max(all - j->overlap, 0) / line * line;
+    if (tile.width) j->stream_tile(&tile);
+    if (tile.width == j->width || tile.width == all) return;
+    tile.to += tile.width * j->size;
+    tile.columns += tile.width;
+    tile.width = all - tile.width;
+    plain(&tile);
+}
+
 static void list_columns(const job *j, int64_t first, int64_t count, int64_t *offsets) {
     const int last = j->columns.rank - 1;
     vn_cursor cursor;
@@ -121,7 +147,9 @@ static void run_tiles(const void *context, int64_t begin, int64_t end, int worke
         tile.from = j->from + from.offset + row * j->size;
         if (listed != column) list_columns(j, listed = column, tile.width, offsets);
         char *corner = j->to + to.offset + column * j->size;
-        if (j->direct) {
+        if (j->stream_tile) {
+            stream_strip(j, tile, corner, column);
+        } else if (j->direct) {
             tile.to = corner + row * tile.to_row;
             vn_cpu_loops.move->tile[vn_size_class(j->size)](&tile);
         } else if (j->whole_rows) {
@@ -165,11 +193,29 @@ static bool extend(job *j, bool rows) {
     return false;
 }
 
-static bool rows_start_on_lines(const job *j) {
+static bool rows_start_on(const job *j, int64_t alignment) {
     uintptr_t bits = (uintptr_t)j->to;
     for (int i = 0; i < j->rows.rank; i++) bits |= (uintptr_t)j->rows.strides[i];
     for (int i = 0; i < j->to_batch.rank; i++) bits |= (uintptr_t)j->to_batch.strides[i];
-    return bits % VN_CACHE_LINE == 0;
+    return bits % (uintptr_t)alignment == 0;
+}
+
+/* Stores to the cache would wait behind the streamed ones, so whole lines are best streamed
+ * straight from the registers. Narrow strips keep the columns few enough to prefetch. */
+static bool choose_strips(job *j) {
+    const vn_move_loops *loops = vn_cpu_loops.move;
+    const int64_t line = VN_CACHE_LINE / j->size;
+    const bool is_aligned = rows_start_on(j, VN_CACHE_LINE);
+    if (!j->streams || j->rows.rank > 1 || j->row_count * j->size < LONG_RUN) return false;
+    if (!is_aligned && (j->column_count < 16 * line || !rows_start_on(j, j->size))) return false;
+    j->stream_tile = (is_aligned ? loops->stream_tile : loops->skewed_tile)[vn_size_class(j->size)];
+    if (!j->stream_tile) return false;
+    j->width = vn_max(is_aligned ? STRIP_WIDTH : SKEWED_WIDTH, 2 * line);
+    j->overlap = is_aligned ? 0 : line;
+    j->height = j->row_count;
+    j->tiles_down = 1;
+    j->strips = vn_pieces(j->column_count, j->width);
+    return true;
 }
 
 static void choose_tiles(job *j, int64_t bytes) {
@@ -182,7 +228,7 @@ static void choose_tiles(job *j, int64_t bytes) {
     j->strips = vn_pieces(j->column_count, j->width);
     j->whole_rows = j->rows.rank == 1 && j->rows.strides[0] == j->width * j->size;
     j->direct = j->rows.rank == 1 && !j->streams && (j->whole_rows || bytes <= TILE_BYTES);
-    j->overlap = j->streams && j->strips > 1 && !rows_start_on_lines(j) ? line : 0;
+    j->overlap = j->streams && j->strips > 1 && !rows_start_on(j, VN_CACHE_LINE) ? line : 0;
     if (j->tiles_down > 1) {
         j->next_tile = j->height * j->size;
     } else if (j->strips > 1 && j->row_count >= line) {
@@ -207,7 +253,7 @@ bool vn_cpu_try_transpose(const vn_tensor *to, const vn_layout *to_layout, const
         more = extend(&j, rows_first) || extend(&j, !rows_first);
     }
     const int64_t bytes = vn_layout_size(to_layout) * size;
-    choose_tiles(&j, bytes);
+    if (!choose_strips(&j)) choose_tiles(&j, bytes);
     const int64_t tiles = vn_layout_size(&j.to_batch) * j.tiles_down * j.strips;
     vn_host_parallel(vn_cpu_workers(tiles, bytes), tiles, run_tiles, &j);
     return true;

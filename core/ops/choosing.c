@@ -1,6 +1,6 @@
 /* Picking each element from one of two tensors. */
 #include "ops/elementwise.h"
-#include "ops/scope.h"
+#include "ops/fused.h"
 
 static vn_status infer_where(vn_call *call, vn_error *err) {
     vn_tensor *const *inputs = call->task.inputs;
@@ -73,6 +73,8 @@ static vn_tensor *rewrite_clip(vn_call *call, vn_scope *s) {
     vn_tensor *x = *next++;
     if (!vn_scope_check(s, vn_map_check_dtype(VN_MAP_maximum, x->dtype, s->err))) return NULL;
     if (call->task.input_count == 1) return OP(copy, x);
+    vn_tensor *fused = vn_fused_activation(s, call, VN_CLIP);
+    if (fused) return fused;
     vn_tensor *low = vn_call_has(call, 1) ? *next++ : NULL;
     if (low) x = OP(maximum, x, low);
     return vn_call_has(call, 2) ? OP(minimum, x, *next) : x;

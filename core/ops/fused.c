@@ -76,11 +76,44 @@ vn_tensor *vn_fused_blocks(vn_scope *s, const vn_call *call) {
     return s->status == VN_OK ? b.out : NULL;
 }
 
-vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, int64_t length, vn_tensor *weight,
-                              vn_tensor *bias, double eps, bool centred) {
+/* Whether there is such a kernel for operands of one floating dtype, with no gradient to pass. */
+static bool takes_reals(const vn_scope *s, vn_kernel_id kernel, vn_tensor *const *inputs,
+                        int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (!inputs[i] || !inputs[i]->storage || !has_kernel(s, inputs[i], kernel) ||
+            vn_tensor_is_traced(inputs[i]) || inputs[i]->dtype != inputs[0]->dtype)
+            return false;
+    }
+    return !inputs[0]->weak && vn_dtype_kind(inputs[0]->dtype) == VN_KIND_REAL;
+}
+
+vn_tensor *vn_fused_activation(vn_scope *s, const vn_call *call, vn_activation function) {
+    vn_tensor *const *inputs = call->task.inputs, *x = inputs[0];
+    const int64_t count = call->task.input_count;
+    const bool suits = function == VN_CLIP
+                           ? count == 3 && inputs[1]->shape.rank == 0 && inputs[2]->shape.rank == 0
+                           : x->dtype != VN_FLOAT64;
+    if (!suits || !takes_reals(s, VN_KERNEL_activate, inputs, count)) return NULL;
+    return run(s, VN_KERNEL_activate, (vn_task){inputs, count, .activate = {function}}, x->dtype,
+               x->shape);
+}
+
+vn_tensor *vn_fused_dot(vn_scope *s, vn_tensor *a, vn_tensor *b, vn_shape shape) {
+    vn_tensor *inputs[] = {a, b};
+    if (!takes_reals(s, VN_KERNEL_dot, inputs, 2)) return NULL;
+    vn_shape terms = shape;
+    terms.sides[terms.rank++] = a->shape.sides[a->shape.rank - 1];
+    for (int i = 0; i < 2; i++) inputs[i] = CALL(broadcast_to, TENSOR(inputs[i]), SHAPE(terms));
+    return run(s, VN_KERNEL_dot, (vn_task){inputs, 2}, a->dtype, shape);
+}
+
+vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, vn_tensor *weight, vn_tensor *bias,
+                              vn_normalize_task how) {
     if (!has_kernel(s, x, VN_KERNEL_normalize)) return NULL;
     vn_tensor *const given[] = {x, weight, bias}, *inputs[3];
-    vn_task task = {inputs, .normalize = {length, eps, centred, weight != NULL, bias != NULL}};
+    how.has_weight = weight != NULL;
+    how.has_bias = bias != NULL;
+    vn_task task = {inputs, .normalize = how};
     for (int i = 0; i < 3; i++) {
         if (given[i] && vn_tensor_is_traced(given[i])) return NULL;
     }
@@ -111,7 +144,8 @@ static bool has_dense_rows(const vn_tensor *x) {
 /* Whether a kernel that multiplies can take these operands, of which the last may be NULL. */
 static bool multiplies(const vn_scope *s, vn_kernel_id kernel, vn_tensor *const *inputs,
                        int count) {
-    for (int i = 0; i < count - !inputs[count - 1]; i++) {
+    if (!inputs[count - 1]) count--;
+    for (int i = 0; i < count; i++) {
         if (!has_kernel(s, inputs[i], kernel) || vn_tensor_is_traced(inputs[i])) return false;
     }
     return vn_dtype_kind(inputs[0]->dtype) == VN_KIND_REAL && vn_host_fuses_products();

@@ -10,10 +10,15 @@
  * blocks of that operand, so that the steps of its composition stay in their caches. */
 vn_tensor *vn_fused_blocks(vn_scope *s, const vn_call *call);
 
-/* layer_norm, or unless `centred` rms_norm, of each `length` consecutive elements. x is float32 or
- * float64. The weight and the bias are NULL, or have its dtype and `length` elements. */
-vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, int64_t length, vn_tensor *weight,
-                              vn_tensor *bias, double eps, bool centred);
+/* An activation of the call's first operand, or clip between its other two. */
+vn_tensor *vn_fused_activation(vn_scope *s, const vn_call *call, vn_activation function);
+
+/* vecdot along the last axes, with a result of that shape. */
+vn_tensor *vn_fused_dot(vn_scope *s, vn_tensor *a, vn_tensor *b, vn_shape shape);
+
+/* The kernel `normalize`, for an x of float32 or float64. The weight and the bias may be NULL. */
+vn_tensor *vn_fused_normalize(vn_scope *s, vn_tensor *x, vn_tensor *weight, vn_tensor *bias,
+                              vn_normalize_task how);
 
 /* The indices, from 0, of topk along an axis. It applies to a traced x too. */
 vn_tensor *vn_fused_top(vn_scope *s, vn_tensor *x, int axis, int64_t k, bool greatest);

@@ -1,6 +1,7 @@
 /* Matrix products. */
 #include <inttypes.h>
 
+#include "ops/fused.h"
 #include "ops/views.h"
 #include "tensor/transfer.h"
 
@@ -112,6 +113,8 @@ static vn_tensor *rewrite_vecdot(vn_call *call, vn_scope *s) {
                                       UINT32_C(1) << call->task.transpose.permutation[0]);
     vn_tensor *b = vn_scope_axes_last(s, call->task.inputs[1],
                                       UINT32_C(1) << call->task.transpose.permutation[1]);
+    vn_tensor *fused = vn_fused_dot(s, a, b, call->shape);
+    if (fused) return fused;
     const vn_dtype wide = vn_dtype_arithmetic(call->dtype);
     vn_tensor *products = OP(multiply, vn_scope_convert(s, OP(conj, a), wide), b);
     return vn_scope_convert(s, CALL(sum, TENSOR(products), INTEGER(-1)), call->dtype);

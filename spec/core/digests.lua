@@ -60,12 +60,17 @@ for _, dtype in ipairs(support.DTYPES) do
   show("orders " .. dtype, x:real():sort(), x:real():reshape { -1 }:argsort(), x:real():argmax(1), x:real():argmin(2))
   if dtype:find "float" then
     show("folds " .. dtype, x:softmax(), x:log_softmax(1), x:logsumexp(), x:var(2))
+    local long = noise(dtype, 3)
+    show("fused " .. dtype, vn.nn.gelu(x * 4), vn.nn.gelu(x * 4, { approximate = "tanh" }), vn.nn.silu(x * 40),
+      long:clip(-0.0, 1), vn.vecdot(x, x:flip()), (1 + x / 9):prod(), (1 + x / 9):prod(1), x:cumulative_sum(2))
     show("gradient " .. dtype, (vn.grad(function(t) return (t * t / t:flip()):sum() end)(x)))
   end
 end
 
 local large = vn.arange(1031 * 2039):reshape { 1031, 2039 }
 show("streamed", large:transpose():sum(1), (large + 1):sum(1), large:roll(3, 2):sum(1))
+local lined = vn.arange(1024 * 2051):reshape { 1024, 2051 }
+show("streamed lines", vn.vecdot(lined:transpose(), vn.arange(1024)), vn.vecdot(large:transpose(), vn.arange(1031)))
 show("random", vn.random(1):normal { 1003 }, vn.random(1):uniform { 1003 }, vn.linspace(0.1, 0.7, 1003))
 for _, dtype in ipairs(support.COMPLEXES) do
   local x = support.data({ 67, 1155 }, dtype)

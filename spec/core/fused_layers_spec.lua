@@ -45,6 +45,15 @@ for _, dtype in ipairs { "float32", "float64" } do
       end
     end)
 
+    it("group_norm gives each channel its own weight and bias", function()
+      for _, plane in ipairs { 1, 7, 40 } do
+        local x, weight = data(3, 6, plane) + 100, data(6)
+        within_bound(nn.group_norm, x, 2, weight, weight:flip())
+        within_bound(nn.group_norm, x * 2 ^ 54, 3, nil, weight)
+        within_bound(nn.group_norm, x, 1, weight)
+      end
+    end)
+
     it("layer_norm and rms_norm hold for any length, and far from 0", function()
       for _, length in ipairs { 2, 31, 32, 100 } do
         local x, weight = data(3, length), data(length)
@@ -60,9 +69,47 @@ for _, dtype in ipairs { "float32", "float64" } do
   end)
 end
 
+describe("gelu and silu in one pass", function()
+  local function gelu_by_tanh(x) return nn.gelu(x, { approximate = "tanh" }) end
+
+  for name, f in pairs { gelu = nn.gelu, ["gelu by tanh"] = gelu_by_tanh, silu = nn.silu } do
+    it(name .. " is within its bound at every size, and treats the special values as its composition does", function()
+      local sizes = vn.concat { vn.exp2(vn.linspace(-149, 127, 3001)), vn.linspace(0, 110, 9001) }
+      for _, dtype in ipairs { "float32", "float16", "bfloat16" } do
+        within_bound(f, vn.concat({ sizes, -sizes }):clip(-vn.finfo(dtype).max, vn.finfo(dtype).max):astype(dtype))
+        local special = vn.tensor({ 0.0, -0.0, inf, -inf, 0 / 0, 6e4, -6e4 }, dtype)
+        model.assert_identical(vn.vjp(f, special), f(special))
+      end
+    end)
+  end
+
+  it("keep their digits in the negative tail", function()
+    local x = vn.linspace(-12, 0, 5001):astype "float32"
+    local wide = x:astype "float64"
+    -- Half of x * x is rounded before exp takes it.
+    local exact = nn.gelu(wide)
+    assert.all_close(exact, nn.gelu(x):astype "float64", { atol = exact:abs() * (8 + wide * wide / 2) * 2 ^ -24 })
+    x = x * 7
+    assert.all_close(nn.silu(x:astype "float64"):astype "float32", nn.silu(x), { ulps = 4 })
+  end)
+end)
+
+describe("a matrix of a half type times a vector", function()
+  it("takes every row and column, around the sides of its blocks", function()
+    for _, dtype in ipairs { "float16", "bfloat16" } do
+      for _, sides in ipairs { { 301, 128 }, { 130, 271 }, { 4003, 9 } } do
+        local a = vn.random(1):integers({ sides[1], sides[2] + 3 }, { low = -2, high = 2 }):astype(dtype)
+        local x = vn.random(2):integers({ sides[2] }, { low = -2, high = 2 })
+        a = a:slice(2, 2, sides[2] + 1)
+        model.assert_identical(a:astype("int64"):matmul(x):astype(dtype), a:matmul(x:astype(dtype)))
+      end
+    end
+  end)
+end)
+
 describe("an elementwise composition of a large operand", function()
   it("has in blocks the bits that it has whole", function()
-    for _, dtype in ipairs { "float16", "float32", "int16" } do
+    for _, dtype in ipairs { "float16", "float64", "int16" } do
       local x = (vn.random(1):normal { 3, 45001 } * 3):astype(dtype)
       for _, f in ipairs {
         vn.nn.silu, function(t) return vn.nn.gelu(t, { approximate = "tanh" }) end,

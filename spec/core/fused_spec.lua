@@ -40,6 +40,42 @@ describe("the fused", function()
     end)
   end
 
+  it("vecdot has the bits of its composition, along any axis and with broadcasting", function()
+    for _, dtype in ipairs { "bfloat16", "float32", "float64" } do
+      for _, shape in ipairs(SHAPES) do
+        local x, y = support.data(shape, dtype, 1), support.data(shape, dtype, 2)
+        for _, other in ipairs { y, y:transpose():permute_dims { 2, 1 }, y:slice(1, 1, 1) } do
+          for axis = other.shape[1] == shape[1] and 1 or 2, 2 do
+            local expected = composed(function(t) return vn.vecdot(t, other, axis) end, x)
+            identical(expected, model.with_threads(3, vn.vecdot, x, other, axis), dtype)
+          end
+        end
+      end
+    end
+  end)
+
+  it("clip has the bits of its composition, for zeros, NaN and crossed ends too", function()
+    local values = { -math.huge, -1.5, -0.0, 0.0, 2.0, math.huge, 0 / 0 }
+    for _, dtype in ipairs { "float16", "float32", "float64" } do
+      local x = vn.tensor(values, dtype):tile(5)
+      for _, low in ipairs(values) do
+        for _, high in ipairs(values) do
+          identical(x:maximum(low):minimum(high), x:clip(low, high), dtype)
+        end
+      end
+    end
+  end)
+
+  it("pad has the values of its composition, corners included", function()
+    local x = support.data({ 3, 4, 5 }, "float32"):flip()
+    for _, constants in ipairs { false, 7, { { 1, 2 }, { 3, 4 }, { 5, 6 } } } do
+      local function pad(t)
+        return vn.pad(t, { { 1, 2 }, { 0, 3 }, { 2, 0 } }, "constant", { constant_values = constants or nil })
+      end
+      identical(composed(pad, x), pad(x))
+    end
+  end)
+
   it("softmax finds a peak that would overflow, wherever it lies", function()
     for _, dtype in ipairs { "float32", "float64" } do
       for _, length in ipairs { 3, 5, 1023, 1025, 3100, 65535, 66000 } do

@@ -106,6 +106,36 @@ describe("prod and cumulative_prod", function()
   end
 end)
 
+describe("a running sum of float32", function()
+  local function agrees(x)
+    local expected = x:astype("float64"):cumulative_sum(2):astype "float32"
+    identical(expected, x:cumulative_sum(2))
+    identical(expected, x:transpose():cumulative_sum(1):transpose())
+  end
+
+  it("is that of float64, rounded once, whether or not its sums are exact", function()
+    local x = vn.random(1):normal { 9, 2100 }
+    agrees(x:astype "float32")
+    agrees(vn.ldexp(x, vn.random(2):integers(x.shape, { low = -40, high = 40 })):astype "float32")
+  end)
+
+  it("does not let a small term come back after a large one has cancelled", function()
+    for before = 0, 16 do
+      local x = vn.zeros({ 1, 40 }, "float32")
+      x[1]:slice(1, before + 1, before + 5):assign { -1e-30, 1e-30, 1e30, 0, -1e30 }
+      agrees(x)
+      assert.equal(0, x:cumulative_sum(2)[1][-1]:item())
+    end
+  end)
+
+  it("keeps -0, and goes on past an infinity", function()
+    local x = vn.full({ 9, 40 }, -0.0, "float32")
+    x[2][20], x[3][5], x[3][30] = INF, INF, -INF
+    agrees(x)
+    identical(x[1], x[1]:cumulative_sum())
+  end)
+end)
+
 describe("the bound of a product", function()
   local function bound_of(values)
     return select(2, vn.reference(vn.prod, vn.tensor(values, "float32"))):item()

@@ -84,7 +84,38 @@ describe("elementwise ops on transposed operands of mixed dtypes", function()
   end)
 end)
 
+describe("an operand that is broadcast along rows", function()
+  it("is read anew for each row, at lengths around a chunk", function()
+    for _, columns in ipairs { 255, 256, 1024, 1025, 2500 } do
+      local x = support.data({ 3, 11, columns }, "float32")
+      for _, shape in ipairs { { 3, 11, 1 }, { 3, 1, 1 }, { 11, 1 }, { columns } } do
+        local y = support.data(shape, "float16")
+        local dense = y:broadcast_to(x.shape):copy()
+        identical(vn.where(dense:gt(0), x, dense), model.with_threads(3, vn.where, y:gt(0), x, y))
+        identical(dense - x, model.with_threads(3, vn.subtract, y, x))
+      end
+    end
+  end)
+end)
+
 describe("a transposed source", function()
+  for _, dtype in ipairs { "uint8", "int16", "int32", "int64", "complex128" } do
+    it(("of %s is streamed in strips, whether or not its rows are whole cache lines #large"):format(dtype), function()
+      local size = support.bytes_of(dtype)
+      for _, sides in ipairs { { 1088, 1088 }, { 1085, 1088 }, { 1061, 1061 }, { 1153, 1155 } } do
+        local columns, pitch = table.unpack(sides)
+        local rows = (16 << 20) // (size * columns) + 3
+        local numbers <close> = vn.arange(0, rows * columns, 1, "int32")
+        local source <close> = (numbers % 32749):astype(dtype):reshape { columns, rows }
+        local whole <close> = vn.full({ rows, pitch }, 7, dtype)
+        whole:slice(2, 1, columns):assign(source:permute_dims { 2, 1 })
+        local places <close> = vn.arange(0, rows, 1, "int32"):reshape { -1, 1 } + vn.arange(0, columns, 1, "int32") * rows
+        assert.is_true(vn.array_equal((places % 32749):astype(dtype), whole:slice(2, 1, columns)))
+        assert.is_true(pitch == columns or vn.all(whole:slice(2, columns + 1, pitch):eq(7)))
+      end
+    end)
+  end
+
   it("is streamed into matrices that have gaps between them #large", function()
     local batches = (16 << 20) // (4 * 20 * 24) + 1
     local source <close> = vn.arange(0, batches * 20 * 24, 1, "int32"):reshape { batches, 24, 20 }

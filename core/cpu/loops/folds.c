@@ -6,6 +6,9 @@
 
 #include "cpu/loops/bits.h"
 
+#define VN_FORMULA static inline __attribute__((unused))
+#include "formulas/product.h"
+
 #ifdef VN_USE_INTRINSICS
 #include <immintrin.h>
 #endif
@@ -15,16 +18,20 @@
 
 #if defined(VN_USE_INTRINSICS) && defined(__AVX512F__)
 enum { DOUBLES = 8 };
+#define LANES_FROM(i) (i), (i) + 1, (i) + 2, (i) + 3, (i) + 4, (i) + 5, (i) + 6, (i) + 7
 #define WIDEN(from) _mm512_cvtps_pd(_mm256_loadu_ps(from))
 #elif defined(VN_USE_INTRINSICS) && defined(__AVX2__)
 enum { DOUBLES = 4 };
+#define LANES_FROM(i) (i), (i) + 1, (i) + 2, (i) + 3
 #define WIDEN(from) _mm256_cvtps_pd(_mm_loadu_ps(from))
 #else
 enum { DOUBLES = 2 };
+#define LANES_FROM(i) (i), (i) + 1
 #define WIDEN(from) ((doubles){(from)[0], (from)[1]})
 #endif
 
 typedef double doubles __attribute__((vector_size(DOUBLES * sizeof(double))));
+typedef int64_t wholes __attribute__((vector_size(sizeof(doubles))));
 
 VN_INLINE doubles load_float(const float *from) { return WIDEN(from); }
 
@@ -39,14 +46,8 @@ VN_INLINE int64_t left_part(int64_t length) {
     return INT64_C(1) << (63 - __builtin_clzll((uint64_t)length - 1));
 }
 
-/* Moves the exponent of a normal x into `*exponent`, and leaves any other x as it is. */
-VN_INLINE double fraction_of(double x, int64_t *exponent) {
-    const double_bits whole = {x};
-    const uint64_t field = whole.bits >> 52 & 0x7ff;
-    const uint64_t excess = (int64_t)field > 0 && (int64_t)field < 0x7ff ? field - 1023 : 0;
-    *exponent += (int64_t)excess;
-    return (double_bits){.bits = whole.bits - (excess << 52)}.value;
-}
+#include "cpu/loops/factors.inc"
+#include "cpu/loops/running.inc"
 
 /* clang-format off */
 #define T float
@@ -66,6 +67,9 @@ const vn_fold_loops VN_FOR_ISA(vn_folds) = {
     .least = BOTH(least),
     .greatest = BOTH(greatest),
     .multiply = {multiply_float, multiply_double},
+    .multiply_strands = multiply_strands,
+    .running_line = {running_floats, running_doubles},
+    .running_row = running_row,
     .find = {find_float, find_double},
     .subtract = {subtract_float, subtract_double},
     .divide = {divide_float, divide_double},

@@ -4,7 +4,7 @@
 
 #include "cpu/loops/loops.h"
 
-enum { VN_FOLD_LEAF = 1024, VN_FACTOR_ROWS = 4 };
+enum { VN_FOLD_LEAF = 1024, VN_FACTOR_ROWS = 6 };
 
 /* Sums give float64, and extremes the dtype of their terms. */
 typedef struct vn_fold {
@@ -16,13 +16,14 @@ typedef struct vn_fold {
 } vn_fold;
 
 /* Multiplies each `values[i] * 2^exponents[i]` by element i of each row in turn. The values are
- * from 1 up to 2 in magnitude, before and after, unless they are 0 or not finite. */
+ * from 1 up to 2 in magnitude, before and after, unless they are 0 or not finite. Both arrays start
+ * on a cache line. */
 typedef void (*vn_factor_loop)(double *values, int64_t *exponents,
                                const void *const rows[VN_FACTOR_ROWS], int64_t count);
 
-/* The weight and the bias are NULL, or as long as a line. */
+/* The weight and the bias are NULL, or have an element for each `repeats` of a line. */
 typedef struct vn_normalization {
-    int64_t length;
+    int64_t length, repeats;
     double eps;
     bool centred;
     const void *weight, *bias;
@@ -31,6 +32,16 @@ typedef struct vn_normalization {
 typedef struct vn_fold_loops {
     vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
     vn_factor_loop multiply[2];
+
+    /* `multiply` on each of some blocks of consecutive floats, whose rows are VN_STRANDS long. */
+    void (*multiply_strands)(double *values, int64_t *exponents, const float *factors,
+                             int64_t blocks);
+
+    /* real_running_sum of some terms of one line, or of one term of each of many. */
+    void (*running_line[2])(void *out, const void *terms, int64_t count, double *total,
+                            double *lost);
+    void (*running_row)(double *out, const double *terms, int64_t count, double *totals,
+                        double *lost);
 
     /* The index of the first term that equals `*value`. There is one. */
     int64_t (*find[2])(const void *terms, int64_t count, const void *value);

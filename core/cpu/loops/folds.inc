@@ -35,30 +35,6 @@ static inline T FN(extreme)(T x, T y, bool greatest) {
 #include "cpu/loops/fold.inc"
 /* clang-format on */
 
-/* Four floats cannot take a double out of its range. Doubles are first scaled if they are far out.
- */
-static void FN(multiply)(double *values, int64_t *exponents, const void *const rows[VN_FACTOR_ROWS],
-                         int64_t count) {
-    const T *row[VN_FACTOR_ROWS];
-    for (int k = 0; k < VN_FACTOR_ROWS; k++) row[k] = rows[k];
-    VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {
-        double value = values[i];
-        int64_t exponent = exponents[i];
-#pragma GCC unroll 4
-        for (int k = 0; k < VN_FACTOR_ROWS; k++) {
-            double factor = row[k][i];
-            if (sizeof(T) == sizeof(double)) {
-                const bool is_tiny = fabs(factor) < 0x1p-1000;
-                exponent -= is_tiny ? 100 : 0;
-                factor = fraction_of(factor * (is_tiny ? 0x1p100 : 1), &exponent);
-            }
-            value *= factor;
-        }
-        values[i] = fraction_of(value, &exponent);
-        exponents[i] = exponent;
-    }
-}
-
 static int64_t FN(find)(const void *terms, int64_t count, const void *value) {
     enum { GROUP = 64 };
     const T *x = terms, wanted = *(const T *)value;

@@ -75,6 +75,10 @@ typedef struct vn_move_loops {
     vn_block_loop copy[VN_SIZE_CLASSES];
     vn_block_loop transpose[VN_SIZE_CLASSES]; /* to_column and from_row are the element size */
     vn_tile_loop tile[VN_SIZE_CLASSES];
+    /* These two write past the cache, and may be NULL. The width is whole cache lines, and the
+     * height at least one. The first needs rows that start on a line. The second writes each row
+     * from its first line on, so it reads one line's worth of columns past the width. */
+    vn_tile_loop stream_tile[VN_SIZE_CLASSES], skewed_tile[VN_SIZE_CLASSES];
     void (*stream)(char *to, const char *from, int64_t bytes); /* a copy that bypasses the cache */
     void (*end_stream)(void); /* before another thread may read what was streamed */
 } vn_move_loops;
@@ -87,6 +91,7 @@ typedef struct vn_compare_loops {
 typedef const vn_map_loop
     *const vn_map_loops[VN_DTYPE_COUNT]; /* [dtype][map]; may be NULL for narrow floats */
 typedef const vn_cast_loop *const vn_cast_loops[VN_DTYPE_COUNT]; /* [from][to] */
+typedef const vn_map_loop vn_activation_loops[][2];              /* [activation][is float64] */
 
 typedef struct vn_loops {
     const char *isa;
@@ -99,6 +104,7 @@ typedef struct vn_loops {
     const struct vn_fourier_loops *fourier; /* fourier.h */
     const struct vn_product_loops *product; /* products.h */
     const struct vn_draw_loops *draw;       /* draws.h */
+    const vn_map_loop (*activation)[2];
 } vn_loops;
 
 /* The ones chosen when the library was loaded. */

@@ -9,6 +9,7 @@
 
 #define VN_FORMULA static inline __attribute__((unused))
 #include "formulas/double.h"
+#include "formulas/half.h"
 
 enum {
 #define VN_MAP(name, arity, ...) ARITY_##name = (arity),
@@ -83,11 +84,7 @@ enum {
 #include "cpu/loops/maps.inc"
 /* clang-format on */
 
-#ifdef __F16C__
-#include "cpu/loops/float16.inc"
-#else
-#define loops_float16 NULL
-#endif
+#include "cpu/loops/halves.inc"
 
 vn_map_loops VN_FOR_ISA(vn_maps) = {
     [VN_FLOAT16] = loops_float16,     [VN_BOOL] = loops_boolean,
@@ -97,4 +94,5 @@ vn_map_loops VN_FOR_ISA(vn_maps) = {
     [VN_UINT32] = loops_uint32,       [VN_UINT64] = loops_uint64,
     [VN_FLOAT32] = loops_float32,     [VN_FLOAT64] = loops_float64,
     [VN_COMPLEX64] = loops_complex64, [VN_COMPLEX128] = loops_complex128,
+    [VN_BFLOAT16] = loops_bfloat16,
 };

@@ -26,28 +26,34 @@ static void transpose_block(const vn_block *b, int64_t size, vn_tile_loop loop) 
     }
 }
 
+#include "cpu/loops/wide_lines.h"
+
 /* LOW and HIGH interleave the lower and the upper halves of two 16-byte vectors. */
 /* clang-format off */
 #define SIZE 1
-#define UNPACK(half) _mm256_unpack##half##_epi8
+#define UNPACK(half) WIDE(unpack##half##_epi8)
+#define UNPACK_PAIR(half) _mm256_unpack##half##_epi8
 #define T uint8_t
 #define LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
 #include "cpu/loops/moves.inc"
 #define SIZE 2
-#define UNPACK(half) _mm256_unpack##half##_epi16
+#define UNPACK(half) WIDE(unpack##half##_epi16)
+#define UNPACK_PAIR(half) _mm256_unpack##half##_epi16
 #define T uint16_t
 #define LOW 0, 8, 1, 9, 2, 10, 3, 11
 #define HIGH 4, 12, 5, 13, 6, 14, 7, 15
 #include "cpu/loops/moves.inc"
 #define SIZE 4
-#define UNPACK(half) _mm256_unpack##half##_epi32
+#define UNPACK(half) WIDE(unpack##half##_epi32)
+#define UNPACK_PAIR(half) _mm256_unpack##half##_epi32
 #define T uint32_t
 #define LOW 0, 4, 1, 5
 #define HIGH 2, 6, 3, 7
 #include "cpu/loops/moves.inc"
 #define SIZE 8
-#define UNPACK(half) _mm256_unpack##half##_epi64
+#define UNPACK(half) WIDE(unpack##half##_epi64)
+#define UNPACK_PAIR(half) _mm256_unpack##half##_epi64
 #define T uint64_t
 #define LOW 0, 2
 #define HIGH 1, 3
@@ -96,6 +102,12 @@ const vn_move_loops VN_FOR_ISA(vn_moves) = {
     .copy = {copy_1, copy_2, copy_4, copy_8, copy_16},
     .transpose = {transpose_1, transpose_2, transpose_4, transpose_8, transpose_16},
     .tile = {tile_1, tile_2, tile_4, tile_8, tile_16},
+#ifdef WIDE
+    .stream_tile = {stream_tile_1, stream_tile_2, stream_tile_4, stream_tile_8, stream_tile_16},
+#endif
+#ifdef SKEWS
+    .skewed_tile = {NULL, skewed_tile_2, skewed_tile_4, skewed_tile_8, skewed_tile_16},
+#endif
     .stream = stream,
     .end_stream = end_stream,
 };

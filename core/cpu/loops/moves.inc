@@ -48,6 +48,21 @@ static inline void FN(transpose_singly)(const vn_tile *t) {
     }
 }
 
+#ifdef WIDE
+#include "cpu/loops/line_tiles.inc"
+#endif
+
+static bool FN(try_lines)(const vn_tile *t) {
+#ifdef WIDE
+    if (t->height * SIZE >= (int64_t)sizeof(wide_vector) && t->width * SIZE >= VN_CACHE_LINE) {
+        FN(transpose_lines)(t, false, NULL);
+        return true;
+    }
+#endif
+    (void)t;
+    return false;
+}
+
 #ifdef LOW
 
 /* A square of 16-byte vectors. Interleaving vector i with vector i + n/2, log2(n) times over, turns
@@ -88,8 +103,8 @@ VN_INLINE void FN(transpose_pair)(char *to, int64_t to_row, const char *from,
     for (int round = 0; round < __builtin_ctz(N); round++) {
 #pragma GCC unroll 8
         for (int64_t i = 0; i < N / 2; i++) {
-            mixed[2 * i] = UNPACK(lo)(lines[i], lines[i + N / 2]);
-            mixed[2 * i + 1] = UNPACK(hi)(lines[i], lines[i + N / 2]);
+            mixed[2 * i] = UNPACK_PAIR(lo)(lines[i], lines[i + N / 2]);
+            mixed[2 * i + 1] = UNPACK_PAIR(hi)(lines[i], lines[i + N / 2]);
         }
 #pragma GCC unroll 16
         for (int i = 0; i < N; i++) lines[i] = mixed[i];
@@ -162,6 +177,7 @@ static void FN(tile)(const vn_tile *tile) {
     enum { N = 16 / SIZE };
     const vn_tile t = *tile;
     const bool dense = t.to_row == t.width * SIZE;
+    if (FN(try_lines)(&t)) return;
     if (t.height >= N && t.width >= 2 * N) {
         FN(transpose_squares)(&t, 2 * N);
     } else if (t.height >= N && t.width >= N) {
@@ -183,7 +199,7 @@ static void FN(tile)(const vn_tile *tile) {
 
 static void FN(tile)(const vn_tile *tile) {
     const vn_tile t = *tile;
-    FN(transpose_singly)(&t);
+    if (!FN(try_lines)(&t)) FN(transpose_singly)(&t);
 }
 
 #endif
@@ -195,3 +211,4 @@ static void FN(transpose)(const vn_block *b) { transpose_block(b, SIZE, FN(tile)
 #undef LOW
 #undef HIGH
 #undef UNPACK
+#undef UNPACK_PAIR

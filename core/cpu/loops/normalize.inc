@@ -50,7 +50,15 @@ VN_INLINE double FN(normalize_scaled)(T *restrict out, const T *x, const vn_norm
     /* Far from the ends of the range, T itself will do, once the mean is split in two. */
     const bool is_tame = spread > 0x1p-100 && spread < 0x1p100 && factor == 1;
     const T lead = (T)mean, rest = (T)(mean - lead), gain = (T)scale;
-    if (is_tame && weight && bias) {
+    if (n->repeats > 1) {
+        for (int64_t first = 0, k = 0; first < length; first += n->repeats, k++) {
+            const T times = weight ? weight[k] : 1, plus = bias ? bias[k] : (T)-0.0;
+            for (int64_t i = first; is_tame && i < first + n->repeats; i++)
+                out[i] = (x[i] - lead - rest) * gain * times + plus;
+            for (int64_t i = first; !is_tame && i < first + n->repeats; i++)
+                out[i] = (T)((x[i] * factor - mean) * scale) * times + plus;
+        }
+    } else if (is_tame && weight && bias) {
         for (int64_t i = 0; i < length; i++)
             out[i] = (x[i] - lead - rest) * gain * weight[i] + bias[i];
     } else if (is_tame && weight) {

@@ -43,10 +43,15 @@ enum { MOST_ROWS = 6 };
 #define T double
 #define FUSED INSTRUCTION(pd)
 #include "cpu/loops/fused_products.inc"
+#include "cpu/loops/half_products.inc"
 #else
+#define float16_by_vector NULL
+#define bfloat16_by_vector NULL
 #define fused_float NULL
 #define fused_double NULL
 #endif
 
-const vn_product_loops VN_FOR_ISA(vn_products) = {
-    {multiply_float, multiply_double}, {fused_float, fused_double}, {crop_float, crop_double}};
+const vn_product_loops VN_FOR_ISA(vn_products) = {{multiply_float, multiply_double},
+                                                  {fused_float, fused_double},
+                                                  {crop_float, crop_double},
+                                                  {float16_by_vector, bfloat16_by_vector}};

@@ -23,6 +23,10 @@ typedef struct vn_fused_product {
     int64_t a_down, c_down;
 } vn_fused_product;
 
+/* y becomes the `m` rows of a, which start `a_down` elements apart, times the `k` elements of x. */
+typedef void (*vn_half_product)(float *y, const uint16_t *a, int64_t a_down, const float *x,
+                                int64_t m, int64_t k);
+
 /* For float32, then for float64. */
 typedef struct vn_product_loops {
     void (*multiply[2])(const vn_product *product);
@@ -32,6 +36,8 @@ typedef struct vn_product_loops {
      * NULL. */
     void (*crop[2])(void *to, const void *from, int64_t rows, int64_t columns, int64_t width,
                     const void *bias);
+
+    vn_half_product by_vector[2]; /* of float16, then bfloat16; NULL as `fused` is */
 } vn_product_loops;
 
 #endif

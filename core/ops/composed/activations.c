@@ -58,8 +58,12 @@ static vn_tensor *tanh_gate(vn_scope *s, vn_tensor *x) {
     return OP(either, gate, shifted_to_unit(s, OP(tanh, OP(multiply, z, K(0.5)))));
 }
 
+static bool is_by_tanh(const vn_call *call, vn_scope *s) {
+    return vn_scope_word(s, call, 1, (const char *[]){"none", "tanh", NULL}) == 1;
+}
+
 static vn_tensor *gelu(vn_call *call, vn_scope *s) {
-    const bool by_tanh = vn_scope_word(s, call, 1, (const char *[]){"none", "tanh", NULL}) == 1;
+    const bool by_tanh = is_by_tanh(call, s);
     vn_tensor *x = operand(call, s), *gate = by_tanh ? tanh_gate(s, x) : normal_gate(s, x);
     return vn_scope_convert(s, OP(multiply, x, gate), call->dtype);
 }
@@ -132,6 +136,16 @@ IN_BLOCKS(mish)
 IN_BLOCKS(hardsigmoid)
 IN_BLOCKS(hardswish)
 
+static vn_tensor *fused_gelu(vn_call *call, vn_scope *s) {
+    vn_tensor *y = vn_fused_activation(s, call, is_by_tanh(call, s) ? VN_GELU_BY_TANH : VN_GELU);
+    return y ? y : gelu_in_blocks(call, s);
+}
+
+static vn_tensor *fused_silu(vn_call *call, vn_scope *s) {
+    vn_tensor *y = vn_fused_activation(s, call, VN_SILU);
+    return y ? y : silu_in_blocks(call, s);
+}
+
 ROW(relu, "nn.relu", "activations", relu, "`maximum(x, 0)`. Its gradient at 0 is 0.",
     "vn.nn.relu{-1, 2}", OPERAND("x"));
 ROW(leaky_relu, "nn.leaky_relu", "activations", leaky_relu_in_blocks,
@@ -140,10 +154,10 @@ ROW(leaky_relu, "nn.leaky_relu", "activations", leaky_relu_in_blocks,
 ROW(elu, "nn.elu", "activations", elu_in_blocks,
     "x above 0, and `alpha * expm1(x)` elsewhere. `alpha` is 1 by default.", "vn.nn.elu{-50, 2}",
     OPERAND("x"), OPTIONAL("alpha", SCALAR));
-ROW(gelu, "nn.gelu", "activations", gelu_in_blocks,
+ROW(gelu, "nn.gelu", "activations", fused_gelu,
     "x times the normal distribution function at x. `approximate = \"tanh\"` gives GPT-2's form.",
     "vn.nn.gelu{0, 10}", OPERAND("x"), OPTION("approximate", TEXT));
-ROW(silu, "nn.silu", "activations", silu_in_blocks, "`x * sigmoid(x)`.", "vn.nn.silu{0, 50}",
+ROW(silu, "nn.silu", "activations", fused_silu, "`x * sigmoid(x)`.", "vn.nn.silu{0, 50}",
     OPERAND("x"));
 ROW(softplus, "nn.softplus", "activations", softplus_in_blocks,
     "`log1p(exp(beta * x)) / beta`, or x where `beta * x` is above `threshold`. They are 1 and 20 "

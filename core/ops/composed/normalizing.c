@@ -92,8 +92,8 @@ static vn_tensor *normalize_last_axes(vn_call *call, vn_scope *s) {
     vn_tensor *x = widened(s, call, 0);
     n.weight = widened(s, call, 2);
     if (centred) n.bias = widened(s, call, 3);
-    vn_tensor *fused =
-        vn_fused_normalize(s, x, vn_shape_size(&normalized), n.weight, n.bias, n.eps, centred);
+    const vn_normalize_task how = {vn_shape_size(&normalized), 1, n.eps, centred};
+    vn_tensor *fused = vn_fused_normalize(s, x, n.weight, n.bias, how);
     if (fused) return vn_scope_convert(s, fused, call->dtype);
     if (centred) {
         measure(s, x, axes, &n);
@@ -140,11 +140,10 @@ static vn_tensor *group_norm(vn_call *call, vn_scope *s) {
         RESHAPE(widened(s, call, 0), call->shape.sides[0], groups, each, plane_size(&call->shape));
     if (vn_call_has(call, 2)) n.weight = RESHAPE(widened(s, call, 2), groups, each, 1);
     if (vn_call_has(call, 3)) n.bias = RESHAPE(widened(s, call, 3), groups, each, 1);
-    vn_tensor *y =
-        vn_fused_normalize(s, x, each * plane_size(&call->shape), NULL, NULL, n.eps, true);
-    if (y) {
-        y = scale_and_shift(s, y, &n);
-    } else {
+    const int64_t plane = plane_size(&call->shape);
+    const vn_normalize_task how = {each * plane, plane, n.eps, true};
+    vn_tensor *y = vn_fused_normalize(s, x, n.weight, n.bias, how);
+    if (!y) {
         measure(s, x, 1U << 2 | 1U << 3, &n);
         y = normalize(s, x, &n);
     }

@@ -1,5 +1,7 @@
 /* NumPy's pad. */
 #include "ops/composed/composed.h"
+#include "tensor/transfer.h"
+#include "vernier/autograd.h"
 
 enum { PAD_WIDTH = 1, MODE, CONSTANT_VALUES };
 typedef enum mode { CONSTANT, EDGE, REFLECT, SYMMETRIC, WRAP, MAXIMUM, MINIMUM, MEAN, MEDIAN } mode;
@@ -47,6 +49,35 @@ static vn_tensor *pad_with_constants(vn_scope *s, vn_tensor *x, int axis, vn_ten
     return vn_scope_pad(s, x, axis, 0, widths[1], CALL(index, TENSOR(row), INTEGER(1)));
 }
 
+static void write_part(vn_scope *s, vn_tensor *part, vn_tensor *values) {
+    if (part && values && part->size > 0) vn_scope_check(s, vn_tensor_write(part, values, s->err));
+}
+
+/* The same for all axes, with each element written once. No gradient passes. The last axis has the
+ * corners. */
+static vn_tensor *frame(vn_scope *s, vn_tensor *x, vn_shape shape, vn_tensor *constants,
+                        int64_t widths[][2]) {
+    vn_tensor *out = vn_scope_table(s, x->dtype, shape), *inside = out;
+    vn_tensor *zero = vn_scope_filled(s, x, (vn_shape){0}, 0);
+    for (int axis = shape.rank - 1; axis >= 0; axis--) {
+        for (int end = 0; end < 2; end++) {
+            const int64_t start = end ? shape.sides[axis] - widths[axis][end] : 0;
+            write_part(s, vn_scope_part(s, inside, axis, start, widths[axis][end]),
+                       constants
+                           ? CALL(index, TENSOR(CALL(index, TENSOR(constants), INTEGER(axis))),
+                                  INTEGER(end))
+                           : zero);
+        }
+        inside = vn_scope_part(s, inside, axis, widths[axis][0], x->shape.sides[axis]);
+    }
+    write_part(s, inside, x);
+    return out;
+}
+
+static bool is_plain(const vn_tensor *x) {
+    return !x || (vn_tensor_home(x) == &vn_cpu_device && !vn_tensor_is_traced(x));
+}
+
 /* Reads the two widths of each axis, and sets the shape of the result. */
 static bool plan_padding(vn_call *call, vn_scope *s, mode m, int64_t widths[][2]) {
     const vn_tensor *given = vn_scope_numbers(s, call, PAD_WIDTH, VN_INT64);
@@ -86,6 +117,8 @@ static vn_tensor *pad(vn_call *call, vn_scope *s) {
         return NULL;
     const vn_shape pairs = {2, {call->shape.rank, 2}};
     if (constants) constants = CALL(broadcast_to, TENSOR(constants), SHAPE(pairs));
+    if (m == CONSTANT && !vn_reference_is_active() && is_plain(input) && is_plain(constants))
+        return frame(s, input, call->shape, constants, widths);
     vn_tensor *x = input;
     for (int axis = 0; axis < call->shape.rank && x; axis++) {
         const int64_t *pair = widths[axis];

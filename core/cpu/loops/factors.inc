@@ -1,0 +1,74 @@
+/* The loops of `prod`. VN_FACTOR_ROWS floats cannot take a double out of its range, so its exponent
+ * is moved only after so many. */
+
+/* Moves the exponent of a normal x into `*exponent`, and leaves any other x as it is. */
+VN_INLINE double fraction_of(double x, int64_t *exponent) {
+    const double_bits whole = {x};
+    const uint64_t field = whole.bits >> 52 & 0x7ff;
+    const uint64_t excess = (int64_t)field > 0 && (int64_t)field < 0x7ff ? field - 1023 : 0;
+    *exponent += (int64_t)excess;
+    return (double_bits){.bits = whole.bits - (excess << 52)}.value;
+}
+
+/* Takes in the factors `at` so far along each row. Only a 0 or a value that is not finite has no
+ * exponent to move. */
+VN_INLINE void take_floats(doubles *value, wholes *exponent, const float *const *rows, int64_t at) {
+    doubles x = *value;
+#pragma GCC unroll 8
+    for (int k = 0; k < VN_FACTOR_ROWS; k++) x *= load_float(rows[k] + at);
+    typedef uint64_t words __attribute__((vector_size(sizeof(doubles))));
+    const words field = (words)x >> 52 & 0x7ff;
+    const words excess = (field - 1023) & (words)(field - 1 < 0x7fe);
+    *exponent += (wholes)excess;
+    *value = (doubles)((words)x - (excess << 52));
+}
+
+static void multiply_float(double *values, int64_t *exponents,
+                           const void *const rows[VN_FACTOR_ROWS], int64_t count) {
+    const float *row[VN_FACTOR_ROWS];
+    for (int k = 0; k < VN_FACTOR_ROWS; k++) row[k] = rows[k];
+    int64_t i = 0;
+    for (; i + DOUBLES <= count; i += DOUBLES)
+        take_floats((doubles *)(values + i), (wholes *)(exponents + i), row, i);
+    for (; i < count; i++) {
+        for (int k = 0; k < VN_FACTOR_ROWS; k++) values[i] *= row[k][i];
+        values[i] = fraction_of(values[i], &exponents[i]);
+    }
+}
+
+static void multiply_strands(double *values, int64_t *exponents, const float *factors,
+                             int64_t blocks) {
+    enum { VECTORS = VN_STRANDS / DOUBLES, BLOCK = VN_FACTOR_ROWS * VN_STRANDS, AHEAD = 8192 };
+    doubles value[VECTORS];
+    wholes exponent[VECTORS];
+    memcpy(value, values, sizeof value);
+    memcpy(exponent, exponents, sizeof exponent);
+    for (; blocks > 0; blocks--, factors += BLOCK) {
+        vn_prefetch((const char *)factors, AHEAD, BLOCK * sizeof(float));
+        const float *rows[VN_FACTOR_ROWS];
+        for (int k = 0; k < VN_FACTOR_ROWS; k++) rows[k] = factors + k * VN_STRANDS;
+#pragma GCC unroll 16
+        for (int v = 0; v < VECTORS; v++) take_floats(&value[v], &exponent[v], rows, v * DOUBLES);
+    }
+    memcpy(values, value, sizeof value);
+    memcpy(exponents, exponent, sizeof exponent);
+}
+
+/* Each double is scaled first. */
+static void multiply_double(double *values, int64_t *exponents,
+                            const void *const rows[VN_FACTOR_ROWS], int64_t count) {
+    const double *row[VN_FACTOR_ROWS];
+    for (int k = 0; k < VN_FACTOR_ROWS; k++) row[k] = rows[k];
+    VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {
+        double value = values[i];
+        int64_t exponent = exponents[i];
+#pragma GCC unroll 8
+        for (int k = 0; k < VN_FACTOR_ROWS; k++) {
+            const bool is_tiny = fabs(row[k][i]) < 0x1p-1000;
+            exponent -= is_tiny ? 100 : 0;
+            value *= fraction_of(row[k][i] * (is_tiny ? 0x1p100 : 1), &exponent);
+        }
+        values[i] = fraction_of(value, &exponent);
+        exponents[i] = exponent;
+    }
+}

@@ -1,0 +1,62 @@
+/* Transposes by whole cache lines, for elements of SIZE bytes. A block takes one vector from each
+ * of as many columns as fill a line of the result. Each load and store is then as wide as can be,
+ * and a result can go from the registers straight to memory. */
+
+/* Interleaving vector i with vector i + N/2, log2(N) times over, transposes each 16-byte square. */
+VN_INLINE void FN(load_squares)(wide_vector *squares, const vn_tile *t, int64_t row, int64_t column,
+                                int64_t first, const skews *skew) {
+    enum { N = 16 / SIZE };
+    const char *from = t->from + row * SIZE;
+    UNROLLED for (int64_t i = 0; i < N; i++) {
+        const int64_t *at = t->columns + column + first + i;
+        memcpy(&squares[i], from + *at, sizeof *squares);
+        if (skew) squares[i] = take_later(skew, first + i, squares[i], from + at[4 * (int64_t)N]);
+        vn_prefetch(from + at[skew ? 4 * N : 0], t->ahead, 1);
+        if (skew && !column) vn_prefetch(from + *at, t->ahead, 1);
+    }
+#ifdef UNPACK
+    UNROLLED for (int round = 0; round < __builtin_ctz(N); round++) {
+        wide_vector mixed[N];
+        UNROLLED for (int64_t i = 0; i < N / 2; i++) {
+            mixed[2 * i] = UNPACK(lo)(squares[i], squares[i + N / 2]);
+            mixed[2 * i + 1] = UNPACK(hi)(squares[i], squares[i + N / 2]);
+        }
+        UNROLLED for (int i = 0; i < N; i++) squares[i] = mixed[i];
+    }
+#endif
+}
+
+/* The last block of each side steps back over its neighbour. */
+VN_INLINE void FN(transpose_lines)(const vn_tile *t, bool streams, skews *skew) {
+    enum { N = 16 / SIZE, WIDTH = 4 * N, HEIGHT = sizeof(wide_vector) / SIZE };
+    for (int64_t next_row = 0; next_row < t->height; next_row += HEIGHT) {
+        const int64_t row = vn_min(next_row, t->height - HEIGHT);
+        if (skew && (row == 0 || row < next_row))
+            find_skews(skew, t->to + row * t->to_row, t->to_row, SIZE);
+        for (int64_t next_column = 0; next_column < t->width; next_column += WIDTH) {
+            const int64_t column = vn_min(next_column, t->width - WIDTH);
+            wide_vector squares[4][N];
+            UNROLLED for (int64_t k = 0; k < 4; k++)
+                FN(load_squares)(squares[k], t, row, column, k * N, skew);
+            UNROLLED for (int i = 0; i < N; i++) {
+                const wide_vector parts[] = {squares[0][i], squares[1][i], squares[2][i],
+                                             squares[3][i]};
+                store_lines(t->to + row * t->to_row + column * SIZE, t->to_row, i, N, parts,
+                            streams, skew);
+            }
+        }
+    }
+}
+
+static void FN(stream_tile)(const vn_tile *tile) {
+    const vn_tile t = *tile;
+    FN(transpose_lines)(&t, true, NULL);
+}
+
+#if defined(SKEWS) && SIZE > 1
+static void FN(skewed_tile)(const vn_tile *tile) {
+    const vn_tile t = *tile;
+    skews skew;
+    FN(transpose_lines)(&t, true, &skew);
+}
+#endif
