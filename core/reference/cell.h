@@ -99,6 +99,18 @@ static inline double vn_cell_terms(vn_cell x) {
     return x.terms > size ? x.terms : size;
 }
 
+/* The terms behind a product of factors of sizes x and y, to first order: what has cancelled in one
+ * factor counts times the size of the other. With tx * ty, the terms behind (x - mean)^2 would be
+ * as large as x^2, and a variance that is all rounding error would be a small share of them. */
+static inline double vn_product_terms(double x, double tx, double y, double ty) {
+    return x * ty + y * (tx - x);
+}
+
+/* The inverse of that for a square, so that a norm has the terms of its elements. */
+static inline double vn_root_terms(double root, double terms) {
+    return root > 0 ? (terms / root + root) / 2 : sqrt(terms);
+}
+
 /* interval.c */
 
 /* A real value with the interval from `low` to `high`, which need not contain it. */
@@ -131,10 +143,11 @@ double vn_cell_bound(vn_cell x, vn_dtype dtype);
 
 /* infinities.c */
 
-/* Under an excuse, or where subnormals are flushed, an infinite bound always admits NaN. */
+/* Under an excuse an infinite bound always admits NaN. So it does with fast math, whose quotients
+ * and powers have steps of their own that may be zero times infinity. */
 static inline bool vn_may_rule_out_nan(vn_dtype dtype) {
     return vn_dtype_kind(dtype) == VN_KIND_REAL && vn_dtypes[dtype].has_infinity &&
-           vn_model.excuses == 0 && vn_precision_of(dtype).flushed == 0;
+           vn_model.excuses == 0 && !vn_has_fast_math(dtype);
 }
 
 /* Terms of one sign cannot overflow while they add up to this share of the largest value. */

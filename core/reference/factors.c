@@ -65,7 +65,12 @@ vn_cell vn_factors_product(const vn_factors *f) {
     const long double own =
         exact ? 0 : vn_roundings((long double)f->live * (is_complex ? 3 : 1), carrier);
     const bool may_vanish = f->count > 1 && f->falling * (1 - own) * p.unit < p.tiny;
-    if (f->count > 1 && f->rising * (1 + own) > p.largest) return vn_cell_unconstrained(value);
+    if (f->count > 1 && f->rising * (1 + own) > p.largest) {
+        vn_cell out = vn_cell_unconstrained(value); /* a NaN would take a zero too */
+        if (!may_vanish && isnormal(creall(f->product)) && vn_may_rule_out_nan(f->dtype))
+            out.notes = VN_NOTE_NEVER_NAN;
+        return out;
+    }
     if (!vn_wide_is_finite(value)) {
         const bool agreed = f->count == 1 || (!is_complex && !may_vanish);
         return agreed ? (vn_cell){value, 0, 0, true, false} : vn_cell_unconstrained(value);

@@ -163,11 +163,12 @@ VN_VECTORISED static void multiply(const vn_lane_call *call) {
         const bool is_open =
             ((x_is_infinite & (yl <= 0) & (yh >= 0)) | (y_is_infinite & (xl <= 0) & (xh >= 0))) &
             ((xl < xh) | (yl < yh));
+        const double terms = vn_product_terms(fabs(x), vn_lane_terms(c.x.notes[i], x), fabs(y),
+                                              vn_lane_terms(c.y.notes[i], y));
         c.value[i] = x * y;
         store_hull(&c, i, xl * yl, xl * yh, xh * yl, xh * yh);
         c.notes[i] = computed_from(c.x.notes[i] | c.y.notes[i]) |
-                     vn_note_if(is_open, VN_NOTE_WIDE_ONLY) |
-                     vn_terms_note(vn_lane_terms(c.x.notes[i], x) * vn_lane_terms(c.y.notes[i], y));
+                     vn_note_if(is_open, VN_NOTE_WIDE_ONLY) | vn_terms_note(terms);
     }
     if (c.x.any_notes & VN_NOTE_REDUCED) scale_sums(call, &call->x, &call->y, false);
     if (c.y.any_notes & VN_NOTE_REDUCED) scale_sums(call, &call->y, &call->x, false);
@@ -182,7 +183,8 @@ VN_VECTORISED static void square(const vn_lane_call *call) {
         c.value[i] = x * x;
         c.low[i] = least * least;
         c.high[i] = most * most;
-        c.notes[i] = computed_from(c.x.notes[i]) | vn_terms_note(terms * terms);
+        c.notes[i] = computed_from(c.x.notes[i]) |
+                     vn_terms_note(vn_product_terms(fabs(x), terms, fabs(x), terms));
     }
 }
 
@@ -235,7 +237,7 @@ VN_VECTORISED static void root(const vn_lane_call *call) {
         c.high[i] = sqrt(high);
         c.notes[i] = computed_from(c.x.notes[i]) |
                      vn_note_if((low < 0) & (high >= 0), VN_NOTE_WIDE_ONLY) |
-                     vn_terms_note(sqrt(vn_lane_terms(c.x.notes[i], x)));
+                     vn_terms_note(vn_root_terms(sqrt(x), vn_lane_terms(c.x.notes[i], x)));
     }
 }
 

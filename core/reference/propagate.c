@@ -74,19 +74,20 @@ bool vn_crosses_zero(vn_map_id map) {
     }
 }
 
-/* The size of the terms behind a floating result, or 0 for its own. A sum's terms add up, and a
- * product's multiply. A function starts afresh, so that the figure does not grow with depth. */
+/* The size of the terms behind a floating result, or 0 for its own. A sum's terms add up. A
+ * function starts afresh, so that the figure does not grow with depth. */
 static double terms_of(vn_map_id map, vn_cell x, vn_cell y, vn_wide value) {
     const double tx = vn_cell_terms(x), ty = vn_cell_terms(y);
+    const double size = (double)vn_wide_size(x.value);
     switch (map) {
     case VN_MAP_add:
     case VN_MAP_subtract: return tx + ty;
     case VN_MAP_multiply:
-    case VN_MAP_chain: return tx * ty;
-    case VN_MAP_square: return tx * tx;
+    case VN_MAP_chain: return vn_product_terms(size, tx, (double)vn_wide_size(y.value), ty);
+    case VN_MAP_square: return vn_product_terms(size, tx, size, tx);
     case VN_MAP_divide:
     case VN_MAP_chain_divide: return (double)(tx / vn_wide_size(y.value));
-    case VN_MAP_sqrt: return sqrt(tx);
+    case VN_MAP_sqrt: return vn_root_terms(sqrt(size), tx);
     case VN_MAP_remainder: return fmin(tx, ty);
     case VN_MAP_complex:
     case VN_MAP_hypot: return hypot(tx, ty);
@@ -197,8 +198,8 @@ bool vn_cell_map(vn_map_id map, vn_dtype dtype, const vn_cell *given, vn_cell *o
     if (vn_cell_is_unconstrained(*out)) {
         if (vn_wide_has_nan(x.value) || vn_wide_has_nan(y.value)) {
             *out = vn_rule_after_nan(map, dtype, x, y, value);
-        } else if (!rule && vn_may_rule_out_nan(dtype) && map != VN_MAP_complex &&
-                   vn_maps[map].result != VN_RESULT_BOOL) {
+        } else if ((!rule || map == VN_MAP_lgamma) && vn_may_rule_out_nan(dtype) &&
+                   map != VN_MAP_complex && vn_maps[map].result != VN_RESULT_BOOL) {
             *out = vn_rule_out_nan(map, dtype, x, y, value);
         }
     }

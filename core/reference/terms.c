@@ -98,9 +98,12 @@ VN_FLAT void vn_terms_add_products(vn_terms *terms, const vn_cell *x, const vn_c
     }
 }
 
-/* A running mean takes each term from the mean so far, so one infinity may make it NaN. */
+/* A running mean takes each term from the mean so far, so one infinity may make it NaN. Finite
+ * terms of one sign cannot. */
 static vn_cell overflowed(const vn_terms *terms, vn_wide value) {
-    if (terms->averages) return vn_cell_unconstrained(value);
+    if (terms->averages &&
+        (terms->is_unconstrained || terms->out_of_range || (terms->may_rise && terms->may_fall)))
+        return vn_cell_unconstrained(value);
     const long double rise = terms->may_rise ? terms->rising + terms->above : 0;
     const long double fall = terms->may_fall ? terms->falling + terms->below : 0;
     return vn_cell_overflowed(value, fminl(rise, fall) + terms->inner_size, terms->dtype);

@@ -79,6 +79,9 @@ describe("an infinite bound", function()
     ["a sum that may overflow one way"] = { function(x) return (x:sum() - 1) * 2 end, { 3e38, 3e38, -1e37 } },
     ["a norm that may overflow"] = { function(x) return (x * x):sum():sqrt() end, { 1e30, -1e30 } },
     ["a product of matrices"] = { function(x) return x:matmul(x:abs()) + 1 end, { 1e20, 1e20, -5 } },
+    ["a mean of one sign"] = { vn.mean, { 3e38, 3e38 } },
+    ["many factors"] = { vn.prod, { 1e15, -1e15, 1e15, 0.5 } },
+    ["a pole of lgamma"] = { function(x) return gap(x):lgamma() end, 0.7 },
   } do
     it("admits no NaN for " .. name, function()
       assert.equal("fail", verdict(NAN, row[1], f32(row[2])))
@@ -95,10 +98,20 @@ describe("an infinite bound", function()
     ["a bias that may come first"] = { function(x) return x:sum() - 3e38 end, { 3e38, 3e38, -1e38 } },
     ["a factor that may go inside"] = { function(x) return x:sum() * 100 end, { 3e38, 3e38, -1e37 } },
     ["a running mean"] = { function(x) return (x * x):mean() end, { 1e30, 1 } },
+    ["a mean of both signs"] = { vn.mean, { 3e38, 3e38, -1e38 } },
+    ["factors that may also underflow"] = { vn.prod, { 1e30, 1e30, 1e-30, 1e-30 } },
+    ["factors with a zero"] = { vn.prod, { 1e30, 1e30, 0 } },
+    ["a pole of gamma"] = { function(x) return (gap(x) - 1):gamma() end, 0.7 },
     ["a product of matrices"] = { function(x) return x:matmul(x:abs()) end, { 1e30, -1e20 } },
   } do
     it("admits NaN for " .. name, function() assert.equal("inconclusive", verdict(NAN, row[1], f32(row[2]))) end)
   end
+
+  it("admits NaN under ftz only where a flushed zero may meet an infinity", function()
+    local _, _, details = reference.run({ arithmetic = "ftz" }, function(x, y) return x * x * y end,
+      f32 { 1e30, 1e30 }, f32 { 1e-30, 1e-40 })
+    assert.all_equal({ true, false }, details:strays(f32 { NAN, NAN }))
+  end)
 end)
 
 describe("an elementary function", function()

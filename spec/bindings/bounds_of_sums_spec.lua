@@ -167,10 +167,13 @@ end)
 
 describe("the size of the terms", function()
   local function terms_of(f, ...)
-    return select(3, reference.run({}, f, vn.tensor(..., "float32"))):terms()
+    local x = vn.tensor(..., "float32")
+    local terms = select(3, reference.run({}, f, x)):terms()
+    assert.all_close(select(3, reference.run({ long_double = true }, f, x)):terms(), terms, { rtol = 1e-5 })
+    return terms
   end
 
-  it("adds up in sums, multiplies in products, and starts afresh in a function", function()
+  it("adds up in sums, multiplies to first order, and starts afresh in a function", function()
     for _, row in ipairs {
       { 3, function(x) return x[2] end },
       { 6, vn.sum },
@@ -178,7 +181,10 @@ describe("the size of the terms", function()
       { 18, function(x) return x:matmul(x:abs()) end },
       { 60, function(x) return (x[1] + x[2]) * 10 end },
       { 3, function(x) return x:sum() / 2 end },
-      { 6, function(x) return x:sum():square():sqrt() end },
+      { 13, function(x) return (x:sum() + 1):square() end },
+      { 20, function(x) return (x:sum() + 1) * (x:sum() + 2) end },
+      { 7, function(x) return (x:sum() + 1):square():sqrt() end },
+      { 0, function(x) return x:abs():var() end },
       { 6, function(x) return x:sum():maximum(0) end },
       { 1, function(x) return x:sum():tanh() end },
       { 1, function(x) return x:sum():exp() end },

@@ -41,6 +41,27 @@ families.layer_norm = {
   },
 }
 
+families.variance = {
+  signature = "float f(const float x[n], long n)",
+  reference = function(x) return x:var() end,
+  sizes = { n = { 1, 300 } },
+  code = [[
+    float f(const float *x, long n) {
+      float mean = 0, squares = 0;
+      for (long i = 0; i < n; i++) {
+        float gap = x[i] - mean;
+        mean += gap / (i + 1);
+        squares += gap * (x[i] - mean);
+      }
+      return squares / n;
+    }]],
+  faults = {
+    ["subtracts the squared mean from the mean square"] = {
+      "gap * (x[i] - mean)", "x[i] * x[i]", "squares / n", "fmaxf(squares / n - mean * mean, 0)",
+    },
+  },
+}
+
 families.prefix_sum = {
   signature = "void f(const float x[n], float y[n], size_t n)",
   reference = function(x) return x:cumulative_sum() end,
