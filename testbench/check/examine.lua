@@ -6,6 +6,15 @@ local known_of = require "vernier.check.known"
 
 local examine = {}
 
+local QUICK_TIMEOUT = 0.04
+
+---What stands for the timeout once a call is known to hang.
+---@param contract vernier.Contract
+---@return number
+function examine.quick_seconds(contract)
+  return math.min(contract.timeout, QUICK_TIMEOUT * contract.kernel.facts.call_cost)
+end
+
 ---A bench with a worker of its own, which ends when the bench is closed.
 ---@param contract vernier.Contract
 ---@param known vernier.Known
@@ -32,6 +41,9 @@ end
 function examine.trial(bench, trial, runs)
   local contract = trial.contract
   local findings, tally = (contract.classify or classify)(bench, trial, runs)
+  for _, finding in ipairs(findings) do
+    finding.is_hang = finding.is_hang or finding.kind == "hang" or nil
+  end
   for _, finding in ipairs(contract.against and contract.reference and findings or {}) do
     local known = known_of.without(known_of.with(bench.known, findings), finding.kind)
     local other = { worker = contract.other_worker, known = known, seconds = bench.seconds }

@@ -45,6 +45,7 @@ local function run_stages(search, fields)
   search.instrumented = instrument(search.contract)
   for _, stage in ipairs(search.contract.replay and STAGES_OF_A_REPLAY or STAGES) do
     stage(search, fields)
+    if search.patience then return end -- the other builds would hang too, each time for a whole timeout
   end
 end
 

@@ -17,6 +17,8 @@ local tablex = require "pl.tablex"
 local text = require "vernier.support.text"
 local within = require "vernier.check.within"
 
+local clock = core.public.clock
+
 ---Some numbered cases. Whatever adds cases to a check, or runs them on another build of its kernel, runs a pass.
 ---@class vernier.Pass
 ---@field first? integer
@@ -58,6 +60,7 @@ local within = require "vernier.check.within"
 ---@field instrumented vernier.Instrumented
 ---@field stops_at_first? boolean any finding ends it, and is neither kept nor shrunk
 ---@field has_fault? boolean
+---@field patience? number after a hang, the seconds that are left for calls that do not return
 ---@field is_over? boolean no more cases should run
 ---@field unsupported? string why this processor cannot run the kernel
 ---@field package on_fault? fun(entry: vernier.FindingEntry)
@@ -74,6 +77,8 @@ local FIRST_CALL_PERIOD = 13
 local CHEAP_START = 25
 -- Once faults have ended workers that cost so much to start, more cases would only repeat them.
 local MOST_RESTARTS = 300
+-- After a hang, the search goes on until it has waited for so many more timeouts in all.
+local PATIENCE = 2
 -- The work of a case on the host beside the reference's: in all, for each element, and for each term of a product.
 local CASE_WORK, ELEMENT_WORK, PRODUCT_WORK = 3e5, 30, 2
 
@@ -122,7 +127,7 @@ local function evaluate(pass, bench, number)
     or { Trial.FIRST_RUN, 2 + (number // Plan.PERIOD + number % Plan.PERIOD) % (#Trial.ALL_RUNS - 1) }
   local findings, tally = pass.examine(bench, trial, runs)
   if not findings[1] and not pass.runs and number % FIRST_CALL_PERIOD == 0 and facts.startup_cost <= 1 then
-    local fresh <close> = examine.new_bench(contract, bench.known)
+    local fresh <close> = examine.new_bench(contract, bench.known, bench.seconds)
     findings = pass.examine(fresh, trial, { Trial.FIRST_RUN })
   end
   bench.known = known_of.with(bench.known, findings)
@@ -150,15 +155,21 @@ local function cases_between(pass, first, last)
 end
 
 ---@param self vernier.CheckSearch
+local function count_restart(self)
+  if not self.contract.time then self.restarts = self.restarts + self.contract.kernel.facts.startup_cost end
+  self.is_over = self.is_over or self.restarts > MOST_RESTARTS
+end
+
+---@param self vernier.CheckSearch
 ---@param sighting vernier.Sighting
 ---@param is_ending_worker boolean
 local function take_fault(self, sighting, is_ending_worker)
-  local contract, is_first = self.contract, not self.has_fault
+  local is_first = not self.has_fault
   self.has_fault = true
   local entry = is_first and self.findings:settle(sighting, self.known)
   if entry and self.on_fault and entry.shrunk.obstacle ~= "slow" then self.on_fault(entry) end
-  if is_ending_worker and not contract.time then self.restarts = self.restarts + contract.kernel.facts.startup_cost end
-  self.is_over = self.is_over or sighting.kind == "hang" or self.restarts > MOST_RESTARTS
+  if is_ending_worker then count_restart(self) end
+  if sighting.kind == "hang" then self.patience = PATIENCE * self.contract.timeout end
 end
 
 ---@param self vernier.CheckSearch
@@ -168,6 +179,12 @@ end
 ---@param block_start integer
 local function take_outcome(self, pass, number, outcome, block_start)
   if outcome.is_fatal then error(("case %d ended the search: %s"):format(number, outcome.message), 0) end
+  local first = outcome.sightings and outcome.sightings[1]
+  if self.patience and first and first.is_hang then -- under the quick timeout it may only be slow
+    self.patience = self.patience - examine.quick_seconds(self.contract)
+    self.is_over = self.patience <= 0
+    return count_restart(self)
+  end
   if not pass.is_uncounted then self.evidence:add(outcome) end
   self.work = self.work + (outcome.work or 0)
   self.findings.small_errors = within.larger(self.findings.small_errors, outcome.tally and outcome.tally.small_errors)
@@ -200,7 +217,9 @@ function Search:run(given)
   local own <close> = (is_cheap or contract ~= self.contract) and examine.new_bench(contract, known) or nil
   self.lasting_bench = self.lasting_bench or not own and examine.new_bench(contract, known)
   local bench = own or self.lasting_bench --[[@as vernier.Bench]]
-  return loop.run {
+  local had_hung, began, rest = self.patience ~= nil, clock(), nil
+  if had_hung then bench.seconds = examine.quick_seconds(contract) end
+  local ending = loop.run {
     first = first, last = pass.last, seconds = pass.seconds, block = block,
     jobs = math.min(jobs, (pass.last - first) // block + 1),
     evaluate = function(number)
@@ -215,13 +234,17 @@ function Search:run(given)
     end,
     visit = function(number, outcome)
       take_outcome(self, pass, number, outcome, number - (number - first) % block)
-      return self.is_over or pass.visit and pass.visit(number, outcome)
+      if self.is_over or pass.visit and pass.visit(number, outcome) then return true end
+      rest = self.patience and not had_hung and number < pass.last and number + 1
+      return rest
     end,
     label = function()
       return ("%s: %s, %s"):format(contract.kernel.name, text.counted(self.evidence.cases, "case"),
         text.counted(tablex.size(self.findings.entries), "finding"))
     end,
   }
+  if not rest then return ending end
+  return self:run(copy(given, { first = rest, seconds = pass.seconds and pass.seconds - (clock() - began) }))
 end
 
 function Search:__close()

@@ -16,8 +16,6 @@ local BUDGETS = { fault = 6e6, deviation = 4e5 }
 local COST_OF_A_CALL, COST_OF_A_PROCESS, COST_OF_A_HANG = 3e3, 1e4, 2e5
 local MOST_SECONDS, TRIES, MOST_EARLIER_CALLS = 30, 4, 4
 local HUGE = 1 << 23
--- While a hang shrinks, this stands for the timeout. The result is confirmed with the real one.
-local QUICK_TIMEOUT = 0.04
 
 ---@class vernier.Shrunk: vernier.Finding
 ---@field known vernier.Known what was taken for granted while it shrank
@@ -32,12 +30,11 @@ local function find(findings, is_wanted)
   return findings[tablex.find_if(findings, is_wanted) or 0]
 end
 
----@param finding {kind: string, is_hang: boolean?}
----@param contract vernier.Contract
----@return number
-local function quick_seconds(finding, contract)
-  local is_hang = finding.kind == "hang" or finding.is_hang
-  return math.min(contract.timeout, is_hang and QUICK_TIMEOUT * contract.kernel.facts.call_cost or math.huge)
+---A hang shrinks under a quick timeout. The result is confirmed with the real one.
+---@param finding vernier.Finding
+---@return number?
+local function quick_seconds(finding)
+  return finding.is_hang and examine.quick_seconds(finding.trial.contract) or nil
 end
 
 ---Such a case of the option `large` had one run, and one more would spend the whole budget.
@@ -116,7 +113,7 @@ end
 local function shrink_trial(finding, known, is_wanted, is_fresh)
   local contract, removed, spent = finding.trial.contract, kept_out(finding), 0
   local facts, runs = contract.kernel.facts, { finding.run }
-  local bench <close> = examine.new_bench(contract, known, quick_seconds(finding, contract))
+  local bench <close> = examine.new_bench(contract, known, quick_seconds(finding))
   local function shows_again() return find(examine.trial(bench, finding.trial, runs), is_wanted) ~= nil end
   if not shows_again() then
     runs = Trial.ALL_RUNS
@@ -140,9 +137,11 @@ local function shrink_trial(finding, known, is_wanted, is_fresh)
     end
     if is_fresh then bench.worker:stop() end
     spent = spent + (bench.worker.process and 0 or COST_OF_A_PROCESS * facts.startup_cost)
-    local found = find(examine.trial(bench, candidate, runs), is_wanted)
-    if found and (found.kind == "hang" or found.is_hang) then spent = spent + COST_OF_A_HANG end
-    return { status = found and "fail" or "pass", signature = "same", choices = choices }
+    local findings = examine.trial(bench, candidate, runs)
+    if findings[1] and findings[1].is_hang then
+      spent, bench.seconds = spent + COST_OF_A_HANG, examine.quick_seconds(contract)
+    end
+    return { status = find(findings, is_wanted) and "fail" or "pass", signature = "same", choices = choices }
   end
   local start = { status = "fail", signature = "same", choices = (case.split(finding.trial.choices)) }
   local budget = BUDGETS[kinds.named(finding.kind).class]
@@ -194,9 +193,11 @@ end
 ---@param known vernier.Known
 ---@return vernier.Finding?
 function shrink.confirm(finding, known)
-  local is_fault, contract = kinds.is_fault(finding), finding.trial.contract
-  return confirm(finding.trial, known, is_fault and kinds.is_fault or same_as(finding),
-    (is_fault or finding.kind == "variation") and TRIES or 1, quick_seconds(finding, contract))
+  local is_fault = kinds.is_fault(finding)
+  local found = confirm(finding.trial, known, is_fault and kinds.is_fault or same_as(finding),
+    (is_fault or finding.kind == "variation") and TRIES or 1, quick_seconds(finding))
+  if found and found.is_hang and finding.is_hang then found.text = finding.text end -- which names the real timeout
+  return found
 end
 
 ---@param finding vernier.Finding that `shrink.confirm` gave

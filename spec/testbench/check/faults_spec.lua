@@ -1,4 +1,5 @@
 -- Each kind of finding about memory and state is named, shrunk and replayed.
+local checking = require "checking"
 local vn = require "vernier"
 
 local SIGNATURE = "void f(const float x[n], float y[n], long n)"
@@ -76,6 +77,12 @@ describe("vn.check", function()
 
   it("names a call that waits for ever", function()
     assert.equal("hang", check("pause();", { timeout = 0.01, sizes = { n = 1 } }).kind)
+  end)
+
+  it("goes on after a hang", function()
+    local body = SOUND .. "while (n == 3) __asm__(\"\"); if (n == 21) y[20] = 9;"
+    local report = check(body, { timeout = 0.1, sizes = { n = { 1, 24 } } })
+    assert.equal("hang, wrong value", checking.kinds(report))
   end)
 
   it("gives the seed when a fault needs many earlier calls", function()
