@@ -7,6 +7,7 @@ local explain = require "vernier.check.explain"
 local judge = require "vernier.check.judge"
 local kinds = require "vernier.check.kinds"
 local known_of = require "vernier.check.known"
+local refusal = require "vernier.check.refusal"
 local tablex = require "pl.tablex"
 
 ---Where trials run, and what is taken for granted there.
@@ -26,7 +27,7 @@ local tablex = require "pl.tablex"
 ---@field wrong? vernier.Tensor which elements of the subject
 ---@field is_unsupported? boolean this processor cannot run the kernel
 ---@field is_shared? boolean the function named by `against` has it too
----@field is_hang? boolean a deviation that takes the whole timeout to show
+---@field is_hang? boolean it takes the whole timeout to show
 
 -- Sizes are raised up to this to leave no side at 0, as one of n / 256 needs.
 local MOST_FLOOR = 1024
@@ -174,6 +175,12 @@ end
 ---@return vernier.Tally? tally unless the calls ended in a fault
 function classify(bench, trial, runs)
   local findings, tally = observe(bench, trial, runs)
+  local first = findings[1]
+  local refused = first and first.kind == "unwritten output" and refusal(bench, first.trial)
+  if refused then
+    local text = first.text .. ", and the status says that the input was refused"
+    return { not bench.known[refused] and copy(first, { kind = refused, text = text }) or nil }
+  end
   if not trial.case.is_empty then return findings, tally end
   for _, finding in ipairs(findings) do
     local kind = kinds.named(finding.kind)

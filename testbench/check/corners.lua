@@ -7,8 +7,8 @@ local replay = require "vernier.cases.replay"
 
 local vn = core.public
 
----Replay strings hold these numbers. Removing `SIGNALLING` makes each NaN quiet, and removing `FARTHEST` makes each
----subnormal or extreme value ordinary, but leaves it tiny or huge.
+---Replay strings hold these numbers. Removing `SIGNALLING` makes each NaN quiet, and each removal of `FARTHEST` takes
+---the root of every size, so that what is tiny or huge stays so, but less.
 local corners = {
   NAMES = { "nan", "inf", "subnormal", "extreme" }, ALL = { 1, 2, 3, 4 }, SIGNALLING = 5, FARTHEST = 6,
 }
@@ -19,7 +19,6 @@ local corners = {
 ---@field high number the greatest
 ---@field eps number
 
-local SUBNORMAL, EXTREME = 3, 4
 -- Just inside the square roots, a sum of two squares still overflows, and a shrinker would walk to that very edge.
 -- Narrow dtypes get no such margin, since everyday values lie there.
 local MARGIN, WIDE_RANGE = 4, 1e30
@@ -85,19 +84,19 @@ local SIGN_AND_FRACTION, EXPONENT_OF_A_HALF = 1 << 63 | (1 << 52) - 1, 0x3fe << 
 local function remove_from_part(x, allowed, removed)
   local wide, limits = x:astype "float64", corners.limits(x.dtype)
   local size, ordinary = wide:abs(), nil
+  local function allowed_near(y)
+    return (allowed.whole and y:rint() or y):clip(allowed.low, allowed.high):astype(x.dtype)
+  end
   for _, corner in ipairs(removed) do
     local is_in_corner = TESTS[corner] and TESTS[corner](size, limits)
     if corner == corners.SIGNALLING then
       x = vn.where(x:isnan(), replay.QUIET_NAN, x)
     elseif corner == corners.FARTHEST then
-      local nearer = wide:sign() * size:clip(math.sqrt(limits.low), math.sqrt(limits.high))
-      local is_far = TESTS[SUBNORMAL](size, limits) | TESTS[EXTREME](size, limits)
-      x = vn.where(is_far, nearer:clip(allowed.low, allowed.high):astype(x.dtype), x)
+      size = size:minimum(limits.high ^ 2):sqrt()
+      x = allowed_near(size:copysign(wide))
     elseif is_in_corner and vn.any(is_in_corner) then
-      if not ordinary then
-        ordinary = (wide:bitcast "int64" & SIGN_AND_FRACTION | EXPONENT_OF_A_HALF):bitcast "float64"
-        ordinary = (allowed.whole and ordinary:rint() or ordinary):clip(allowed.low, allowed.high):astype(x.dtype)
-      end
+      ordinary = ordinary
+        or allowed_near((wide:bitcast "int64" & SIGN_AND_FRACTION | EXPONENT_OF_A_HALF):bitcast "float64")
       x = vn.where(is_in_corner, ordinary, x)
     end
   end

@@ -18,7 +18,7 @@ local function keeps_poison(trial, suspect, by_poison)
     if output.name == suspect.name and output.role == "output" and #output.sides > 0 and suspect.at then
       local size = dtypes.by_name[output.dtype].size
       for i, poison in ipairs(POISONS) do
-        local pattern = ("j"):pack(Worker.poison(poison, output.dtype)):rep(2):sub(1, size)
+        local pattern = Worker.poison_bytes(poison, output.dtype)
         if by_poison[i][index]:sub(suspect.at * size + 1, (suspect.at + 1) * size) ~= pattern then return false end
       end
       return true

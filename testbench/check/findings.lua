@@ -36,6 +36,7 @@ local within = require "vernier.check.within"
 ---@field worst_of_few? vernier.Sighting among those with few elements
 ---@field size? vernier.ErrorSize the largest errors seen
 ---@field shrunk? vernier.Shrunk
+---@field leads_to_fault? boolean cases like its worst have a wrong value
 
 ---@class vernier.Findings
 ---@field entries table<string, vernier.FindingEntry>
@@ -48,6 +49,8 @@ local SLACK = 2
 -- Beside a wrong value, approximate errors this close to a fault's are the same fault, seen where it is small.
 local NEARLY_A_FAULT = within.MOST_SHARE / 10
 local FEW_ELEMENTS = 2e4
+-- So many square roots bring the greatest float64 to about 250.
+local MOST_ROOTS = 7
 local SPOILS_VALUES = { ["wrong value"] = true, ["uninitialised memory"] = true, ["unwritten output"] = true }
 
 ---@return vernier.Findings
@@ -165,7 +168,11 @@ local function fails_on_ordinary_input(sighting, known)
     local fault = trial and kinds.find_fault((examine.trial(bench, trial, { sighting.run })))
     return fault ~= nil and SPOILS_VALUES[fault.kind] == true
   end
-  if fails(Trial.read(contract, case.removing(choices, { corners.FARTHEST }))) then return true end
+  local roots = {}
+  for i = 1, MOST_ROOTS do
+    roots[i] = corners.FARTHEST
+    if fails(Trial.read(contract, case.removing(choices, copy(roots)))) then return true end
+  end
   for i, choice in ipairs(choices) do
     if choice.kind == "data" then
       ---@cast choice vernier.Data
@@ -184,7 +191,8 @@ end
 function Findings:finish(known)
   local has_wrong_value = false
   for _, entry in ipairs(in_order(self)) do
-    local is_part_of_fault = entry.kind == "approximate" and has_wrong_value and known.share > NEARLY_A_FAULT
+    local is_part_of_fault = entry.kind == "approximate" and has_wrong_value
+      and (entry.leads_to_fault or known.share > NEARLY_A_FAULT)
     local may_be_part = has_wrong_value and entry.size ~= nil and not kinds.is_fault(entry)
     for _, sighting in ipairs { entry.smallest, entry.worst ~= entry.smallest and entry.worst or nil } do
       local is_open = not entry.shrunk and not is_part_of_fault

@@ -162,9 +162,9 @@ local function compare_by_bound(trial, index, actual)
     allowance = vn.where(result.wrong and strays & ~result.wrong or strays, 0, allowance)
     result.wrong = result.wrong and result.wrong | strays or strays
   end
-  if result.wrong and trial:refine() then return compare_by_bound(trial, index, actual) end
   result.allowance = allowance
   result.wrong_zero = holds_signs and find_wrong_zero(expected, actual, contract.permutes[index] == true) or nil
+  if (result.wrong or result.wrong_zero) and trial:refine() then return compare_by_bound(trial, index, actual) end
   return result
 end
 

@@ -1,5 +1,6 @@
 -- A process that calls one kernel: every runner's start, call, time and stop. Its side is runners/worker/worker.h.
 local arguments = require "vernier.arguments"
+local dtypes = require "vernier.dtypes"
 local faults = require "vernier.kernel.faults"
 local process = require "vernier.support.process"
 local request = require "vernier.kernel.request"
@@ -12,8 +13,15 @@ local structs = require "vernier.kernel.structs"
 ---@field process? vernier.Process
 ---@field package last? vernier.KernelCall whose data the process holds
 ---@field package returned table<string, string> its outputs by name
-local Worker = { poison = request.poison }
+local Worker = {}
 Worker.__index = Worker
+
+---@param poison string
+---@param dtype vernier.Dtype
+---@return string bytes of an element that the kernel has not written
+function Worker.poison_bytes(poison, dtype)
+  return ("j"):pack(request.poison(poison, dtype)):rep(2):sub(1, dtypes.by_name[dtype].size)
+end
 
 local OUTCOMES = {
   [0] = "done", "refused", "no device", "not callable", "fault", "signal", "read", "write", "access",

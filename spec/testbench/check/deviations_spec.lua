@@ -108,6 +108,33 @@ describe("vn.check", function()
     assert.equal("extreme", kinds(check(naive, { reference = "hypot(1e-9 * x, 1e-9 * z)", values = { 1, 1.8e19 } })))
   end)
 
+  it("does not list a fault again as the deviations that it also causes", function()
+    local dropping = kernel("float f(const float x[n], long n)",
+      "float f(const float *x, long n) { float s = 0; EACH s += x[i] > 0 && x[i] < 1e-4f ? 0 : x[i]; return s; }")
+    assert.equal("wrong value", kinds(check(dropping, { reference = "sum(x)", values = { -1, 1 }, cases = 160 })))
+    assert.equal("wrong value", kinds(check(unary "y[i] = x[i] > 99 ? 0 : x[i] * x[i] * x[i];",
+      { reference = "x * x * x", cases = 160 })))
+  end)
+
+  it("takes a NaN that is refused for a deviation, but only with a status and nothing written", function()
+    local function copying(on_nan)
+      return kernel("int f(const float x[n], float y[n], long n)",
+        "int f(const float *x, float *y, long n) { " .. on_nan .. " EACH y[i] = x[i]; return 0; }")
+    end
+    local options = { holds = "near(y, x)", sizes = { n = { 1, 9 } } }
+    local refusing = copying "EACH if (x[i] != x[i]) return -1;"
+    local report = check(refusing, options)
+    assert.equal("nan", kinds(report))
+    assert.passes(check(refusing, checking.accepting(report, options)))
+    assert.equal("unwritten output", check(copying "EACH if (x[i] != x[i]) return 0;", options).kind)
+    assert.equal("unwritten output", check(copying "EACH if (x[i] != x[i]) return -1; else y[i] = x[i];", options).kind)
+  end)
+
+  it("leaves open the sign of a zero that several steps make of parameters", function()
+    local negated = kernel("float f(float a, float b)", "float f(float a, float b) { return -(2 * b - 2 * a); }")
+    assert.passes(check(negated, { reference = "2 * (a - b)", parameters = { a = 1, b = 1 }, cases = 16 }))
+  end)
+
   it("leaves open the sign of a sum of no terms", function()
     local total = kernel("float f(const float x[n], long n, float b)",
       "float f(const float *x, long n, float b) { EACH b += x[i]; return b; }")

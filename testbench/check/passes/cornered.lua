@@ -3,6 +3,7 @@
 -- options that a report suggests hold on the next.
 local PATTERNS = require("vernier.cases.values").PATTERNS
 local Trial = require "vernier.check.trial"
+local copy = require "vernier.cases.copy"
 local corners = require "vernier.check.corners"
 local dtypes = require "vernier.dtypes"
 local ranges = require "vernier.check.ranges"
@@ -13,6 +14,8 @@ local PAIRED = { NAN, INFINITY, -INFINITY, -0.0 }
 -- Cases of this pass have numbers of their own. With this step their sizes are short, and none is 0.
 local FIRST_NUMBER, NUMBER_STEP = (1 << 43) + 2, 4
 local ROUNDS, MOST_CASES, BLOCK = 3, 256, 128
+-- A function that deviates in one corner is likely to do so in others, and gets so many times as many cases.
+local MORE_IF_IT_DEVIATES = 4
 -- Where the user limits the cases, this pass adds one for so many.
 local ONE_IN = 4
 
@@ -50,6 +53,10 @@ local function tested_values(contract, input)
 end
 
 local function up_to(x) return { pattern = PATTERNS.uniform, low = -math.abs(x), high = math.abs(x) } end
+-- Differences of these are far smaller than they are, so tiny ones make subnormal steps.
+local function just_under(x)
+  return { pattern = PATTERNS.uniform, low = math.min(x, 0.9 * x), high = math.max(x, 0.9 * x) }
+end
 local function plain() return up_to(2) end
 local function all_of(x) return { fill = x, entries = {} } end
 local function first_is(x) return tablex.update(plain(), { fill = x, live = { 1, ranges.LONGEST_SIDE } }) end
@@ -67,7 +74,7 @@ local function add_cases(contract, input, list)
     add(first_is(x), {})
     if x ~= 0 and math.abs(x) < INFINITY then
       add(up_to(x), {})
-      add({ pattern = PATTERNS.uniform, low = math.min(x, x / 2), high = math.max(x, x / 2) }, {})
+      add(just_under(x), {})
       list[#list + 1] = { fill = function(info) return dtypes.is_floating(info.name) and up_to(x) or plain() end }
     end
   end
@@ -90,10 +97,13 @@ return function(search)
   end
   local count = math.min(ROUNDS * #list, contract.cases and contract.cases // ONE_IN or MOST_CASES)
   if count == 0 then return end
-  search:run {
-    last = count, block = BLOCK, runs = { Trial.FIRST_RUN }, is_uncounted = true,
-    trial = function(number)
-      return (Trial.draw(contract, FIRST_NUMBER + NUMBER_STEP * number, list[1 + (number - 1) * #list // count]))
-    end,
-  }
+  local function trial(number)
+    local hints = list[1 + (number - 1) % count * #list // count]
+    return (Trial.draw(contract, FIRST_NUMBER + NUMBER_STEP * number, hints))
+  end
+  local pass = { last = count, block = BLOCK, runs = { Trial.FIRST_RUN }, is_uncounted = true, trial = trial }
+  search:run(pass)
+  local function is_found(name) return search.known[name] and not contract.allow[name] end
+  if search.has_fault or not tablex.find_if(corners.NAMES, is_found) then return end
+  search:run(copy(pass, { first = count + 1, last = MORE_IF_IT_DEVIATES * count }))
 end

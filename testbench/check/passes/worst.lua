@@ -78,7 +78,7 @@ return function(search)
     local is_worse = each.kind == "approximate" and (not entry or each.size.share > entry.size.share)
     entry = is_worse and each.worst.contract == contract and each or entry
   end
-  if not entry or search.has_fault then return end
+  if not entry then return end
   local best = entry.worst_of_few or entry.worst
   search:run {
     last = math.max(FEWEST_CASES, math.min(MOST_CASES, math.floor(MOST_ELEMENTS / math.max(1, best.elements)))),
@@ -90,8 +90,9 @@ return function(search)
     visit = function(_, outcome)
       for _, sighting in ipairs(outcome.sightings or {}) do
         if sighting.kind == "approximate" then best = sighting end
+        if sighting.kind == "wrong value" then entry.leads_to_fault = true end
       end
-      return search.has_fault
+      return entry.leads_to_fault
     end,
   }
 end
