@@ -10,9 +10,21 @@ add_custom_command(OUTPUT embedded.c
                            -D OUTPUT=embedded.c -P ${root}/cmake/Embed.cmake
                    DEPENDS ${embedded_paths} ${root}/cmake/Embed.cmake VERBATIM)
 
+# families.def lists the VN_FAMILY declarations of the kernels, each with its header.
+file(GLOB headers RELATIVE ${root}/gpu ${root}/gpu/kernels/*.cuh)
+set(families "")
+foreach(header ${headers})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/gpu/${header})
+  file(READ ${root}/gpu/${header} text)
+  string(REGEX MATCHALL "\nVN_FAMILY\\([^;]*" declarations "${text}")
+  string(REPLACE "VN_FAMILY(" "VN_FAMILY(\"${header}\", " declarations "${declarations}")
+  string(APPEND families ${declarations})
+endforeach()
+file(CONFIGURE OUTPUT families.def CONTENT "${families}\n#undef VN_FAMILY\n" @ONLY)
+
 # The core hides its internals, so the files of it that are needed, which hold no state, are
 # compiled again.
 add_library(catalogue STATIC embedded.c ${root}/gpu/variants.c ${root}/gpu/compile.c ${root}/gpu/cache.c
             ${root}/core/tensor/dtype.c ${root}/core/tensor/error.c ${root}/core/tensor/maps.c)
-target_include_directories(catalogue PUBLIC ${root}/gpu ${root}/core ${root}/core/include)
+target_include_directories(catalogue PUBLIC ${CMAKE_CURRENT_BINARY_DIR} ${root}/gpu ${root}/core ${root}/core/include)
 target_link_libraries(catalogue PUBLIC CUDA::nvrtc m ${CMAKE_DL_LIBS})

@@ -58,7 +58,8 @@ vn_status vn_gpu_scan(vn_scratch *s, const vn_task *task, vn_error *err) {
 
 vn_status vn_gpu_scatter(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *operands[] = {task->output, task->inputs[0], task->inputs[1]};
-    return run_lines(s->gpu, (vn_variant){VN_FAMILY_SCATTER}, operands, task->scatter.axis, err);
+    return run_lines(s->gpu, (vn_variant){VN_FAMILY_SCATTER, .from = VN_FLOAT64}, operands,
+                     task->scatter.axis, err);
 }
 
 vn_status vn_gpu_gather(vn_scratch *s, const vn_task *task, vn_error *err) {

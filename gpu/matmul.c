@@ -135,7 +135,8 @@ static vn_status multiply_integers(vn_scratch *s, const vn_task *task, vn_error 
         c.data, a.data, b.data, side_from_end(&a, 2), side_from_end(&a, 1), side_from_end(&b, 1)};
     walk_batch(&p.batch, &c, &a, &b);
     const int64_t tiles = vn_pieces(p.m, VN_PRODUCT_SIDE) * vn_pieces(p.n, VN_PRODUCT_SIDE);
-    VN_TRY(vn_gpu_launch(s->gpu, (vn_variant){VN_FAMILY_PRODUCT}, p.batch.count * tiles, &p, err));
+    VN_TRY(vn_gpu_launch(s->gpu, (vn_variant){VN_FAMILY_PRODUCT, .from = VN_UINT64},
+                         p.batch.count * tiles, &p, err));
     return lane == out->dtype ? VN_OK : vn_gpu_write(s, out, &c, err);
 }
 

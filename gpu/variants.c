@@ -12,17 +12,11 @@ static const struct {
     [VN_FAMILY_COPY] = {"copy", "kernels/map.cuh"},
     [VN_FAMILY_SCALE] = {"scale", "kernels/map.cuh"},
     [VN_FAMILY_TILE] = {"tile", "kernels/tile.cuh"},
-    [VN_FAMILY_ROLL] = {"roll", "kernels/roll.cuh"},
     [VN_FAMILY_REDUCE] = {"reduce", "kernels/reduce.cuh"},
     [VN_FAMILY_COMPARE] = {"compare", "kernels/compare.cuh"},
-    [VN_FAMILY_MAGNITUDE] = {"magnitude", "kernels/compare.cuh"},
     [VN_FAMILY_SCAN] = {"scan", "kernels/lines.cuh"},
-    [VN_FAMILY_MULTIPLY] = {"multiply", "kernels/lines.cuh"},
-    [VN_FAMILY_RANK] = {"rank", "kernels/sort.cuh"},
-    [VN_FAMILY_MERGE] = {"merge", "kernels/sort.cuh"},
-    [VN_FAMILY_GATHER] = {"gather", "kernels/lines.cuh"},
-    [VN_FAMILY_SCATTER] = {"scatter", "kernels/lines.cuh"},
-    [VN_FAMILY_PRODUCT] = {"product", "kernels/product.cuh"},
+#define VN_FAMILY(header, ID, name, ...) [VN_FAMILY_##ID] = {#name, header},
+#include "families.def"
 };
 
 int vn_variant_number(vn_variant v) {
@@ -89,6 +83,17 @@ static bool reduction_exists(vn_variant v) {
     }
 }
 
+/* A declaration's condition may use `dtype`, `size` and `carries`. */
+static bool is_declared(vn_family family, vn_dtype dtype) {
+    const int64_t size = (int64_t)vn_dtype_size(dtype);
+    const bool carries = dtype == vn_carrier(size);
+    const bool declared[VN_FAMILY_COUNT] = {
+#define VN_FAMILY(header, ID, name, condition, ...) [VN_FAMILY_##ID] = (condition),
+#include "families.def"
+    };
+    return declared[family];
+}
+
 bool vn_variant_exists(vn_variant v) {
     const int64_t size = (int64_t)vn_dtype_size(v.from);
     const bool carries = v.from == vn_carrier(size), plain = v.map == 0 && v.to == 0;
@@ -104,19 +109,11 @@ bool vn_variant_exists(vn_variant v) {
         if (v.map != 0 || !carries) return false;
         return v.wide ? v.to == VN_INT32 && size * VN_TILE_WIDTH <= VN_PACK_BYTES
                       : v.to == VN_INT32 || v.to == VN_INT64;
-    case VN_FAMILY_GATHER:
-    case VN_FAMILY_ROLL: return plain && !v.wide && carries;
     case VN_FAMILY_REDUCE: return !v.wide && reduction_exists(v);
     case VN_FAMILY_COMPARE:
         return plain && (v.wide ? carries || vn_dtype_is_floating(v.from) : v.from == 0);
-    case VN_FAMILY_MAGNITUDE: return plain && !v.wide && vn_dtype_is_floating(v.from);
     case VN_FAMILY_SCAN: return plain && (v.from == VN_UINT64 || v.from == VN_FLOAT64);
-    case VN_FAMILY_MULTIPLY:
-        return plain && !v.wide &&
-               (v.from == VN_UINT64 || v.from == VN_FLOAT64 || v.from == VN_COMPLEX128);
-    case VN_FAMILY_RANK:
-    case VN_FAMILY_MERGE: return plain && !v.wide && carries && size <= 8;
-    default: return plain && !v.wide && v.from == 0;
+    default: return plain && !v.wide && is_declared(v.family, v.from);
     }
 }
 
@@ -147,31 +144,21 @@ static void write_type(vn_variant v, char *out, size_t room) {
     } else if (v.family == VN_FAMILY_TILE) {
         snprintf(out, room, "tile<%d, %d, %s_t>", size, v.wide ? VN_TILE_WIDTH : 1,
                  vn_dtype_name(v.to));
-    } else if (v.family == VN_FAMILY_ROLL) {
-        snprintf(out, room, "roll<%d>", size);
     } else if (v.family == VN_FAMILY_REDUCE) {
         snprintf(out, room, "reduce<map_%s, " DTYPE ", " DTYPE ">", vn_maps[v.map].name, from,
                  (int)v.to);
     } else if (v.family == VN_FAMILY_COMPARE) {
         snprintf(out, room, v.wide ? "compare<screen<" DTYPE ">>" : "compare<no_screen>", from);
-    } else if (v.family == VN_FAMILY_MAGNITUDE) {
-        snprintf(out, room, "magnitude<" DTYPE ">", from);
-    } else if (v.family == VN_FAMILY_SCAN && v.wide) {
-        snprintf(out, room, "scan_%s_in_blocks", vn_dtype_name(v.from));
-    } else if (v.family == VN_FAMILY_SCAN || v.family == VN_FAMILY_MULTIPLY) {
-        snprintf(out, room, "lines<%s_%s>", families[v.family].name, vn_dtype_name(v.from));
-    } else if (v.family == VN_FAMILY_RANK || v.family == VN_FAMILY_MERGE) {
-        snprintf(out, room, "%s_runs<%d>", families[v.family].name, size);
-    } else if (v.family == VN_FAMILY_GATHER) {
-        snprintf(out, room, "lines<gather<%d>>", size);
+    } else if (v.family == VN_FAMILY_SCAN) {
+        snprintf(out, room, v.wide ? "scan_%s_in_blocks" : "lines<scan_%s>", vn_dtype_name(v.from));
     } else {
-        snprintf(out, room, v.family == VN_FAMILY_SCATTER ? "lines<scatter>" : "product");
+        snprintf(out, room, "%s_family<" DTYPE ", %d>", families[v.family].name, from, size);
     }
 }
 
 void vn_variant_describe(vn_variant v, vn_variant_text *out) {
     const bool has_map = v.family == VN_FAMILY_FORMULA || v.family == VN_FAMILY_REDUCE;
-    const bool has_from = v.family < VN_FAMILY_SCATTER && (v.family != VN_FAMILY_COMPARE || v.wide);
+    const bool has_from = v.family != VN_FAMILY_COMPARE || v.wide;
     const bool has_to =
         v.family == VN_FAMILY_CAST || v.family == VN_FAMILY_TILE || v.family == VN_FAMILY_REDUCE;
     out->header = families[v.family].header;

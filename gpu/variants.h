@@ -8,25 +8,20 @@
 #include "tensor/task.h"
 
 /* Beside each family, the fields that it uses; the others are 0. A carrier is the dtype that stands
- * for all of its size. */
+ * for all of its size. The families that use only `from` are declared beside their code, with
+ * VN_FAMILY of kernels/base.cuh. */
 typedef enum vn_family {
-    VN_FAMILY_FORMULA,   /* map, from, wide */
-    VN_FAMILY_CAST,      /* from, to, wide */
-    VN_FAMILY_WHERE,     /* from (a carrier), wide */
-    VN_FAMILY_COPY,      /* from (a carrier), wide */
-    VN_FAMILY_SCALE,     /* from, wide */
-    VN_FAMILY_TILE,      /* from (a carrier), to (int32 or int64, for offsets in a tile), wide */
-    VN_FAMILY_ROLL,      /* from (a carrier) */
-    VN_FAMILY_REDUCE,    /* map, from, to */
-    VN_FAMILY_COMPARE,   /* with a screen: wide, from (floating or a carrier) */
-    VN_FAMILY_MAGNITUDE, /* from (floating) */
-    VN_FAMILY_RANK,      /* from (a carrier) */
-    VN_FAMILY_MERGE,     /* from (a carrier) */
-    VN_FAMILY_SCAN,      /* from (uint64 or float64) */
-    VN_FAMILY_MULTIPLY,  /* from (uint64, float64 or complex128) */
-    VN_FAMILY_GATHER,    /* from (a carrier) */
-    VN_FAMILY_SCATTER,
-    VN_FAMILY_PRODUCT,
+    VN_FAMILY_FORMULA, /* map, from, wide */
+    VN_FAMILY_CAST,    /* from, to, wide */
+    VN_FAMILY_WHERE,   /* from (a carrier), wide */
+    VN_FAMILY_COPY,    /* from (a carrier), wide */
+    VN_FAMILY_SCALE,   /* from, wide */
+    VN_FAMILY_TILE,    /* from (a carrier), to (int32 or int64, for offsets in a tile), wide */
+    VN_FAMILY_REDUCE,  /* map, from, to */
+    VN_FAMILY_COMPARE, /* with a screen: wide, from (floating or a carrier) */
+    VN_FAMILY_SCAN,    /* from (uint64 or float64) */
+#define VN_FAMILY(header, ID, ...) VN_FAMILY_##ID,
+#include "families.def"
     VN_FAMILY_COUNT,
 } vn_family;
 

@@ -25,6 +25,12 @@
         __VA_ARGS__::run(a);                                                                       \
     }
 
+/* Declares a kernel for each dtype that meets a condition, which variants.c evaluates. The last
+ * argument is its type, in terms of the dtype D and its SIZE. The build lists these declarations,
+ * which must start their lines, and the host launches each as VN_FAMILY_<ID>. */
+#define VN_FAMILY(ID, name, condition, ...)                                                        \
+    template <vn_dtype D, int SIZE> using name##_family = __VA_ARGS__
+
 /* N elements that one instruction loads or stores. */
 template <class T, int N> struct alignas(N * sizeof(T)) pack { T at[N]; };
 

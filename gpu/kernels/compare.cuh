@@ -1,6 +1,9 @@
 /* A comparison in one pass, with one tally for each block. compare/judge.h decides. For dense
  * operands of one dtype, a screen first drops the elements that plainly pass and cannot change the
  * report, which is nearly all of them. */
+#ifndef VN_GPU_KERNELS_COMPARE_CUH
+#define VN_GPU_KERNELS_COMPARE_CUH
+
 #include "kernels/elements.cuh"
 
 namespace {
@@ -150,4 +153,8 @@ template <vn_dtype D> struct magnitude {
     }
 };
 
+VN_FAMILY(MAGNITUDE, magnitude, vn_dtype_is_floating(dtype), magnitude<D>);
+
 } // namespace
+
+#endif

@@ -105,7 +105,9 @@ VN_FORMULA bool is_kept(const line &l, int64_t i) {
     return l.a.steps[VN_LINE_OUT] != 0 || i == l.a.length - 1;
 }
 
-struct multiply_uint64 {
+template <vn_dtype D> struct multiply;
+
+template <> struct multiply<VN_UINT64> {
     VN_FORMULA void apply(const line &l) {
         uint64_t product = 1;
         for (int64_t i = 0; i < l.a.length; i++) {
@@ -115,7 +117,7 @@ struct multiply_uint64 {
     }
 };
 
-struct multiply_float64 {
+template <> struct multiply<VN_FLOAT64> {
     VN_FORMULA vn_scaled of_segment(const line &l, int64_t begin, int64_t end) {
         const int strands = l.a.length < VN_SHORTEST_STRANDED ? 1 : VN_STRANDS;
         vn_scaled product = empty_product();
@@ -147,7 +149,7 @@ struct multiply_float64 {
     }
 };
 
-struct multiply_complex128 {
+template <> struct multiply<VN_COMPLEX128> {
     VN_FORMULA void apply(const line &l) {
         vn_scaled product = empty_product();
         for (int64_t i = 0; i < l.a.length; i++) {
@@ -173,6 +175,10 @@ template <int SIZE> struct gather {
         l.at<word<SIZE>>(VN_LINE_OUT, 0) = l.at<word<SIZE>>(VN_LINE_IN, place);
     }
 };
+
+VN_FAMILY(MULTIPLY, multiply, dtype == VN_FLOAT64 || (carries && size >= 8), lines<multiply<D>>);
+VN_FAMILY(SCATTER, scatter, dtype == VN_FLOAT64, lines<scatter>);
+VN_FAMILY(GATHER, gather, carries, lines<gather<SIZE>>);
 
 } // namespace
 

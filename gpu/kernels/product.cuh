@@ -33,4 +33,6 @@ struct product {
     }
 };
 
+VN_FAMILY(PRODUCT, product, dtype == VN_UINT64, product);
+
 } // namespace

@@ -89,4 +89,6 @@ template <int SIZE> struct roll {
     }
 };
 
+VN_FAMILY(ROLL, roll, carries, roll<SIZE>);
+
 } // namespace

@@ -95,4 +95,7 @@ template <int SIZE> struct merge_runs {
     }
 };
 
+VN_FAMILY(RANK, rank, carries &&size <= 8, rank_runs<SIZE>);
+VN_FAMILY(MERGE, merge, carries &&size <= 8, merge_runs<SIZE>);
+
 } // namespace
