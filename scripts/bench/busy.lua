@@ -1,6 +1,7 @@
 -- Times the built-in rows on one quiet thread, then with the default threads while another process spins on one core.
 -- On an idle machine: taskset -c 0,1 scripts/vernier run scripts/bench/busy.lua [PATTERN]
--- The times are means, because a median would hide the calls that stall.
+-- The times are means, because a median would hide the calls that stall. The two conditions take turns, so that a
+-- change in the load of a shared host falls on both.
 local markdown = require "vernier.bench.markdown"
 local process = require "vernier.support.process"
 local timer = require "vernier.bench.timer"
@@ -8,7 +9,7 @@ local utils = require "pl.utils"
 local uv = require "luv"
 local vn = require "vernier"
 
-local QUIET_SECONDS, BUSY_SECONDS, TARGET = 0.3, 0.7, 1.25
+local ROUNDS, QUIET_SECONDS, BUSY_SECONDS, TARGET = 6, 0.08, 0.16, 1.25
 local CORE = assert(utils.readfile "/proc/self/status"):match "Cpus_allowed_list:%s*(%d+)"
 
 local function mean_time(batch, seconds)
@@ -23,12 +24,16 @@ end
 local function measure(row)
   local _ <close> = require("vernier.watch").open() -- the verdict of a comparison is not wanted
   local batch = timer.batch(row.run, { row.inputs() })
-  local threads = vn.set_threads(1)
-  local quiet = mean_time(batch, QUIET_SECONDS)
-  vn.set_threads(threads)
-  local _ <close> = assert(process.spawn { "taskset", "-c", CORE, "sh", "-c", "while :; do :; done" })
-  uv.sleep(20)
-  return quiet, mean_time(batch, BUSY_SECONDS)
+  local quiet, busy = 0, 0
+  for _ = 1, ROUNDS do
+    local threads = vn.set_threads(1)
+    quiet = quiet + mean_time(batch, QUIET_SECONDS)
+    vn.set_threads(threads)
+    local _ <close> = assert(process.spawn { "taskset", "-c", CORE, "sh", "-c", "while :; do :; done" })
+    uv.sleep(20)
+    busy = busy + mean_time(batch, BUSY_SECONDS)
+  end
+  return quiet / ROUNDS, busy / ROUNDS
 end
 
 local count, over, worst, worst_name = 0, 0, 0, nil
