@@ -38,6 +38,13 @@ function(add_loops isa)
   target_link_libraries(vernier PRIVATE loops_${isa})
 endfunction()
 
+# A step of these long formulas waits for the last, so four vectors are worked on side by side.
+if(NOT VERNIER_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set(interleaved -funroll-loops --param=max-unroll-times=4 --param=max-unrolled-insns=900
+      --param=max-average-unrolled-insns=900 -fschedule-insns -fsched-pressure)
+  set_source_files_properties(cpu/loops/vector.c cpu/loops/activations.c PROPERTIES COMPILE_OPTIONS "${interleaved}")
+endif()
+
 add_loops(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_loops(baseline -DVN_USE_INTRINSICS)

@@ -109,7 +109,7 @@ describe("a transposed source", function()
         local source <close> = (numbers % 32749):astype(dtype):reshape { columns, rows }
         local whole <close> = vn.full({ rows, pitch }, 7, dtype)
         whole:slice(2, 1, columns):assign(source:permute_dims { 2, 1 })
-        local places <close> = vn.arange(0, rows, 1, "int32"):reshape { -1, 1 } + vn.arange(0, columns, 1, "int32") * rows
+        local places <close> = numbers:slice(1, 1, rows):reshape { -1, 1 } + numbers:slice(1, 1, columns) * rows
         assert.is_true(vn.array_equal((places % 32749):astype(dtype), whole:slice(2, 1, columns)))
         assert.is_true(pitch == columns or vn.all(whole:slice(2, columns + 1, pitch):eq(7)))
       end
