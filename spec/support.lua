@@ -10,14 +10,7 @@ local support = {}
 ---The root of the checkout.
 support.ROOT = path.dirname(path.dirname(path.abspath(debug.getinfo(1, "S").source:sub(2))))
 
----Concatenates lists.
-function support.join(...)
-  local all = {}
-  for _, list in ipairs { ... } do
-    table.move(list, 1, #list, #all + 1, all)
-  end
-  return all
-end
+support.join = require "vernier.support.join"
 
 support.SIGNED = { "int8", "int16", "int32", "int64" }
 support.UNSIGNED = { "uint8", "uint16", "uint32", "uint64" }

@@ -3,16 +3,7 @@ local busted = require "busted"
 local vn = require "vernier"
 
 local assert = busted.assert
-local suite = {}
-
----The dtypes of each list, in one new list.
-function suite.join(...)
-  local all = {}
-  for _, list in ipairs { ... } do
-    table.move(list, 1, #list, #all + 1, all)
-  end
-  return all
-end
+local suite = { join = require "vernier.support.join" }
 
 suite.INTEGER = { "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64" }
 suite.REAL = { "float16", "bfloat16", "float32", "float64" }

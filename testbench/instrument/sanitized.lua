@@ -1,5 +1,6 @@
 -- The build of a kernel with ASan and UBSan, and its faults. runtime/reports.c words them.
 local Compiler = require "vernier.kernel.native.compiler"
+local join = require "vernier.support.join"
 local rebuild = require "vernier.instrument.rebuild"
 local copy = require "vernier.cases.copy"
 local definitions = require "vernier.kernel.definition"
@@ -36,7 +37,7 @@ local STARTUP_COST = 10
 ---@return string? libraries for LD_PRELOAD
 ---@return string checks
 local function find_runtime(language)
-  local function ask(option) return select(2, process.run(Compiler.join(Compiler.program(language), { option }))) end
+  local function ask(option) return select(2, process.run(join(Compiler.program(language), { option }))) end
   local function find(name)
     local file = ask("-print-file-name=" .. name):match "^(/[^\n]*)"
     return file and uv.fs_realpath(file)
@@ -67,7 +68,7 @@ local function build_with(kernel, library, runtime, checks)
   words[1], words[#words] = path.join(process.MODULE_FOLDER, "sanitizer-worker"), library
   return {
     words = words, checks = checks,
-    environment = Compiler.join(program.environment, {
+    environment = join(program.environment, {
       "VERNIER_LIBRARY=" .. library, "VERNIER_SOURCES=" .. table.concat(rebuilt.files, "\n") .. "\n--call",
     }),
   }
@@ -101,7 +102,7 @@ function sanitized.kernel(kernel, program, folder)
   own.recipe = kernel.program.recipe and function()
     local recipe = kernel.program.recipe()
     local function command(file)
-      return Compiler.join(recipe.command(file), { LEVELS[1], program.checks, "-fno-sanitize-recover=all" })
+      return join(recipe.command(file), { LEVELS[1], program.checks, "-fno-sanitize-recover=all" })
     end
     return copy(recipe, { command = command })
   end

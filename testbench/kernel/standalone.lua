@@ -1,8 +1,8 @@
 -- Writes a failing call as a C or C++ file that shows the failure without vernier, to attach to a bug report.
-local Compiler = require "vernier.kernel.native.compiler"
 local core = require "vernier.core"
 local dtypes = require "vernier.dtypes"
 local entries = require "vernier.kernel.native.entries"
+local join = require "vernier.support.join"
 local path = require "pl.path"
 local request = require "vernier.kernel.request"
 local utils = require "pl.utils"
@@ -175,7 +175,7 @@ end
 return function(kernel, call, setting, failure)
   failure = failure or {}
   local recipe = kernel.program.recipe and kernel.program.recipe()
-  local calls = Compiler.join(failure.earlier or {}, { call })
+  local calls = join(failure.earlier or {}, { call })
   if not recipe then return nil, "only C, C++ and assembly that run on the host can be written out" end
   local blocks, bytes = {}, 0
   for _, each in ipairs(calls) do

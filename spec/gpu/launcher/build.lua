@@ -1,5 +1,6 @@
 -- Compiles one share of the catalogue for the simulator: vernier run build.lua SOURCE OBJECT ROOT.
 local Compiler = require "vernier.kernel.native.compiler"
+local join = require "vernier.support.join"
 local shared = require "vernier.kernel.runners.cuda.shared"
 local toolchain = require "vernier.kernel.runners.simulator.toolchain"
 local translate = require "vernier.kernel.runners.simulator.translate"
@@ -9,11 +10,11 @@ local source, object, root = ...
 local text = object .. ".ii"
 
 local function run(...)
-  local ok, output = Compiler.run(Compiler.join(Compiler.program "c++", ...))
+  local ok, output = Compiler.run(join(Compiler.program "c++", ...))
   if not ok then error(output, 0) end
 end
 
-local FLAGS = Compiler.join(toolchain.COMPILE, { "-std=gnu++17", "-fPIC", "-fvisibility=hidden", "-fno-exceptions" })
+local FLAGS = join(toolchain.COMPILE, { "-std=gnu++17", "-fPIC", "-fvisibility=hidden", "-fno-exceptions" })
 local folders = {}
 for i, folder in ipairs { "gpu", "core", "core/include", "spec/gpu/launcher" } do
   folders[i] = ("-I%s/%s"):format(root, folder)

@@ -3,6 +3,7 @@
 -- cached, so libraries are always those of today. Where the cache cannot be used, builds only take longer.
 local dir = require "pl.dir"
 local process = require "vernier.support.process"
+local tablex = require "pl.tablex"
 local utils = require "pl.utils"
 local uv = require "luv"
 
@@ -20,16 +21,6 @@ local FLAGS_WITH_FILES = {
   "profil", "plugin", "%-coverage$", "^%-f.*list=", "dump", "split%-dwarf", "module", "stack%-usage",
 }
 
----@param text string
----@param patterns string[]
----@return boolean
-local function matches_any(text, patterns)
-  for _, pattern in ipairs(patterns) do
-    if text:find(pattern) then return true end
-  end
-  return false
-end
-
 ---@return string?
 local function cache_folder()
   for _, place in ipairs(PLACES) do
@@ -43,7 +34,8 @@ end
 ---@return boolean
 local function is_self_contained(flags, text)
   for _, flag in ipairs(flags) do
-    if not matches_any(flag, PLAIN_FLAGS) or flag:find "^%-[fg]" and matches_any(flag, FLAGS_WITH_FILES) then
+    local function fits(pattern) return flag:find(pattern) end
+    if not tablex.find_if(PLAIN_FLAGS, fits) or fits "^%-[fg]" and tablex.find_if(FLAGS_WITH_FILES, fits) then
       return false
     end
   end

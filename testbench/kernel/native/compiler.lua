@@ -1,6 +1,7 @@
 -- Runs the user's compiler. No shell stands between, so every name and flag stays one word.
 local arguments = require "vernier.arguments"
 local cache = require "vernier.kernel.native.cache"
+local join = require "vernier.support.join"
 local path = require "pl.path"
 local process = require "vernier.support.process"
 local temporary = require "vernier.support.temporary"
@@ -33,17 +34,6 @@ local DEFAULT_FLAGS = { "-O2", "-g", "-fPIC", "-ffunction-sections", "-fdata-sec
 local PROBE_FLAGS = { "-c", "-g", "-fno-lto", "-w" }
 local TRANSLATED = { c = "cpp-output", ["c++"] = "c++-cpp-output" }
 local LONGEST_MESSAGE = 40
-
----@param ... any[]
----@return any[]
-local function join(...)
-  local all = {}
-  for _, list in ipairs { ... } do
-    table.move(list, 1, #list, #all + 1, all)
-  end
-  return all
-end
-Compiler.join = join
 
 ---@param language string
 ---@return string[] words of $CC or $CXX

@@ -1,11 +1,11 @@
 -- Builds C, C++ and assembly into a library that a worker can call. A source is compiled as it stands, with a few
 -- generated lines after it if it has the function.
-local Compiler = require "vernier.kernel.native.compiler"
 local Project = require "vernier.kernel.native.project"
 local agreement = require "vernier.kernel.native.agreement"
 local arguments = require "vernier.arguments"
 local elf = require "vernier.elf"
 local entries = require "vernier.kernel.native.entries"
+local join = require "vernier.support.join"
 local path = require "pl.path"
 local process = require "vernier.support.process"
 local recipe_of = require "vernier.kernel.native.recipe"
@@ -62,7 +62,7 @@ local function check_prototypes(build, targets, file, is_counted)
   for _, entry in ipairs(elf.entries(file, wanted) or {}) do
     local is_sure = entry.tag == "function" and (is_counted or not entry.is_declaration) or entry.name:find "^vernier_"
     if is_sure and (targets[1].unit or entry.is_external) then
-      found[entry.full_name] = Compiler.join(found[entry.full_name] or {}, { types.of(entry) })
+      found[entry.full_name] = join(found[entry.full_name] or {}, { types.of(entry) })
     end
   end
   for _, target in ipairs(build.project.definition.call and {} or targets) do
@@ -139,7 +139,7 @@ end
 ---@param build vernier.Build
 ---@return string[] files every object and library
 local function compiled_files(build)
-  return Compiler.join(tablex.imap(function(unit) return build.objects[unit] end, build.units), build.built)
+  return join(tablex.imap(function(unit) return build.objects[unit] end, build.units), build.built)
 end
 
 ---@param build vernier.Build
@@ -154,13 +154,13 @@ local function check_symbol_targets(build)
     if entries.has_struct_by_value(target.signature) then
       arguments.raise("type", "%s passes a struct or a vector by value, so --include its header", name)
     end
-    for _, scalar in ipairs(Compiler.join({ target.signature.result }, target.signature.arguments)) do
+    for _, scalar in ipairs(join({ target.signature.result }, target.signature.arguments)) do
       if #scalar.sides == 0 and scalar.dtype:find "float16" then
         arguments.raise("type", "%s cannot be a %s by value without a prototype, since compilers pass it in different "
           .. "ways; --include the function's header", scalar.name, scalar.dtype)
       end
     end
-    if file then by_file[file] = Compiler.join(by_file[file] or {}, { target }) end
+    if file then by_file[file] = join(by_file[file] or {}, { target }) end
   end
   for _, file in ipairs(build.built) do
     if by_file[file] then check_prototypes(build, by_file[file], file, false) end
@@ -240,7 +240,7 @@ local function compile_others(project)
     end
     files[i] = object or project:refuse(problem --[[@as string]])
   end
-  return Compiler.join(files, project.inputs.objects, project.inputs.libraries)
+  return join(files, project.inputs.objects, project.inputs.libraries)
 end
 
 ---The worker loads the given libraries by their paths, so that no other with the same soname stands in for one.
@@ -262,17 +262,17 @@ end
 ---@return vernier.KernelProgram
 local function new_program(build, target, library)
   local project, name = build.project, target.signature.name
-  local given = Compiler.join(project.inputs.sources, project.inputs.headers)
+  local given = join(project.inputs.sources, project.inputs.headers)
   local words = {
     project.compiler.toolchain.worker or path.join(process.MODULE_FOLDER, "host-worker"),
     library and "getter" or "symbol", library and "vernier_function_" .. target.number or name,
   }
   local main = library or build.exported[name].file
-  words = Compiler.join(words, tablex.filter(build.loaded, function(other) return other ~= main end), { main })
+  words = join(words, tablex.filter(build.loaded, function(other) return other ~= main end), { main })
   return {
     signature = target.signature, origin = project.origin, words = words, skipped = target.skipped,
     left_out = build.left_out, sources = tablex.imap(function(file) return file.path end, given),
-    environment = Compiler.join(project.compiler.instrument.environment or {},
+    environment = join(project.compiler.instrument.environment or {},
       { not os.getenv "GLIBC_TUNABLES" and NO_BLOCK_CACHE or nil }),
     constant = function(constant) return project:meaning("constant", constant) end,
     verify = function(file) verify(build, target, file) end,

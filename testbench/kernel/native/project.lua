@@ -4,6 +4,7 @@ local Unit = require "vernier.kernel.native.unit"
 local arguments = require "vernier.arguments"
 local definitions = require "vernier.kernel.definition"
 local elf = require "vernier.elf"
+local join = require "vernier.support.join"
 local parse = require "vernier.kernel.signature"
 local sort_inputs = require "vernier.kernel.native.inputs"
 local types = require "vernier.kernel.native.types"
@@ -46,7 +47,7 @@ end
 ---@return vernier.Unit
 function Project:header_unit()
   local inputs, language = self.inputs, self.compiler.toolchain.language or "c"
-  for _, file in ipairs(Compiler.join(inputs.sources, inputs.headers, inputs.includes)) do
+  for _, file in ipairs(join(inputs.sources, inputs.headers, inputs.includes)) do
     if file.language == "c++" then language = "c++" end
   end
   for _, flag in ipairs(inputs.flags) do
@@ -70,7 +71,7 @@ function Project:units()
     units[i], languages[source.language] = self:new_unit(source.language, { source }), true
   end
   local needs_more = #units == 0
-  for _, header in ipairs(Compiler.join(self.inputs.headers, self.inputs.includes)) do
+  for _, header in ipairs(join(self.inputs.headers, self.inputs.includes)) do
     needs_more = needs_more or header.language == "c++" and not languages["c++"]
   end
   units[#units + 1] = needs_more and self:header_unit() or nil
@@ -133,7 +134,7 @@ end
 ---@param self vernier.Project
 ---@param asked {kind: "type"|"constant", name: string}[]
 local function look_up(self, asked)
-  local units = self:is_prebuilt() and {} or Compiler.join({ self.home }, self:units())
+  local units = self:is_prebuilt() and {} or join({ self.home }, self:units())
   for i, unit in ipairs(units) do
     local here = {}
     for _, each in ipairs(i > 1 and unit == self.home and {} or asked) do

@@ -1,6 +1,7 @@
 -- How to reach a function from a program of one's own: the top of its file, and the command that builds it.
 local Compiler = require "vernier.kernel.native.compiler"
 local entries = require "vernier.kernel.native.entries"
+local join = require "vernier.support.join"
 local path = require "pl.path"
 local tablex = require "pl.tablex"
 
@@ -55,11 +56,11 @@ return function(build, target)
   end
   local function command(file)
     local files, has_cpp = {}, language == "c++"
-    for _, source in ipairs(Compiler.join(inputs.sources, inputs.others)) do
+    for _, source in ipairs(join(inputs.sources, inputs.others)) do
       has_cpp = has_cpp or source.language == "c++"
       files[#files + 1] = not (unit and tablex.find(unit.sources, source)) and source.path or nil
     end
-    return Compiler.join(Compiler.program "c", { "-O2", "-g", "-iquote.", "-ffunction-sections", "-Wl,--gc-sections" },
+    return join(Compiler.program "c", { "-O2", "-g", "-iquote.", "-ffunction-sections", "-Wl,--gc-sections" },
       inputs.flags, { "-o", "failure", "-x", language, file, "-x", "none" }, files, inputs.objects, inputs.libraries,
       inputs.link_flags, { "-lm", has_cpp and "-lstdc++" or nil })
   end

@@ -3,6 +3,7 @@ local Compiler = require "vernier.kernel.native.compiler"
 local Unit = require "vernier.kernel.native.unit"
 local arguments = require "vernier.arguments"
 local elf = require "vernier.elf"
+local join = require "vernier.support.join"
 local path = require "pl.path"
 local process = require "vernier.support.process"
 local utils = require "pl.utils"
@@ -31,10 +32,10 @@ function symbols.linked_files(project)
   for _, name in ipairs(project.inputs.links) do
     local stem, candidates = "lib" .. name, {}
     for _, folder in ipairs(project.inputs.library_dirs) do
-      candidates = Compiler.join(candidates, { folder .. "/" .. stem .. ".so", folder .. "/" .. stem .. ".a" })
+      candidates = join(candidates, { folder .. "/" .. stem .. ".so", folder .. "/" .. stem .. ".a" })
     end
-    local _, installed = Compiler.run(Compiler.join(Compiler.program "c", { "-print-file-name=" .. stem .. ".so" }))
-    for _, file in ipairs(Compiler.join(candidates, { installed:match "[^\n]*" })) do
+    local _, installed = Compiler.run(join(Compiler.program "c", { "-print-file-name=" .. stem .. ".so" }))
+    for _, file in ipairs(join(candidates, { installed:match "[^\n]*" })) do
       if path.isfile(file) then
         files[#files + 1] = file
         break
@@ -58,7 +59,7 @@ local function function_names(files)
   end
   local ok, listing = false, ""
   if #mangled > 0 then ok, listing = process.run { "c++filt", "--no-params", table.unpack(mangled) } end
-  return Compiler.join(names, ok and utils.split(listing, "\n") or {})
+  return join(names, ok and utils.split(listing, "\n") or {})
 end
 
 ---@param a string
@@ -85,7 +86,7 @@ function symbols.refuse(project, name, files, is_declared)
     arguments.raise("value", "%s declares %s, but nothing defines it; add its file or its -l library", project.origin,
       name)
   end
-  local found, names, likenesses = function_names(Compiler.join(files, symbols.linked_files(project))), {}, {}
+  local found, names, likenesses = function_names(join(files, symbols.linked_files(project))), {}, {}
   local start = Unit.last_word(name):match "^[%w_]*":sub(1, SHARED_START)
   for _, unit in ipairs(#start == SHARED_START and not project:is_prebuilt() and project:units() or {}) do
     for _, word in ipairs(unit:words(start .. "[%w_]*")) do

@@ -1,8 +1,8 @@
 -- Decides which functions a name stands for, and after which sources the code that reaches them is compiled.
-local Compiler = require "vernier.kernel.native.compiler"
 local Unit = require "vernier.kernel.native.unit"
 local arguments = require "vernier.arguments"
 local entries = require "vernier.kernel.native.entries"
+local join = require "vernier.support.join"
 local symbols = require "vernier.kernel.native.symbols"
 local tablex = require "pl.tablex"
 local utils = require "pl.utils"
@@ -47,7 +47,7 @@ local function unit_for(project, statements, units)
     local unit = project:unit_of(name)
     local is_own = unit and unit:defines(name) and not (chosen and chosen:mentions(name))
     if unit and is_own and chosen and unit.language == chosen.language then
-      local joined = project:new_unit(unit.language, Compiler.join(chosen.sources, unit.sources))
+      local joined = project:new_unit(unit.language, join(chosen.sources, unit.sources))
       table.remove(units, tablex.find(units, unit))
       units[tablex.find(units, chosen)], chosen = joined, joined
     elseif is_own then

@@ -1,6 +1,6 @@
 -- One run of the compiler: the headers, and the sources that generated code must follow to see their static functions,
 -- types and macros. What it declares is read off the preprocessor's text. That is a guess, which compiling tests.
-local Compiler = require "vernier.kernel.native.compiler"
+local join = require "vernier.support.join"
 local path = require "pl.path"
 local uv = require "luv"
 
@@ -152,7 +152,7 @@ end
 function Unit.new(compiler, inputs, language, sources)
   local self = setmetatable({ compiler = compiler, language = language, sources = sources, included = {} }, Unit)
   local function read()
-    local text, output = compiler:preprocess(language, Compiler.join({ "-dD" }, self:words_for "/dev/null"))
+    local text, output = compiler:preprocess(language, join({ "-dD" }, self:words_for "/dev/null"))
     self.text, self.problem = text or "", not text and output or nil
   end
   for _, header in ipairs(inputs.includes) do

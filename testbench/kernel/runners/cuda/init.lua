@@ -1,5 +1,6 @@
 -- Compiles CUDA files with nvcc, and runs them on the first GPU.
 local Compiler = require "vernier.kernel.native.compiler"
+local join = require "vernier.support.join"
 local shared = require "vernier.kernel.runners.cuda.shared"
 local tablex = require "pl.tablex"
 
@@ -40,15 +41,15 @@ local function build(definition)
   end
   -- The worker asks the same copy of the runtime for the last error. This flag also keeps the objects out of the cache,
   -- whose key would hold only what the preprocessor shows to the device.
-  own.flags = Compiler.join(flags, { "--cudart=shared" })
+  own.flags = join(flags, { "--cudart=shared" })
   local is_users = tablex.makeset(own.flags)
   return shared.build(own, {
     worker = worker,
     command = function(step, language, words)
-      if step ~= "link" and language == "c++" then return Compiler.join({ toolkit .. "/bin/nvcc" }, for_nvcc(words)) end
+      if step ~= "link" and language == "c++" then return join({ toolkit .. "/bin/nvcc" }, for_nvcc(words)) end
       local plain = tablex.filter(words, function(word) return not is_users[word] or word:find "^%-[IDlL]" end)
       local libraries = toolkit .. "/lib64"
-      return Compiler.join(Compiler.program(language), plain, step == "link"
+      return join(Compiler.program(language), plain, step == "link"
         and { "-L" .. libraries, "-Xlinker", "-rpath=" .. libraries, "-lcudart" } or { "-I" .. toolkit .. "/include" })
     end,
   })

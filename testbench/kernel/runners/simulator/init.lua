@@ -1,6 +1,7 @@
 -- Compiles CUDA files with the host's C++ compiler, and runs them on the simulator.
 local Compiler = require "vernier.kernel.native.compiler"
 local arguments = require "vernier.arguments"
+local join = require "vernier.support.join"
 local shared = require "vernier.kernel.runners.cuda.shared"
 local tablex = require "pl.tablex"
 local toolchain = require "vernier.kernel.runners.simulator.toolchain"
@@ -84,16 +85,16 @@ local function build(definition)
   local own, refusals, left_out = tablex.copy(definition), {}, {}
   own.flags = host_flags(definition.flags)
   own.links = tablex.filter(definition.links, function(name) return not NVIDIA_LIBRARIES[name] end)
-  local before = Compiler.join(toolchain.headers(toolkit), { "-include", shared.LAUNCH_HEADER })
+  local before = join(toolchain.headers(toolkit), { "-include", shared.LAUNCH_HEADER })
   local is_built, programs = pcall(shared.build, own, {
     worker = worker,
     translate = function(text) return translate(text, refusals, left_out) end,
     linked = function(output) refuse_unsimulated(output, refusals) end,
     command = function(step, language, words)
       local program = Compiler.program(language)
-      if step == "link" then return Compiler.join(program, words, toolchain.LINK) end
-      if language ~= "c++" then return Compiler.join(program, words, { "-isystem", toolkit .. "/include" }) end
-      return Compiler.join(program, step == "preprocess" and before or { before[1] }, words, toolchain.COMPILE)
+      if step == "link" then return join(program, words, toolchain.LINK) end
+      if language ~= "c++" then return join(program, words, { "-isystem", toolkit .. "/include" }) end
+      return join(program, step == "preprocess" and before or { before[1] }, words, toolchain.COMPILE)
     end,
   })
   if not is_built then error(next(left_out) and tostring(programs) .. note_on(left_out) or programs, 0) end
