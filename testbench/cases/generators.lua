@@ -25,7 +25,7 @@ local CONTIGUOUS_WEIGHT <const> = 4
 ---@field rank? vernier.Range 0 to 4 by default
 ---@field side? vernier.Range for every axis
 ---@field sides? vernier.Range[] one per axis, in place of `rank` and `side`
----@field max_size? integer the most elements
+---@field max_size? integer the most elements; 10,000 by default, or about a million if sides are given
 
 ---@class vernier.Generator
 ---@field package source vernier.Source
@@ -113,7 +113,8 @@ function g:weighted(items)
   return open[draw.pick(self.source, #open, open)].value
 end
 
----A dtype of a class such as "numeric" or "float", or of a list of classes and dtypes.
+---A dtype of a class, or of a list of classes and dtypes. The classes are all, numeric, real, integer, signed,
+---unsigned, float, complex and floating (float or complex). The floats of one byte are in none.
 ---```lua
 ---g:dtype "numeric"
 ---```
@@ -156,7 +157,8 @@ local function read_sides(options)
   return ranks, sides
 end
 
----A list of sides.
+---A list of sides. A range is an integer, `{low, high}` with both ends included, or weighted bands such as
+---`{{1, 9, weight = 4}, {10, 999}}`.
 ---```lua
 ---g:shape{rank = {1, 4}, side = {0, 300}, max_size = 100000}
 ---```

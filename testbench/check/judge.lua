@@ -85,7 +85,7 @@ local function widen_by(within, expected)
 end
 
 ---What a comparison of one output came to.
----@class vernier.Comparison
+---@class vernier.OutputComparison
 ---@field figures table
 ---@field is_vacuous boolean
 ---@field allowed number the allowance of the worst element
@@ -98,7 +98,7 @@ end
 ---@param actual vernier.Tensor
 ---@param limits vernier.Tolerance
 ---@param each? boolean say which elements are wrong
----@return vernier.Comparison
+---@return vernier.OutputComparison
 local function compare(expected, actual, limits, each)
   local figures, details, passed = core.compare(expected, actual, limits, each, true)
   return {
@@ -111,7 +111,7 @@ end
 ---@param trial vernier.Trial
 ---@param expected vernier.Expectation
 ---@param actual vernier.Tensor
----@return vernier.Comparison
+---@return vernier.OutputComparison
 local function compare_by_policy(trial, expected, actual)
   local value, has_floats = expected.value, false
   for _, output in ipairs(trial.contract.signature.outputs) do
@@ -147,7 +147,7 @@ end
 ---@param trial vernier.Trial
 ---@param index integer of the output
 ---@param actual vernier.Tensor
----@return vernier.Comparison
+---@return vernier.OutputComparison
 local function compare_by_bound(trial, index, actual)
   local contract, expected = trial.contract, trial.expected[index]
   local within, holds_signs = contract.within, not contract.allow["zero-sign"] and dtypes.is_floating(actual.dtype)
@@ -171,7 +171,7 @@ end
 ---@param trial vernier.Trial
 ---@param index integer
 ---@param actual vernier.Tensor
----@param result vernier.Comparison
+---@param result vernier.OutputComparison
 ---@return vernier.WrongElements
 local function new_mismatch(trial, index, actual, result)
   local contract, expected = trial.contract, trial.expected[index]
@@ -185,7 +185,7 @@ end
 
 ---One rounding of a subnormal step or result uses all of its allowance, which says nothing of the kernel.
 ---@param trial vernier.Trial
----@param result vernier.Comparison
+---@param result vernier.OutputComparison
 ---@param dtype vernier.Dtype
 ---@return number
 local function telling_share(trial, result, dtype)

@@ -236,7 +236,7 @@ function Search:run(given)
       take_outcome(self, pass, number, outcome, number - (number - first) % block)
       if self.is_over or pass.visit and pass.visit(number, outcome) then return true end
       rest = self.patience and not had_hung and number < pass.last and number + 1
-      return rest
+      return rest and true
     end,
     label = function()
       return ("%s: %s, %s"):format(contract.kernel.name, text.counted(self.evidence.cases, "case"),

@@ -35,7 +35,8 @@ local OWN_OPTIONS = {
     help = ("some of %s (all)"):format(table.concat(subjects.DTYPES, ",")) },
   { field = "device", type = "strings", option = "--device", value = "LIST", is_repeated = true,
     help = "as in cpu,cuda (every usable one)" },
-  { field = "exhaustive", type = "boolean", option = "--exhaustive", help = "try every float32 on a unary op" },
+  { field = "exhaustive", type = "boolean", option = "--exhaustive",
+    help = "try every float32 on a unary op that is not a special function" },
   { field = "samples", type = "number", option = "--samples", value = "N",
     read = readers.integer("--samples", 1, MOST_SAMPLES),
     help = "how many inputs to draw (4194304 for a unary op in float32, else 131072)" },
@@ -57,7 +58,8 @@ local OWN_OPTIONS = {
   { field = "plot", type = "string", option = "--plot", value = "FILE", read = readers.path "--plot",
     help = "write an SVG plot of error against input" },
   { field = "update", type = "string", option = "--update", value = "FILE",
-    help = "put the results into the Markdown table between the markers in this file" },
+    help = "put the results into this file's table between <!-- vernier accuracy --> and "
+      .. "<!-- end of vernier accuracy -->, and keep its other figures" },
 }
 local OPTIONS = declared.join(OWN_OPTIONS, kernel_options.OPTIONS)
 

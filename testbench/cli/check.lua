@@ -70,7 +70,8 @@ end
 ---@return integer status
 return function(words)
   local parser = usage.parser("check", "Tests a function against a reference, with no tolerance to tune.", EXAMPLE)
-  parser:argument("files", "C, C++, CUDA, assembly, headers, shared libraries or Python; none for a library's function")
+  parser:argument("files",
+    "C, C++, CUDA, assembly, headers, objects, archives, shared libraries or Python; none for a library's function")
     :args "*"
   options.add(parser, ALL_OPTIONS)
   local parsed = usage.parse(parser, kernel_options.with_compiler_flags(options.attach_values(words, ALL_OPTIONS)))

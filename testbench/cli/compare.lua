@@ -38,7 +38,8 @@ local function make_parser()
     parser:flag("--" .. word, switch[2]):target(switch[1])
     parser:flag("--no-" .. word, switch[3]):target(switch[1]):action "store_false":hidden(not switch[3])
   end
-  parser:option("--only", "compare only the tensors of this name or glob; may be repeated"):count "*":argname "GLOB"
+  parser:option("--only", "compare only the tensor of this name, or else those of this glob, which must match; may be "
+    .. "repeated"):count "*":argname "GLOB"
   parser:option("--skip", "leave these tensors out; may be repeated"):count "*":argname "GLOB"
   open.add_options(parser)
   parser:flag("--allow-extra", "let ACTUAL have names that EXPECTED lacks")

@@ -46,7 +46,7 @@ local OPTIONS = declared.join(definition.OPTIONS, {
   { field = "split", type = "table", option = "--shard", value = "I/N", read = read_shard,
     help = "Run only the cases I, I + N, I + 2N and so on." },
   { field = "out", type = "string", option = "--out", value = "DIR", read = readers.path "--out",
-    help = "Write results here, for `vernier report`." },
+    help = "Write results here, for `vernier report`. Earlier ones are set aside as *.previous." },
   { field = "resume", type = "boolean", option = "--resume", help = "Skip the cases that --out has results for." },
   { field = "fresh", type = "boolean", option = "--fresh", help = "Run every case again, which is the default." },
   { field = "fail_fast", type = "boolean", option = "--fail-fast", help = "Stop a sweep at its first failure." },

@@ -21,11 +21,11 @@ local MOST_ENTRIES = 2 ^ 20 -- of a full Jacobian on request
 
 ---@class vernier.GradcheckOptions
 ---@field delta? number the longest step; by default it follows the size of each element
----@field dtype? vernier.Dtype|"reference" the arithmetic of the differences
----@field rtol? number
----@field atol? number
----@field seed? integer
----@field method? "full"|"probes"
+---@field dtype? vernier.Dtype|"reference" the arithmetic of the differences; float64 or the reference by default
+---@field rtol? number by default 1e-9 for float64, 1e-5 for float32, 4e-3 for float16 and 3e-2 for bfloat16
+---@field atol? number 0 by default
+---@field seed? integer 0 by default
+---@field method? "full"|"probes" the Jacobian (up to 2^20 entries; the default up to 256 values), or random directions
 
 ---@class vernier.GradientReport: vernier.Report
 ---@field verdict "pass"|"fail"|"inconclusive"
@@ -38,7 +38,7 @@ local MOST_ENTRIES = 2 ^ 20 -- of a full Jacobian on request
 ---@field input? integer which of the inputs is at fault
 ---@field index? integer[] its element
 ---@field part? "real"|"imaginary"
----@field output? integer[] the element of the output
+---@field output? integer[] the element of the output; nil for a weighted sum of them
 ---@field output_part? "real"|"imaginary"
 ---@field analytic? number
 ---@field numerical? number

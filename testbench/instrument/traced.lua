@@ -15,7 +15,7 @@ local traced = { BELOW = 1, EQUAL = 2, ABOVE = 4, JUST_BELOW = 8, JUST_ABOVE = 1
 ---@field written vernier.Written in those functions, and in what they may use
 ---@field is_stateless boolean the code has no variable that outlasts a call, and links no library that may have
 
----@class vernier.Comparison
+---@class vernier.TracedComparison
 ---@field id integer
 ---@field outcomes integer a set of traced.BELOW and the rest, for the first operand
 ---@field is_constant boolean the second operand is
@@ -24,10 +24,10 @@ local traced = { BELOW = 1, EQUAL = 2, ABOVE = 4, JUST_BELOW = 8, JUST_ABOVE = 1
 ---@field bytes integer
 ---@field [integer] number the first pair of operands, then the nearest that were unequal
 
----@class vernier.Trace
+---@class vernier.CallTrace
 ---@field steps integer the comparisons that were made, as a measure of work
 ---@field marks integer[]
----@field comparisons vernier.Comparison[]
+---@field comparisons vernier.TracedComparison[]
 ---@field path string the same for calls that set the same marks, and whose comparisons went the same ways
 
 ---Without optimisation each branch of the source is one of the code.
@@ -107,7 +107,7 @@ end
 
 ---What the worker's calls did since it was last asked.
 ---@param worker vernier.Worker
----@return vernier.Trace
+---@return vernier.CallTrace
 function traced.read(worker)
   local bytes, marks, comparisons = worker:fetch "vernier_trace", {}, {}
   local steps, count, start = ("I4I4"):unpack(bytes)

@@ -2,7 +2,7 @@
 local input_counts = {}
 
 ---The maps count tensors. `empty` counts the cases with an empty tensor. Discards are left out.
----@class vernier.Coverage
+---@class vernier.InputCounts
 ---@field ranks table<string, integer> keyed by the rank's digits, as JSON has it
 ---@field dtypes table<string, integer>
 ---@field layouts table<string, integer>
@@ -12,13 +12,13 @@ local input_counts = {}
 
 local MAPS = { "ranks", "dtypes", "layouts", "devices" }
 
----@return vernier.Coverage
+---@return vernier.InputCounts
 function input_counts.new()
   return { ranks = {}, dtypes = {}, layouts = {}, devices = {}, empty = 0, largest = 0 }
 end
 
 ---Counts one judged case.
----@param total vernier.Coverage
+---@param total vernier.InputCounts
 ---@param tensors string "rank dtype layout device size;" for each of its tensors
 function input_counts.count(total, tensors)
   local ranks, dtypes, layouts, devices, empty = total.ranks, total.dtypes, total.layouts, total.devices, 0
@@ -34,8 +34,8 @@ function input_counts.count(total, tensors)
   total.empty = total.empty + empty
 end
 
----@param total vernier.Coverage
----@param part vernier.Coverage
+---@param total vernier.InputCounts
+---@param part vernier.InputCounts
 function input_counts.add(total, part)
   for _, map in ipairs(MAPS) do
     for key, count in pairs(part[map]) do
@@ -46,7 +46,7 @@ function input_counts.add(total, part)
   total.largest = math.max(total.largest, part.largest)
 end
 
----@param total vernier.Coverage
+---@param total vernier.InputCounts
 ---@return string[] lines none when no tensor was drawn
 function input_counts.lines(total)
   local lines = {}

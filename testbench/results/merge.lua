@@ -22,7 +22,7 @@ local LONGEST_TEXT, LONGEST_COMMAND, LONGEST_PLAN = 4000, 16000, 300 -- bytes
 ---@field planned? integer
 ---@field failed integer
 ---@field seconds number
----@field coverage vernier.Coverage
+---@field coverage vernier.InputCounts
 ---@field errors vernier.results.Errors
 ---@field faults vernier.results.Fault[]
 ---@field stops table<string, boolean> the reasons that shards gave

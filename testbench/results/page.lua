@@ -87,7 +87,7 @@ local function bars(title, counts)
   return ('<div class="bars"><b>%s</b>%s</div>'):format(title, table.concat(html))
 end
 
----@param coverage vernier.Coverage
+---@param coverage vernier.InputCounts
 ---@return string
 local function coverage_block(coverage)
   if not next(coverage.ranks) then return '<p class="soft">No tensor was drawn.</p>' end

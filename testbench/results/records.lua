@@ -29,7 +29,7 @@ local records = { VERSION = 1, REPORTS = { junit = "junit.xml", html = "report.h
 ---@field is_shrunk table<string, boolean> by signature
 ---@field stretches? {first: integer, count: integer}[] of the cases that are done, when they were asked for
 ---@field seconds number
----@field coverage vernier.Coverage
+---@field coverage vernier.InputCounts
 ---@field failures vernier.FailureRecord[] one per signature
 ---@field stopped? "complete"|"time"|"failure"|"hangs"|"error" nil while unfinished
 ---@field error? string

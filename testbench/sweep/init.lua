@@ -19,7 +19,7 @@ local watch = require "vernier.watch"
 ---@field cases integer those that ran, discards included
 ---@field discards integer
 ---@field inconclusive integer cases whose comparison could tell nothing
----@field coverage vernier.Coverage
+---@field coverage vernier.InputCounts
 ---@field case? integer the number of the case that failed; nil for a saved or replayed one
 ---@field counterexample? any[] the shrunk arguments
 ---@field message? string why it is not ok

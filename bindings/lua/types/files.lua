@@ -1,7 +1,11 @@
 ---@meta _
 -- Tensor files.
 
----@alias vernier.LoadOptions {device?: string, metadata?: boolean, dtype?: vernier.Dtype, shape?: integer[]}
+---@class vernier.LoadOptions
+---@field device? string where the tensors go
+---@field metadata? boolean return the file's metadata too
+---@field dtype? vernier.Dtype of raw bytes
+---@field shape? integer[] of raw bytes
 
 ---@class vernier
 local vn = {}

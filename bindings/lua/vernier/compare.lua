@@ -14,16 +14,16 @@ local VERDICTS = { match = "pass", inconclusive = "inconclusive" }
 local MISFITS = { shapes = "shape", dtypes = "type" } -- to the kind of error
 
 ---@class vernier.Comparison: vernier.Report
----@field size integer
+---@field size integer elements
 ---@field judged integer elements that a useful tolerance applied to
 ---@field mismatches integer every element, when the shapes or dtypes differ
 ---@field unconstrained integer elements that an infinite atol let pass
----@field max_abs number
+---@field max_abs number this and the next two are the largest errors, unconstrained elements aside
 ---@field max_rel number
 ---@field max_ulps number
 ---@field max_share number the largest error as a share of what was allowed
----@field worst? integer[] the index of the element with that share; nil when none differs
----@field hint? string a pattern that the mismatches follow
+---@field worst? integer[] the index of the element with that share, a mismatch first; nil when none differs
+---@field hint? string a pattern that fits every mismatch, such as a wrong tail, a transpose or a narrower dtype
 ---@field tolerance vernier.Tolerance the one that applied
 
 local new_comparison = report.define {

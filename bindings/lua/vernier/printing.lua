@@ -3,10 +3,10 @@ local arguments = require "vernier.arguments"
 local core = require "vernier.core"
 
 ---@class vernier.PrintOptions
----@field precision? integer|false significant digits, from 1 to 17; false for the fewest that read back the same
----@field threshold? number a tensor of more elements shows only its edges; math.huge for none
----@field edgeitems? integer how many show at each end of an axis
----@field linewidth? integer in characters
+---@field precision? integer|false significant digits, from 1 to 17; by default false, the fewest that read back
+---@field threshold? number a tensor of more elements shows only its edges; 1000 by default, math.huge for none
+---@field edgeitems? integer how many show at each end of an axis; 3 by default
+---@field linewidth? integer in characters; 80 by default
 
 local TYPES = { precision = "any", threshold = "number", edgeitems = "number", linewidth = "number" }
 local MOST = { precision = 17, threshold = 1 << 31, edgeitems = 1 << 20, linewidth = 1 << 20 }

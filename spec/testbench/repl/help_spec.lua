@@ -28,6 +28,19 @@ local function squeezed(text)
 end
 
 describe("help", function()
+  it("cannot take one class for another of the same name", function()
+    local seen, is_in_parts = {}, { Core = true, Tensor = true }
+    for _, folder in ipairs { "/bindings/lua", "/testbench" } do
+      for _, file in ipairs(require("pl.dir").getallfiles(support.ROOT .. folder, "*.lua")) do
+        for name in require("pl.utils").readfile(file):gmatch "\n%-%-%-@class vernier%.([%w.]+)" do
+          assert.is_true(is_in_parts[name] or not seen[name], name .. " is declared again in " .. file)
+          seen[name] = true
+        end
+      end
+    end
+    assert.is_true(seen.Comparison)
+  end)
+
   it("has a description and an example for every public function, and for nothing else", function()
     local listed = {}
     for _, name in ipairs(public_names()) do

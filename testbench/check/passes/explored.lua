@@ -43,7 +43,7 @@ end
 ---A deviation would end each call that meets it, so it is avoided from then on. The plain search reports it.
 ---@param contract vernier.Contract of the traced build
 ---@param bench vernier.Bench
----@return fun(point: vernier.Point, is_quick: boolean?): vernier.Trace?, string?
+---@return fun(point: vernier.Point, is_quick: boolean?): vernier.CallTrace?, string?
 local function caller(contract, bench)
   return function(point, is_quick)
     local trial = points.trial(contract, point)

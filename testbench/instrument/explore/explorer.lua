@@ -29,7 +29,7 @@ local tablex = require "pl.tablex"
 ---Gives a point that the contract allows and that costs at most so much, with all its scalars; and its cost.
 ---@field settle fun(point: vernier.Point, most: number): vernier.Point?, number?
 ---Gives nothing where no call can be made, and the kind of fault where the call ends in one.
----@field call fun(point: vernier.Point, is_quick: boolean?): vernier.Trace?, string?
+---@field call fun(point: vernier.Point, is_quick: boolean?): vernier.CallTrace?, string?
 ---@field is_accepted fun(point: vernier.Point): boolean by the reference
 ---@field count fun(name: string, point: vernier.Point): integer the elements of an array
 
@@ -37,7 +37,7 @@ local tablex = require "pl.tablex"
 ---@field point vernier.Point
 ---@field cost number about the elements or the terms of its call
 ---@field work number that its traced call took
----@field trace? vernier.Trace
+---@field trace? vernier.CallTrace
 ---@field has_new_mark? boolean
 ---@field new_marks? integer[]
 ---@field is_kept? boolean

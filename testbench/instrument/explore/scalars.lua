@@ -79,7 +79,7 @@ end
 
 ---A comparison with a constant should meet it and both neighbours. A loop's test never passes its end.
 ---@param self vernier.ScalarSearch
----@param comparison vernier.Comparison
+---@param comparison vernier.TracedComparison
 ---@return boolean
 local function is_open(self, comparison)
   local id = comparison.id
@@ -207,7 +207,7 @@ end
 ---grows for as long as the operands near each other, and then the range in which they cross is halved.
 ---@param self vernier.ScalarSearch
 ---@param base vernier.Point
----@param comparison vernier.Comparison as it was there
+---@param comparison vernier.TracedComparison as it was there
 ---@param name string
 local function close_in(self, base, comparison, name)
   local function gap_at(value)

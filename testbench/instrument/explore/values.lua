@@ -69,7 +69,7 @@ end
 
 ---Where an operand is the value itself, the other is a threshold, even one from a table that is made at run time.
 ---@param sweep vernier.ValueSweep
----@param comparison vernier.Comparison
+---@param comparison vernier.TracedComparison
 ---@param value number
 local function note_operands(sweep, comparison, value)
   local search = sweep.search

@@ -20,7 +20,7 @@ shared.OPTIONS = {
     help = "for a __global__ function: the grid, block and shared bytes, as in '(n + 255) // 256, 256'",
     read = function(text) return require("vernier.kernel.expression").compile(text, "--launch") end },
   { field = "device", type = "string", option = "--device", value = "DEVICE",
-    help = "for CUDA: cuda or simulator; the GPU if there is one" },
+    help = "for CUDA: cuda or simulator; the GPU if there is one. For Python, cuda puts the arrays on the GPU" },
 }
 
 ---The same on both devices. CUDA's tanf and powf may be 4 ULP from the correctly rounded result.
