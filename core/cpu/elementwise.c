@@ -29,7 +29,7 @@ typedef struct job {
     vn_cast_loop narrow; /* from the loop's result to the output, or NULL */
     const vn_tensor *out;
     int64_t chunk, row;         /* in elements; no chunk crosses the end of a row */
-    bool repeats[MAX_OPERANDS]; /* the operand has one value throughout a row */
+    bool repeats[MAX_OPERANDS]; /* the operand is the same in each chunk of a row */
     bool is_slow;               /* the loop takes longer than memory does */
     bool streams, is_large;
     tiling tiling;
@@ -40,8 +40,7 @@ typedef struct workspace {
     _Alignas(64) char buffers[MAX_OPERANDS][VN_CHUNK_BYTES];
     char wide[VN_CHUNK_BYTES], staged[VN_CHUNK_BYTES];
     const void *in[MAX_OPERANDS];
-    int64_t
-        kept[MAX_OPERANDS]; /* copies of an operand's value that an earlier chunk left in `in` */
+    int64_t kept[MAX_OPERANDS]; /* elements of such an operand that an earlier chunk left in `in` */
 } workspace;
 
 /* `gathered` is NULL, or holds for some operands the chunk's elements as they are stored. */
@@ -191,6 +190,18 @@ static void choose_rows(job *j) {
         j->repeats[i] = j->loop && j->readers[i].layout.strides[j->readers[i].layout.rank - 1] == 0;
 }
 
+/* Operands that repeat one short row are read once, if chunks are a whole number of rows. */
+static void choose_period(job *j) {
+    int64_t period = 0;
+    for (int i = 0; i < j->operands && j->loop; i++) {
+        const vn_layout *layout = &j->readers[i].layout;
+        if (layout->rank != 2 || layout->strides[0] != 0) continue;
+        const int64_t unit = layout->sides[1] * (j->streams ? VN_CACHE_LINE : 1);
+        if (!period && unit <= j->chunk) period = j->chunk = j->chunk / unit * unit;
+        j->repeats[i] = period && period % layout->sides[1] == 0;
+    }
+}
+
 /* `dtypes` are those that the operands are read in, and `widest` the largest size on the way. */
 static void run(job *j, const vn_task *task, const vn_dtype *dtypes, size_t widest) {
     const vn_tensor *out = task->output;
@@ -218,11 +229,12 @@ static void run(job *j, const vn_task *task, const vn_dtype *dtypes, size_t wide
     /* Out of cache, short chunks keep reads and writes in flight together. */
     if (j->is_large) j->chunk /= 4;
     choose_rows(j);
+    if (j->row == out->size) choose_period(j);
     const int64_t chunks = out->size / j->row * vn_pieces(j->row, j->chunk);
     vn_host_parallel(vn_cpu_workers(chunks, bytes), chunks, run_chunks, j);
 }
 
-/* The elementary functions. */
+/* The ops that have vector kernels. */
 static const bool IS_SLOW[VN_MAP_COUNT] = {
 #define VN_OWN32(name, ...) [VN_MAP_##name] = true,
 #define VN_SLEEF32 VN_OWN32
@@ -243,8 +255,20 @@ static bool run_plainly(const vn_task *task, vn_map_loop loop, vn_dtype lane) {
     return true;
 }
 
+static bool is_real_square(const vn_task *task) {
+    if (task->map.id != VN_MAP_pow || vn_dtype_kind(task->map.operand_dtype) != VN_KIND_REAL)
+        return false;
+    const vn_tensor *y = task->inputs[1];
+    return y->size == 1 && vn_dtype_kind(y->dtype) == VN_KIND_REAL &&
+           vn_scalar_load(y->dtype, y->data).re == 2;
+}
+
 vn_status vn_cpu_map(const vn_task *task, vn_error *err) {
-    (void)err;
+    if (is_real_square(task)) {
+        return vn_cpu_map(&(vn_task){task->inputs, 1, .output = task->output,
+                                     .map = {VN_MAP_square, task->map.operand_dtype}},
+                          err);
+    }
     const vn_map_loop *own = vn_cpu_loops.map[task->map.operand_dtype];
     const vn_dtype lane = own && own[task->map.id] ? task->map.operand_dtype
                                                    : vn_dtype_arithmetic(task->map.operand_dtype);
@@ -262,10 +286,11 @@ vn_status vn_cpu_map(const vn_task *task, vn_error *err) {
 
 vn_status vn_cpu_activate(const vn_task *task, vn_error *err) {
     (void)err;
+    const vn_activation function = task->activate.function;
     const vn_dtype stored = task->output->dtype, lane = vn_dtype_arithmetic(stored);
-    job j = {.loop = vn_cpu_loops.activation[task->activate.function][lane == VN_FLOAT64],
+    job j = {.loop = vn_cpu_loops.activation[function][lane == VN_FLOAT64],
              .narrow = lane == stored ? NULL : vn_cpu_loops.cast[lane][stored],
-             .is_slow = task->activate.function != VN_CLIP};
+             .is_slow = function == VN_GELU || function == VN_GELU_BY_TANH || function == VN_SILU};
     run(&j, task, (vn_dtype[MAX_OPERANDS]){lane, lane, lane}, vn_dtype_size(lane));
     return VN_OK;
 }

@@ -65,12 +65,25 @@ static inline void run_sums(carry *restrict c, vn_dtype lane, const void *terms,
     }
 }
 
+/* Multiplies for as long as no exponent would be moved, and gives where it stopped. */
+static int64_t plain_products(vn_scaled *p, const double *factors, int64_t at, int64_t end,
+                              double *restrict out) {
+    double value = p->value.re;
+    for (; p->exponent == 0 && at < end && product_is_tame(value) && product_is_tame(factors[at]);
+         at++)
+        out[at] = value *= factors[at];
+    p->value.re = value;
+    return at;
+}
+
 /* Floating results before `first_kept` are not worked out. */
 static inline void run_products(carry *restrict c, vn_dtype lane, const void *factors,
                                 int64_t begin, int64_t end, int64_t first_kept,
                                 void *restrict out) {
     if (lane == VN_FLOAT64) {
-        for (int64_t i = begin; i < end; i++) {
+        for (int64_t i = end - begin > 1 ? plain_products(&c->product, factors, begin, end, out)
+                                         : begin;
+             i < end; i++) {
             real_take_factor(&c->product, ((const double *)factors)[i]);
             if (i >= first_kept) ((double *)out)[i] = real_product(&c->product);
         }

@@ -33,7 +33,7 @@ typedef struct job {
     walk walk;
     bool lies_ready; /* the fold can take any number of terms where they are */
     int64_t term_count;
-    int64_t width;                   /* outputs at a time */
+    int64_t width, row;              /* outputs at a time, which all lie in one row */
     int64_t subtree_terms, subtrees; /* for each group of outputs */
     char *partials;                  /* their results, when there are several */
 } job;
@@ -162,8 +162,8 @@ static void reduce_range(const group *g, int64_t start, int64_t count, char *out
 }
 
 static group group_at(const job *j, int64_t index) {
-    const int64_t first = index * j->width;
-    return (group){j, first, vn_min(j->width, j->task->output->size - first)};
+    const int64_t in_row = vn_pieces(j->row, j->width), column = index % in_row * j->width;
+    return (group){j, index / in_row * j->row + column, vn_min(j->width, j->row - column)};
 }
 
 static void finish(const group *g, void *totals) {
@@ -222,6 +222,7 @@ static void choose_walk(job *j) {
     const int64_t outputs = j->task->output->size;
     j->walk = vn_cpu_walks_across(terms, others) ? ACROSS : ALONG;
     j->width = 1;
+    j->row = outputs;
     const int64_t together = vn_reader_is_plain(&j->terms) && !j->shape ? 16 * LEAF : LEAF;
     if (j->fold && j->term_count >= SHORT && j->term_count <= together &&
         lines_follow(terms, others) &&
@@ -232,8 +233,9 @@ static void choose_walk(job *j) {
         j->other_terms.layout.sides[0] *= outputs;
     } else if (j->walk == ACROSS) {
         const int64_t most = WIDE_BYTES / vn_max(j->size, 8) / (j->term_count < 4 * SHORT ? 4 : 1);
-        j->width =
-            vn_min(vn_pieces(vn_pieces(outputs, vn_pieces(outputs, most)), 16) * 16, outputs);
+        if (others->sides[others->rank - 1] >= 4 * (int64_t)SHORT)
+            j->row = others->sides[others->rank - 1]; /* no gathering */
+        j->width = vn_min(vn_pieces(vn_pieces(j->row, vn_pieces(j->row, most)), 16) * 16, j->row);
     }
 }
 
@@ -249,7 +251,7 @@ static vn_status run(job *j, vn_map_id map, vn_error *err) {
     choose_walk(j);
     j->lies_ready = j->fold && j->walk != ACROSS && !j->shape && vn_reader_is_plain(&j->terms);
 
-    const int64_t groups = vn_pieces(task->output->size, j->width);
+    const int64_t groups = task->output->size / j->row * vn_pieces(j->row, j->width);
     j->subtree_terms = j->term_count;
     if (groups < MAX_SUBTREES && j->term_count > LEAF && j->walk != LINES) {
         j->subtree_terms = j->walk == ACROSS ? LEAF : 8 * LEAF;

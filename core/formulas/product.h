@@ -21,9 +21,11 @@ VN_FORMULA vn_scaled empty_product(void) {
     return one;
 }
 
+VN_FORMULA int product_is_tame(double x) { return fabs(x) > 0x1p-400 && fabs(x) < 0x1p400; }
+
 /* The power of two to take out of a number of that size before it is multiplied. */
 VN_FORMULA int product_excess(double size) {
-    if (size > 0x1p-400 && size < 0x1p400) return 0;
+    if (product_is_tame(size)) return 0;
     return size == 0 || !real_is_finite(size) ? 0 : ilogb(size);
 }
 

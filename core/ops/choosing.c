@@ -73,7 +73,7 @@ static vn_tensor *rewrite_clip(vn_call *call, vn_scope *s) {
     vn_tensor *x = *next++;
     if (!vn_scope_check(s, vn_map_check_dtype(VN_MAP_maximum, x->dtype, s->err))) return NULL;
     if (call->task.input_count == 1) return OP(copy, x);
-    vn_tensor *fused = vn_fused_activation(s, call, VN_CLIP);
+    vn_tensor *fused = vn_fused_activation(s, VN_CLIP, call->task.inputs, call->task.input_count);
     if (fused) return fused;
     vn_tensor *low = vn_call_has(call, 1) ? *next++ : NULL;
     if (low) x = OP(maximum, x, low);

@@ -87,15 +87,25 @@ static bool takes_reals(const vn_scope *s, vn_kernel_id kernel, vn_tensor *const
     return !inputs[0]->weak && vn_dtype_kind(inputs[0]->dtype) == VN_KIND_REAL;
 }
 
-vn_tensor *vn_fused_activation(vn_scope *s, const vn_call *call, vn_activation function) {
-    vn_tensor *const *inputs = call->task.inputs, *x = inputs[0];
-    const int64_t count = call->task.input_count;
+vn_tensor *vn_fused_activation(vn_scope *s, vn_activation function, vn_tensor *const *inputs,
+                               int64_t count) {
+    const vn_tensor *x = inputs[0];
     const bool suits = function == VN_CLIP
                            ? count == 3 && inputs[1]->shape.rank == 0 && inputs[2]->shape.rank == 0
                            : x->dtype != VN_FLOAT64;
-    if (!suits || !takes_reals(s, VN_KERNEL_activate, inputs, count)) return NULL;
+    if (!suits || !takes_reals(s, VN_KERNEL_activate, inputs, function == VN_CLIP ? 3 : 1))
+        return NULL;
     return run(s, VN_KERNEL_activate, (vn_task){inputs, count, .activate = {function}}, x->dtype,
                x->shape);
+}
+
+vn_tensor *vn_fused_squares(vn_scope *s, vn_tensor *x, uint32_t axes) {
+    if (!takes_reals(s, VN_KERNEL_sum_around, &x, 1) || x->dtype == VN_FLOAT64) return NULL;
+    const vn_shape shape = vn_reduced_shape(&x->shape, axes, true);
+    vn_tensor *inputs[] = {x, vn_scope_table(s, VN_FLOAT64, shape)};
+    if (inputs[1]) memset(inputs[1]->data, 0, (size_t)inputs[1]->size * sizeof(double));
+    return run(s, VN_KERNEL_sum_around, (vn_task){inputs, 2, .sum_around = {VN_MAP_square, axes}},
+               VN_FLOAT64, shape);
 }
 
 vn_tensor *vn_fused_dot(vn_scope *s, vn_tensor *a, vn_tensor *b, vn_shape shape) {

@@ -10,8 +10,12 @@
  * blocks of that operand, so that the steps of its composition stay in their caches. */
 vn_tensor *vn_fused_blocks(vn_scope *s, const vn_call *call);
 
-/* An activation of the call's first operand, or clip between its other two. */
-vn_tensor *vn_fused_activation(vn_scope *s, const vn_call *call, vn_activation function);
+/* The kernel `activate`. The ends of a clip must have the dtype of its first input. */
+vn_tensor *vn_fused_activation(vn_scope *s, vn_activation function, vn_tensor *const *inputs,
+                               int64_t count);
+
+/* The sum of squares in float64, with the axes kept. No square of a narrower x leaves its range. */
+vn_tensor *vn_fused_squares(vn_scope *s, vn_tensor *x, uint32_t axes);
 
 /* vecdot along the last axes, with a result of that shape. */
 vn_tensor *vn_fused_dot(vn_scope *s, vn_tensor *a, vn_tensor *b, vn_shape shape);

@@ -14,7 +14,15 @@ typedef enum vn_map_id {
 enum { VN_MAX_ARITY = 3 };
 
 /* The compositions of maps that the kernel `activate` does in one pass. */
-typedef enum vn_activation { VN_CLIP, VN_GELU, VN_GELU_BY_TANH, VN_SILU } vn_activation;
+typedef enum vn_activation {
+    VN_CLIP,
+    VN_GELU,
+    VN_GELU_BY_TANH,
+    VN_SILU,
+    VN_LEAKY_RELU,
+    VN_HARDSIGMOID,
+    VN_HARDSWISH
+} vn_activation;
 
 /* How the operands' promoted dtype becomes the one that the formula sees. */
 typedef enum vn_operand_rule {

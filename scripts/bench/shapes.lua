@@ -117,4 +117,69 @@ row("conv2d depthwise", { IMAGES, { 32, 1, 3, 3 } },
 row("max_pool2d", { IMAGES }, function(x) return nn.max_pool2d(x, 3, 2, 1) end, nil, F .. "max_pool2d(x, 3, 2, 1)")
 row("avg_pool2d", { IMAGES }, function(x) return nn.avg_pool2d(x, 2) end, nil, F .. "avg_pool2d(x, 2)")
 
+local GRID = { 1200, 1700 }
+local function of(dtype) return { GRID, dtype = dtype } end
+local function whole(dtype)
+  return function(rng) return rng:integers(GRID, { low = 1, high = 100, dtype = dtype }) end
+end
+local function mask(rng) return rng:normal(GRID):gt(0) end
+
+row("multiply by a number", { GRID }, function(x) return x * 2.5 end, "x * 2.5", true)
+row("square by pow", { GRID }, function(x) return x ^ 2 end, "x ** 2", true)
+row("pow", { near_one }, function(x) return x ^ 1.7 end, "x ** 1.7", true)
+row("sqrt", { near_one }, vn.sqrt, "np.sqrt(x)", "x.sqrt()")
+row("sigmoid", { GRID }, vn.sigmoid, nil, "x.sigmoid()")
+row("erf", { GRID }, vn.erf, nil, "x.erf()")
+row("round", { GRID }, vn.round, "x.round()", true)
+row("remainder", { GRID, GRID }, vn.remainder, "x % y", true)
+row("tanh float64", of "float64", vn.tanh, "np.tanh(x)", "x.tanh()")
+row("sin float64", of "float64", vn.sin, "np.sin(x)", "x.sin()")
+row("abs complex64", of "complex64", vn.abs, "np.abs(x)", "x.abs()")
+row("exp complex64", { { 500, 500 }, dtype = "complex64" }, vn.exp, "np.exp(x)", "x.exp()")
+row("divide complex64", { GRID, GRID, dtype = "complex64" }, vn.divide, "x / y", true)
+row("add int32", { whole "int32", whole "int32" }, vn.add, "x + y", true)
+row("floor_divide int32", { whole "int32", whole "int32" }, vn.floor_divide, "x // y", true)
+row("add a short row", { { 300000, 3 }, { 3 } }, vn.add, "x + y", true)
+row("add to each channel", { IMAGES, { 32, 1, 1 } }, vn.add, "x + y", true)
+row("outer sum", { { 1500, 1 }, { 1, 1500 } }, vn.add, "x + y", true)
+row("sum int32", { whole "int32" }, vn.sum, "x.sum()", true)
+row("sum bool", { mask }, vn.sum, "x.sum()", true)
+row("sum float16", of "float16", vn.sum, nil, "x.sum()")
+row("sum complex64", of "complex64", vn.sum, "x.sum()", true)
+row("sum narrow columns", { { 300000, 4 } }, function(x) return x:sum(1) end, "x.sum(0)", true)
+row("mean middle axis", { { 64, 200, 150 } }, function(x) return x:mean(2) end, "x.mean(1)", true)
+row("max int32", { whole "int32" }, vn.max, "x.max()", true)
+row("max first axis", { GRID }, function(x) return x:max(1) end, "x.max(0)", "x.amax(0)")
+row("max short rows", { { 100000, 20 } }, function(x) return x:max(2) end, "x.max(1)", "x.amax(1)")
+row("argmax first axis", { GRID }, function(x) return x:argmax(1) - 1 end, "x.argmax(0)", true)
+row("std", { GRID }, vn.std, "x.std()", "x.std(correction=0)")
+row("vector_norm", { GRID }, linalg.vector_norm, "np.linalg.vector_norm(x)", "torch.linalg.vector_norm(x)")
+row("logsumexp", { GRID }, function(x) return x:logsumexp(2) end, nil, "x.logsumexp(1)")
+row("softmax first axis", { GRID }, function(x) return x:softmax(1) end, nil, "x.softmax(0)")
+row("cumulative_sum first axis", { GRID }, function(x) return x:cumulative_sum(1) end, "x.cumsum(0)", true)
+row("cumulative_sum float64", of "float64", function(x) return x:cumulative_sum(2) end, "x.cumsum(1)", true)
+row("cumulative_prod", { near_one }, function(x) return x:cumulative_prod(2) end, "x.cumprod(1)", true)
+row("masked_select", { GRID, mask }, vn.masked_select, "x[y]", true)
+row("transpose 1200", { GRID }, vn.transpose, "x.T.copy()", "x.T.contiguous()")
+row("swap heads", { { 8, 256, 12, 64 } }, function(x) return x:transpose { 1, 3, 2, 4 } end,
+  "x.transpose(0, 2, 1, 3).copy()", "x.permute(0, 2, 1, 3).contiguous()")
+row("tril", { GRID }, vn.tril, "np.tril(x)", "x.tril()")
+row("take columns", { GRID, labels(1000, 1700) }, function(x, i) return x:take(i, 2) end, "x.take(y - 1, 1)",
+  "x.index_select(1, y - 1)")
+row("diff", { GRID }, vn.diff, "np.diff(x)", "x.diff()")
+row("argsort", { { 500, 2000 } }, function(x) return x:argsort() - 1 end, "x.argsort(1, kind='stable')",
+  "x.argsort(dim=1, stable=True)")
+row("vecdot of one line", { { 2000000 }, { 2000000 } }, vn.vecdot, "x @ y", true)
+row("matmul complex64", { { 400, 400 }, { 400, 400 }, dtype = "complex64" }, vn.matmul, "x @ y", true)
+row("matmul bfloat16", { { 512, 512 }, { 512, 512 }, dtype = "bfloat16" }, vn.matmul, nil, "x @ y")
+row("matmul, stack of 4x4", { { 50000, 4, 4 }, { 50000, 4, 4 } }, vn.matmul, "x @ y", true)
+row("fft of rows", { { 1000, 1024 }, dtype = "complex64" }, vn.fft.fft, "np.fft.fft(x)", "torch.fft.fft(x)")
+row("rfft of rows", { { 1000, 400 } }, vn.fft.rfft, "np.fft.rfft(x)", "torch.fft.rfft(x)")
+for _, name in ipairs { "leaky_relu", "softplus", "elu", "hardswish" } do
+  row(name, { GRID }, nn[name], nil, F .. name .. "(x)")
+end
+row("batch_norm", { IMAGES, { 32 } }, function(x, m) return nn.batch_norm(x, m, m * m + 1) end, nil,
+  F .. "batch_norm(x, y, y * y + 1)")
+row("conv1d", { { 8, 64, 1000 }, { 64, 64, 5 } }, nn.conv1d, nil, F .. "conv1d(x, y)")
+
 return rows

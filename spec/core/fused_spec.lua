@@ -66,6 +66,24 @@ describe("the fused", function()
     end
   end)
 
+  it("leaky_relu, hardsigmoid and hardswish have the bits of their compositions", function()
+    for _, dtype in ipairs { "float16", "float32" } do
+      local x = vn.concat { (operand({ 70, 3 }, dtype) * 4):reshape { -1 }, vn.tensor({ -3, 3, -0.0, 0 }, dtype) }
+      for _, f in ipairs { function(t) return vn.nn.leaky_relu(t, 0.3) end, vn.nn.hardsigmoid, vn.nn.hardswish } do
+        identical(composed(function(t) return f(t) end, x), f(x), dtype)
+      end
+    end
+  end)
+
+  it("2-norm of float32 is that of float64, whose squares neither overflow nor vanish", function()
+    for _, scale in ipairs { 1, 2 ^ 120, 2 ^ -130 } do
+      local x = operand({ 67, 100 }, "float32") * scale
+      for axis = 1, 2 do
+        identical(x:astype("float64"):square():sum(axis):sqrt():astype "float32", vn.linalg.vector_norm(x, axis))
+      end
+    end
+  end)
+
   it("pad has the values of its composition, corners included", function()
     local x = support.data({ 3, 4, 5 }, "float32"):flip()
     for _, constants in ipairs { false, 7, { { 1, 2 }, { 3, 4 }, { 5, 6 } } } do

@@ -42,6 +42,39 @@ end
 
 before_each(function() math.randomseed(20) end)
 
+describe("float32's own kernels", function()
+  local function spread(seed, reach)
+    local rng = vn.random(seed)
+    return vn.ldexp(rng:normal { 20000 }, rng:integers({ 20000 }, { low = -reach, high = reach })):astype "float32"
+  end
+  local function in_double(f, x, y) return f(x:astype "float64", y:astype "float64"):astype "float32" end
+
+  it("give exact remainders, on both sides of the largest quotient that they take", function()
+    for _, scale in ipairs { 1, 2 ^ -125, 2 ^ 100 } do
+      local y = spread(2, 20) * scale
+      for _, x in ipairs { spread(1, 20) * scale, y * spread(3, 12):round() } do
+        identical(in_double(vn.fmod, x, y), vn.fmod(x, y))
+        identical(in_double(vn.remainder, x, y), x % y)
+      end
+    end
+  end)
+
+  it("keep logaddexp and a complex magnitude within a ULP", function()
+    local x, y = spread(1, 8), spread(2, 8)
+    assert.all_close(in_double(vn.logaddexp, x, y), vn.logaddexp(x, y), { ulps = 1 })
+    assert.all_close(in_double(vn.logaddexp, x, x * 0), vn.logaddexp(x, 0), { ulps = 1 })
+    x, y = spread(1, 120), spread(2, 120)
+    assert.all_close(in_double(vn.hypot, x, y), (x + y * vn.complex(0, 1)):abs(), { ulps = 1 })
+  end)
+
+  it("square for an exponent of 2, whether that is one number or many", function()
+    for _, x in ipairs { spread(1, 100), vn.random(1):normal { 20000 } } do
+      identical(x * x, x ^ 2)
+      identical(x * x, x ^ vn.full(x.shape, 2, x.dtype))
+    end
+  end)
+end)
+
 describe("moves", function()
   it("follow their definition, in plain Lua", function()
     for _ = 1, 60 do

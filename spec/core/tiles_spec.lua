@@ -85,10 +85,11 @@ describe("elementwise ops on transposed operands of mixed dtypes", function()
 end)
 
 describe("an operand that is broadcast along rows", function()
-  it("is read anew for each row, at lengths around a chunk", function()
-    for _, columns in ipairs { 255, 256, 1024, 1025, 2500 } do
-      local x = support.data({ 3, 11, columns }, "float32")
-      for _, shape in ipairs { { 3, 11, 1 }, { 3, 1, 1 }, { 11, 1 }, { columns } } do
+  it("gives each row its own elements, at lengths around a chunk", function()
+    for _, columns in ipairs { 3, 100, 255, 256, 1024, 1025, 2500 } do
+      local rows = 11 + 3000 // columns
+      local x = support.data({ 3, rows, columns }, "float32")
+      for _, shape in ipairs { { 3, rows, 1 }, { 3, 1, 1 }, { rows, 1 }, { columns }, { rows, columns } } do
         local y = support.data(shape, "float16")
         local dense = y:broadcast_to(x.shape):copy()
         identical(vn.where(dense:gt(0), x, dense), model.with_threads(3, vn.where, y:gt(0), x, y))

@@ -25,6 +25,15 @@ VN_INLINE float float_gelu_by_tanh(float x) {
     return gated(x, (x + x * x * x * 0.044715f) * 1.59576912f);
 }
 
+VN_INLINE float float_hardsigmoid(float x) { return x <= -3 ? 0 : x >= 3 ? 1 : (x + 3) / 6; }
+VN_INLINE float float_hardswish(float x) { return x * float_hardsigmoid(x); }
+
+static void leaky_relu(void *out, const void *const *in, int64_t count) {
+    const float *x = in[0], slope = *(const float *)in[1];
+    VN_INDEPENDENT for (int64_t i = 0; i < count; i++)((float *)out)[i] =
+        x[i] > 0 ? x[i] : x[i] * slope;
+}
+
 /* clang-format off */
 #define UNARY(name)                                                                                \
     static void name(void *out, const void *const *in, int64_t count) {                            \
@@ -34,6 +43,8 @@ VN_INLINE float float_gelu_by_tanh(float x) {
 UNARY(gelu)
 UNARY(gelu_by_tanh)
 UNARY(silu)
+UNARY(hardsigmoid)
+UNARY(hardswish)
 
 /* As maximum and then minimum, a NaN stays and a NaN end takes over. Equal numbers differ only if
  * they are zeros, and those are ordered through their sign bits. */
@@ -56,8 +67,8 @@ CLIP(double, uint64_t)
 /* clang-format on */
 
 vn_activation_loops VN_FOR_ISA(vn_activations) = {
-    [VN_CLIP] = {clip_float, clip_double},
-    [VN_GELU] = {gelu},
-    [VN_GELU_BY_TANH] = {gelu_by_tanh},
-    [VN_SILU] = {silu},
+    [VN_CLIP] = {clip_float, clip_double}, [VN_GELU] = {gelu},
+    [VN_GELU_BY_TANH] = {gelu_by_tanh},    [VN_SILU] = {silu},
+    [VN_LEAKY_RELU] = {leaky_relu},        [VN_HARDSIGMOID] = {hardsigmoid},
+    [VN_HARDSWISH] = {hardswish},
 };

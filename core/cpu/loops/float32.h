@@ -148,7 +148,23 @@ VN_INLINE float float_pow(float x, float y) {
     const double_bits size = {wide_exp2(capped < -200 ? -200 : capped)};
     const double flipped = (double_bits){.bits = size.bits | whole.bits << 63}.value;
     const double of_negative = whole.value - DOUBLE_SHIFT == y ? flipped : NAN;
-    return (float)((double)x < 0 ? of_negative : size.value);
+    return y == 2 ? x * x : (float)((double)x < 0 ? of_negative : size.value);
+}
+
+VN_INLINE float float_logaddexp(float x, float y) {
+    const double gap = fabs((double)x - y);
+    return (float)((x > y ? x : y) + wide_log1p(wide_exp2((gap < 200 ? gap : 200) * -M_LOG2E)));
+}
+
+/* The whole quotient has few enough bits for each step to be exact. */
+VN_INLINE float float_fmod(float x, float y) {
+    const double a = fabsf(x), b = fabsf(y), rest = a - ((a / b + DOUBLE_SHIFT) - DOUBLE_SHIFT) * b;
+    return copysignf((float)(rest < 0 ? rest + b : rest), x);
+}
+
+VN_INLINE float float_remainder(float x, float y) {
+    const float rest = float_fmod(x, y);
+    return rest == 0 ? copysignf(0, y) : (rest < 0) != (y < 0) ? rest + y : rest;
 }
 
 VN_INLINE float float_hypot(float x, float y) { return (float)sqrt((double)x * x + (double)y * y); }

@@ -1,9 +1,9 @@
 /* The loops of a running sum of doubles, with the bits of real_running_sum. */
 
-/* What rounding took from `sum`, which is x + y; 0 if that is not finite. */
+/* What rounding took from `sum`, which is x + y. */
 VN_INLINE double error_of(double x, double y, double sum) {
-    const double added = sum - x, error = (x - (sum - added)) + (y - added);
-    return fabs(error) < INFINITY ? error : 0;
+    const double added = sum - x;
+    return (x - (sum - added)) + (y - added);
 }
 
 /* x moved up by a constant number of lanes, with the lowest taken from `fill`. */
@@ -38,7 +38,8 @@ static int64_t exact_sums(float *out, const float *terms, int64_t count, double 
 
 /* Taking away +0 keeps the sign of a zero sum. */
 VN_INLINE double next_sum(double *total, double *lost, double term) {
-    *lost += error_of(*total, term, *total + term);
+    const double error = error_of(*total, term, *total + term);
+    *lost += fabs(error) < INFINITY ? error : 0;
     *total += term;
     return *total - (0 - *lost);
 }
@@ -50,10 +51,22 @@ static void running_floats(void *restrict out, const void *terms, int64_t count,
         ((float *)out)[i] = (float)next_sum(total, lost, ((const float *)terms)[i]);
 }
 
+/* An error that is not finite stays in `missing`, so it need be looked for only at the end. */
 static void running_doubles(void *restrict out, const void *terms, int64_t count,
                             double *restrict total, double *restrict lost) {
-    for (int64_t i = 0; i < count; i++)
-        ((double *)out)[i] = next_sum(total, lost, ((const double *)terms)[i]);
+    const double *x = terms;
+    double sum = *total, missing = 0 - *lost;
+    for (int64_t i = 0; i < count; i++) {
+        missing -= error_of(sum, x[i], sum + x[i]);
+        sum += x[i];
+        ((double *)out)[i] = sum - missing;
+    }
+    if (!isfinite(missing)) {
+        for (int64_t i = 0; i < count; i++) ((double *)out)[i] = next_sum(total, lost, x[i]);
+        return;
+    }
+    *total = sum;
+    *lost = 0 - missing;
 }
 
 static void running_row(double *restrict out, const double *terms, int64_t count,

@@ -24,9 +24,11 @@ static vn_tensor *relu(vn_call *call, vn_scope *s) {
     return OP(maximum, x, N(0));
 }
 
+static double slope_of(const vn_call *call, vn_scope *s) { return vn_scope_real(s, call, 1, 0.01); }
+
 static vn_tensor *leaky_relu(vn_call *call, vn_scope *s) {
     vn_tensor *x = operand(call, s);
-    vn_tensor *slope = vn_scope_constant(s, vn_scope_real(s, call, 1, 0.01), x);
+    vn_tensor *slope = vn_scope_constant(s, slope_of(call, s), x);
     vn_tensor *y = OP(where, OP(greater, x, K(0)), x, OP(multiply, x, slope));
     return vn_scope_convert(s, y, call->dtype);
 }
@@ -121,52 +123,48 @@ static vn_tensor *hardswish(vn_call *call, vn_scope *s) {
     return vn_scope_convert(s, y, call->dtype);
 }
 
-#define IN_BLOCKS(name)                                                                            \
-    static vn_tensor *name##_in_blocks(vn_call *call, vn_scope *s) {                               \
-        vn_tensor *y = vn_fused_blocks(s, call);                                                   \
+/* Each op is done in one pass if `fused` gives a tensor, or else composed, in blocks if it can be.
+ */
+#define FASTEST(name, fused)                                                                       \
+    static vn_tensor *fastest_##name(vn_call *call, vn_scope *s) {                                 \
+        vn_tensor *y = (fused);                                                                    \
+        if (!y) y = vn_fused_blocks(s, call);                                                      \
         return y ? y : name(call, s);                                                              \
     }
+#define ALONE(function) vn_fused_activation(s, function, call->task.inputs, 1)
 
-IN_BLOCKS(leaky_relu)
-IN_BLOCKS(elu)
-IN_BLOCKS(gelu)
-IN_BLOCKS(silu)
-IN_BLOCKS(softplus)
-IN_BLOCKS(mish)
-IN_BLOCKS(hardsigmoid)
-IN_BLOCKS(hardswish)
-
-static vn_tensor *fused_gelu(vn_call *call, vn_scope *s) {
-    vn_tensor *y = vn_fused_activation(s, call, is_by_tanh(call, s) ? VN_GELU_BY_TANH : VN_GELU);
-    return y ? y : gelu_in_blocks(call, s);
-}
-
-static vn_tensor *fused_silu(vn_call *call, vn_scope *s) {
-    vn_tensor *y = vn_fused_activation(s, call, VN_SILU);
-    return y ? y : silu_in_blocks(call, s);
-}
+FASTEST(leaky_relu,
+        vn_fused_activation(s, VN_LEAKY_RELU,
+                            (vn_tensor *[]){call->task.inputs[0], K(slope_of(call, s))}, 2))
+FASTEST(elu, NULL)
+FASTEST(gelu, ALONE(is_by_tanh(call, s) ? VN_GELU_BY_TANH : VN_GELU))
+FASTEST(silu, ALONE(VN_SILU))
+FASTEST(softplus, NULL)
+FASTEST(mish, NULL)
+FASTEST(hardsigmoid, ALONE(VN_HARDSIGMOID))
+FASTEST(hardswish, ALONE(VN_HARDSWISH))
 
 ROW(relu, "nn.relu", "activations", relu, "`maximum(x, 0)`. Its gradient at 0 is 0.",
     "vn.nn.relu{-1, 2}", OPERAND("x"));
-ROW(leaky_relu, "nn.leaky_relu", "activations", leaky_relu_in_blocks,
+ROW(leaky_relu, "nn.leaky_relu", "activations", fastest_leaky_relu,
     "x above 0, and `negative_slope * x` elsewhere. The slope is 0.01 by default.",
     "vn.nn.leaky_relu({-1, 2}, 0.25)", OPERAND("x"), OPTIONAL("negative_slope", SCALAR));
-ROW(elu, "nn.elu", "activations", elu_in_blocks,
+ROW(elu, "nn.elu", "activations", fastest_elu,
     "x above 0, and `alpha * expm1(x)` elsewhere. `alpha` is 1 by default.", "vn.nn.elu{-50, 2}",
     OPERAND("x"), OPTIONAL("alpha", SCALAR));
-ROW(gelu, "nn.gelu", "activations", fused_gelu,
+ROW(gelu, "nn.gelu", "activations", fastest_gelu,
     "x times the normal distribution function at x. `approximate = \"tanh\"` gives GPT-2's form.",
     "vn.nn.gelu{0, 10}", OPERAND("x"), OPTION("approximate", TEXT));
-ROW(silu, "nn.silu", "activations", fused_silu, "`x * sigmoid(x)`.", "vn.nn.silu{0, 50}",
+ROW(silu, "nn.silu", "activations", fastest_silu, "`x * sigmoid(x)`.", "vn.nn.silu{0, 50}",
     OPERAND("x"));
-ROW(softplus, "nn.softplus", "activations", softplus_in_blocks,
+ROW(softplus, "nn.softplus", "activations", fastest_softplus,
     "`log1p(exp(beta * x)) / beta`, or x where `beta * x` is above `threshold`. They are 1 and 20 "
     "by default.",
     "vn.nn.softplus{-math.huge, 30}", OPERAND("x"), OPTION("beta", SCALAR),
     OPTION("threshold", SCALAR));
-ROW(mish, "nn.mish", "activations", mish_in_blocks, "`x * tanh(softplus(x))`.", "vn.nn.mish{0, 50}",
+ROW(mish, "nn.mish", "activations", fastest_mish, "`x * tanh(softplus(x))`.", "vn.nn.mish{0, 50}",
     OPERAND("x"));
-ROW(hardsigmoid, "nn.hardsigmoid", "activations", hardsigmoid_in_blocks,
-    "`clip((x + 3) / 6, 0, 1)`.", "vn.nn.hardsigmoid{-4, 0, 4}", OPERAND("x"));
-ROW(hardswish, "nn.hardswish", "activations", hardswish_in_blocks, "`x * hardsigmoid(x)`.",
+ROW(hardsigmoid, "nn.hardsigmoid", "activations", fastest_hardsigmoid, "`clip((x + 3) / 6, 0, 1)`.",
+    "vn.nn.hardsigmoid{-4, 0, 4}", OPERAND("x"));
+ROW(hardswish, "nn.hardswish", "activations", fastest_hardswish, "`x * hardsigmoid(x)`.",
     "vn.nn.hardswish{1.5, 4}", OPERAND("x"));

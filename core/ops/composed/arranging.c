@@ -206,7 +206,10 @@ static vn_tensor *diff(vn_call *call, vn_scope *s) {
             parts[count++] =
                 ends[i]->shape.rank > 0 ? ends[i] : stretched(s, call, ends[i], call->shape);
     }
-    vn_tensor *x = CALL(concat, TENSORS(parts, count), INTEGER(axis));
+    const bool needs_no_copy = count == 1 && order > 0 && !call->has_placeholder &&
+                               !ends[1]->weak && ends[1]->size > 0 &&
+                               order < ends[1]->shape.sides[axis];
+    vn_tensor *x = needs_no_copy ? parts[0] : CALL(concat, TENSORS(parts, count), INTEGER(axis));
     if (x && x->shape.sides[axis] != VN_UNKNOWN &&
         (x->size == 0 || order >= x->shape.sides[axis] || !x->storage)) {
         /* No element is computed, and a side of such a tensor may be far too long to step through.

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ops/composed/composed.h"
+#include "ops/fused.h"
 
 /* (sum of sizes^p)^(1/p) with the axes kept. The sizes are divided by the largest, or for a
  * negative p by the least, so that no power overflows or underflows before the result does. */
@@ -49,7 +50,9 @@ static vn_tensor *vector_norm(vn_call *call, vn_scope *s) {
         return NULL;
     call->shape = vn_reduced_shape(&x->shape, axes, vn_call_flag(call, 2));
     if (call->has_placeholder) return NULL;
-    return finish_norm(s, call, norm_of_sizes(s, OP(abs, x), axes, p));
+    vn_tensor *squares = p == 2 ? vn_fused_squares(s, x, axes) : NULL;
+    return finish_norm(s, call,
+                       squares ? OP(sqrt, squares) : norm_of_sizes(s, OP(abs, x), axes, p));
 }
 
 ROW(vector_norm, "linalg.vector_norm", "norms", vector_norm,

@@ -7,7 +7,12 @@ vn_tensor *vn_scope_true_positions(vn_scope *s, vn_tensor *x) {
     vn_tensor *is_zero = OP(logical_not, vn_scope_flatten(s, x));
     if (!is_zero) return NULL;
     const int64_t count = is_zero->size - vn_scope_read(s, OP(sum, is_zero));
-    return OP(copy, vn_scope_part(s, OP(argsort, is_zero), 0, 0, count));
+    if (vn_tensor_home(is_zero) != &vn_cpu_device || is_zero->weak)
+        return OP(copy, vn_scope_part(s, OP(argsort, is_zero), 0, 0, count));
+    vn_tensor *positions = vn_scope_table(s, VN_INT64, (vn_shape){1, {count}});
+    for (int64_t at = 0, found = 0; positions && found < count; found += !is_zero->data[at++])
+        ((int64_t *)positions->data)[found] = at;
+    return positions;
 }
 
 static bool nonzero(vn_call *call, vn_scope *s, vn_tensor_list *out) {
