@@ -2,7 +2,7 @@
  * and the worker that updates the next panel goes on to factor it while the others finish. */
 #include "cpu/panels.h"
 
-#include <math.h>
+#include <tgmath.h>
 
 #include "cpu/blas.h"
 #include "cpu/lapack.h"

@@ -15,7 +15,7 @@ enum {
     WIDTH = 128,                               /* of a strip, in elements; twice this for bytes */
     LOW_WIDTH = 512,                           /* where the columns are shorter than a cache line */
     LOW_BYTES = 6 << 10, /* of such a tile, which then stays in the first cache with its source */
-    STRIP_WIDTH = 32,    /* when it is streamed from the registers, in elements */
+    STRIP_WIDTH = 16,    /* when it is streamed from the registers, in elements */
     SKEWED_WIDTH = 96,   /* the same, where strips overlap */
     STRIP_AHEAD = 256,   /* bytes */
     LONG_RUN = 512,      /* a group of this many bytes needs no more axes */

@@ -10,17 +10,17 @@ VN_INLINE double fraction_of(double x, int64_t *exponent) {
     return (double_bits){.bits = whole.bits - (excess << 52)}.value;
 }
 
-/* Takes in the factors `at` so far along each row. Only a 0 or a value that is not finite has no
- * exponent to move. */
+/* Takes in the factors `at` so far along each row, and divides by a power of two. That is always
+ * finite and not 0, so a value that is 0 or not finite stays so, whatever its exponent becomes. */
 VN_INLINE void take_floats(doubles *value, wholes *exponent, const float *const *rows, int64_t at) {
     doubles x = *value;
 #pragma GCC unroll 8
     for (int k = 0; k < VN_FACTOR_ROWS; k++) x *= load_float(rows[k] + at);
+    const int64_t one = INT64_C(1023) << 52, field = INT64_C(0x7ff) << 52;
+    const wholes power = (wholes)LESSER((doubles)((wholes)x & field), (doubles){0} + 0x1p1000);
     typedef uint64_t words __attribute__((vector_size(sizeof(doubles))));
-    const words field = (words)x >> 52 & 0x7ff;
-    const words excess = (field - 1023) & (words)(field - 1 < 0x7fe);
-    *exponent += (wholes)excess;
-    *value = (doubles)((words)x - (excess << 52));
+    *exponent += (wholes)((words)power >> 52) - 1023;
+    *value = x * (doubles)(2 * one - power);
 }
 
 static void multiply_float(double *values, int64_t *exponents,
@@ -40,18 +40,17 @@ static void multiply_strands(double *values, int64_t *exponents, const float *fa
                              int64_t blocks) {
     enum { VECTORS = VN_STRANDS / DOUBLES, BLOCK = VN_FACTOR_ROWS * VN_STRANDS, AHEAD = 8192 };
     doubles value[VECTORS];
-    wholes exponent[VECTORS];
+    wholes exponent = {0};
     memcpy(value, values, sizeof value);
-    memcpy(exponent, exponents, sizeof exponent);
     for (; blocks > 0; blocks--, factors += BLOCK) {
         vn_prefetch((const char *)factors, AHEAD, BLOCK * sizeof(float));
         const float *rows[VN_FACTOR_ROWS];
         for (int k = 0; k < VN_FACTOR_ROWS; k++) rows[k] = factors + k * VN_STRANDS;
 #pragma GCC unroll 16
-        for (int v = 0; v < VECTORS; v++) take_floats(&value[v], &exponent[v], rows, v * DOUBLES);
+        for (int v = 0; v < VECTORS; v++) take_floats(&value[v], &exponent, rows, v * DOUBLES);
     }
     memcpy(values, value, sizeof value);
-    memcpy(exponents, exponent, sizeof exponent);
+    for (int i = 0; i < DOUBLES; i++) exponents[i] += exponent[i];
 }
 
 /* Each double is scaled first. */

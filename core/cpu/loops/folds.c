@@ -19,14 +19,18 @@
 #if defined(VN_USE_INTRINSICS) && defined(__AVX512F__)
 enum { DOUBLES = 8 };
 #define LANES_FROM(i) (i), (i) + 1, (i) + 2, (i) + 3, (i) + 4, (i) + 5, (i) + 6, (i) + 7
+#define LESSER _mm512_min_pd
 #define WIDEN(from) _mm512_cvtps_pd(_mm256_loadu_ps(from))
 #elif defined(VN_USE_INTRINSICS) && defined(__AVX2__)
 enum { DOUBLES = 4 };
 #define LANES_FROM(i) (i), (i) + 1, (i) + 2, (i) + 3
+#define LESSER _mm256_min_pd
 #define WIDEN(from) _mm256_cvtps_pd(_mm_loadu_ps(from))
 #else
 enum { DOUBLES = 2 };
 #define LANES_FROM(i) (i), (i) + 1
+#define LESSER(x, y)                                                                               \
+    ((doubles){(x)[0] < (y)[0] ? (x)[0] : (y)[0], (x)[1] < (y)[1] ? (x)[1] : (y)[1]})
 #define WIDEN(from) ((doubles){(from)[0], (from)[1]})
 #endif
 

@@ -33,7 +33,8 @@ typedef struct vn_fold_loops {
     vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
     vn_factor_loop multiply[2];
 
-    /* `multiply` on each of some blocks of consecutive floats, whose rows are VN_STRANDS long. */
+    /* `multiply` on each of some blocks of consecutive floats, whose rows are VN_STRANDS long.
+     * Of the exponents, only the sum is right. */
     void (*multiply_strands)(double *values, int64_t *exponents, const float *factors,
                              int64_t blocks);
 

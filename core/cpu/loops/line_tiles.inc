@@ -9,7 +9,7 @@ VN_INLINE void FN(load_squares)(wide_vector *squares, const vn_tile *t, int64_t 
     const char *from = t->from + row * SIZE;
     UNROLLED for (int64_t i = 0; i < N; i++) {
         const int64_t *at = t->columns + column + first + i;
-        memcpy(&squares[i], from + *at, sizeof *squares);
+        squares[i] = LOAD_WIDE((const void *)(from + *at));
         if (skew) squares[i] = take_later(skew, first + i, squares[i], from + at[4 * (int64_t)N]);
         vn_prefetch(from + at[skew ? 4 * N : 0], t->ahead, 1);
         if (skew && !column) vn_prefetch(from + *at, t->ahead, 1);
@@ -26,24 +26,31 @@ VN_INLINE void FN(load_squares)(wide_vector *squares, const vn_tile *t, int64_t 
 #endif
 }
 
-/* The last block of each side steps back over its neighbour. */
+VN_INLINE void FN(transpose_block)(const vn_tile *t, int64_t row, int64_t column, bool streams,
+                                   const skews *skew) {
+    enum { N = 16 / SIZE };
+    wide_vector squares[4][N];
+    UNROLLED for (int64_t k = 0; k < 4; k++)
+        FN(load_squares)(squares[k], t, row, column, k * N, skew);
+    UNROLLED for (int i = 0; i < N; i++) {
+        const wide_vector parts[] = {squares[0][i], squares[1][i], squares[2][i], squares[3][i]};
+        store_lines(t->to + row * t->to_row + column * SIZE, t->to_row, i, N, parts, streams, skew);
+    }
+}
+
+/* Blocks use up a cache line of each column before they move on. The last block of each side steps
+ * back over its neighbour. */
 VN_INLINE void FN(transpose_lines)(const vn_tile *t, bool streams, skews *skew) {
-    enum { N = 16 / SIZE, WIDTH = 4 * N, HEIGHT = sizeof(wide_vector) / SIZE };
-    for (int64_t next_row = 0; next_row < t->height; next_row += HEIGHT) {
-        const int64_t row = vn_min(next_row, t->height - HEIGHT);
-        if (skew && (row == 0 || row < next_row))
-            find_skews(skew, t->to + row * t->to_row, t->to_row, SIZE);
-        for (int64_t next_column = 0; next_column < t->width; next_column += WIDTH) {
-            const int64_t column = vn_min(next_column, t->width - WIDTH);
-            wide_vector squares[4][N];
-            UNROLLED for (int64_t k = 0; k < 4; k++)
-                FN(load_squares)(squares[k], t, row, column, k * N, skew);
-            UNROLLED for (int i = 0; i < N; i++) {
-                const wide_vector parts[] = {squares[0][i], squares[1][i], squares[2][i],
-                                             squares[3][i]};
-                store_lines(t->to + row * t->to_row + column * SIZE, t->to_row, i, N, parts,
-                            streams, skew);
-            }
+    enum { SIDE = VN_CACHE_LINE / SIZE, HEIGHT = sizeof(wide_vector) / SIZE };
+    const int64_t last = t->height - HEIGHT;
+    for (int64_t top = 0; top < t->height; top += SIDE) {
+        if (skew && (top == 0 || top > last))
+            find_skews(skew, t->to + vn_min(top, last) * t->to_row, t->to_row, SIZE);
+        for (int64_t left = 0; left < t->width; left += SIDE) {
+            _Pragma("GCC unroll 1") for (int64_t down = 0; down < SIDE && top + down < t->height;
+                                         down += HEIGHT)
+                FN(transpose_block)(t, vn_min(top + down, last), vn_min(left, t->width - SIDE),
+                                    streams, skew);
         }
     }
 }

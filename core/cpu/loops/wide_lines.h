@@ -14,6 +14,7 @@
 
 typedef __m512i wide_vector;
 #define WIDE(name) _mm512_##name
+#define LOAD_WIDE _mm512_loadu_si512
 #define SKEWS
 
 /* A row that does not start on a cache line leaves its first elements to the block before, and
@@ -67,6 +68,7 @@ VN_INLINE void store_lines(char *to, int64_t to_row, int first, int step, const 
 
 typedef __m256i wide_vector;
 #define WIDE(name) _mm256_##name
+#define LOAD_WIDE _mm256_loadu_si256
 
 typedef struct skews skews; /* always NULL */
 #define find_skews(...) ((void)0)

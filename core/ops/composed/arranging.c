@@ -197,6 +197,7 @@ static vn_tensor *diff(vn_call *call, vn_scope *s) {
     REQUIRE(order >= 0, VN_ERROR_VALUE, "n must not be negative, but is %" PRId64, order);
     if (vn_call_lacks_rank(call)) return NULL;
     const int axis = vn_scope_axis(s, call, 2, -1, call->shape.rank);
+    const vn_tensor *input = call->task.inputs[0];
     vn_tensor *ends[] = {vn_call_tensor(call, 3), call->task.inputs[0], vn_call_tensor(call, 4)};
     vn_tensor *parts[3];
     int count = 0;
@@ -206,9 +207,8 @@ static vn_tensor *diff(vn_call *call, vn_scope *s) {
             parts[count++] =
                 ends[i]->shape.rank > 0 ? ends[i] : stretched(s, call, ends[i], call->shape);
     }
-    const bool needs_no_copy = count == 1 && order > 0 && !call->has_placeholder &&
-                               !ends[1]->weak && ends[1]->size > 0 &&
-                               order < ends[1]->shape.sides[axis];
+    const bool needs_no_copy = count == 1 && order > 0 && !call->has_placeholder && !input->weak &&
+                               input->size > 0 && order < input->shape.sides[axis];
     vn_tensor *x = needs_no_copy ? parts[0] : CALL(concat, TENSORS(parts, count), INTEGER(axis));
     if (x && x->shape.sides[axis] != VN_UNKNOWN &&
         (x->size == 0 || order >= x->shape.sides[axis] || !x->storage)) {
