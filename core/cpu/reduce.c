@@ -112,17 +112,20 @@ static const void *read_row(const group *g, int64_t term, void *buffer) {
     return read_terms(g, term, g->first, 1, buffer);
 }
 
-/* Not inlined, so that the recursion does not carry its buffers. Rows that must be converted go a
- * piece at a time, which keeps those in the cache. */
+/* Up to eight rows. Not inlined, so that the recursion does not carry its buffers. Rows that must
+ * be converted go a piece at a time, which keeps those in the cache. */
 __attribute__((noinline)) static void fold_rows(const group *g, int64_t start, int64_t step,
-                                                char *out) {
+                                                int64_t end, char *out) {
     const job *j = g->job;
     _Alignas(64) char buffers[8][VN_CHUNK_BYTES / 2];
     const int64_t piece = (int64_t)sizeof buffers[0] / j->terms.size;
+    if (start + 7 * step >= end) j->fold->blank(buffers[7], vn_min(piece, g->count));
     for (int64_t done = 0; done < g->count; done += piece) {
         const group part = {j, g->first + done, vn_min(piece, g->count - done)};
         const void *rows[8];
-        for (int k = 0; k < 8; k++) rows[k] = read_row(&part, start + k * step, buffers[k]);
+        for (int k = 0; k < 8; k++)
+            rows[k] =
+                start + k * step < end ? read_row(&part, start + k * step, buffers[k]) : buffers[7];
         j->fold->rows(out + done * j->size, rows, part.count);
     }
 }
@@ -136,8 +139,8 @@ static const void *leaf_across(const group *g, int64_t start, int64_t step, int6
     if (start + step >= end) {
         if (j->source == j->lane) return read_row(g, start, buffer);
         vn_host_cast(buffer, j->lane, read_row(g, start, other), j->source, g->count);
-    } else if (j->fold && start + 7 * step < end && start + 8 * step >= end) {
-        fold_rows(g, start, step, buffer);
+    } else if (j->fold && start + 3 * step < end && start + 8 * step >= end) {
+        fold_rows(g, start, step, end, buffer);
     } else {
         const void *even = leaf_across(g, start, 2 * step, end, buffer);
         combine(j, buffer, even, leaf_across(g, start + step, 2 * step, end, other), g->count);

@@ -28,3 +28,10 @@ static T FOLD(long_line)(const T *terms, int64_t length, const T *end) {
     result = FOLD(long_line)(terms, left, end);
     return isnan(result) ? result : FOLD(long_line)(terms + left, length - left, end);
 }
+
+/* FOLD(rows) for one cache line of each row. */
+VN_INLINE void FOLD(line_of_rows)(T *out, const T *const row[8], int64_t at) {
+    VN_INDEPENDENT _Pragma("GCC unroll 1") for (int64_t i = at;
+                                                i < at + VN_CACHE_LINE / (int64_t)sizeof(T); i++)
+        out[i] = EIGHT(IN_ROW);
+}

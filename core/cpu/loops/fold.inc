@@ -1,6 +1,6 @@
 /* One fold of one type. Needs NAME, TOTAL (the type that it combines in), COMBINE, NEUTRAL (the
- * term that changes nothing) and LONG_LINE (the file that defines FOLD(long_line)), and undefines
- * them. */
+ * term that changes nothing) and LONG_LINE (the file that defines FOLD(long_line) and
+ * FOLD(line_of_rows)), and undefines them. */
 
 static inline TOTAL FOLD(two)(TOTAL x, TOTAL y) { return COMBINE(x, y); }
 
@@ -9,12 +9,6 @@ static inline TOTAL FOLD(two)(TOTAL x, TOTAL y) { return COMBINE(x, y); }
     TWO(TWO(TWO(at(0), at(4)), TWO(at(2), at(6))), TWO(TWO(at(1), at(5)), TWO(at(3), at(7))))
 #define IN_ROW(k) row[k][i]
 #define IN_TERMS(k) terms[(k)*8 + i]
-
-static void FOLD(rows)(void *out, const void *const rows[8], int64_t count) {
-    const T *row[8];
-    for (int k = 0; k < 8; k++) row[k] = rows[k];
-    VN_INDEPENDENT for (int64_t i = 0; i < count; i++)((TOTAL *)out)[i] = EIGHT(IN_ROW);
-}
 
 /* One leaf, slowly: every `step`th of the terms that start within `length`. */
 static TOTAL FOLD(bare)(const T *terms, int64_t step, int64_t length) {
@@ -40,6 +34,23 @@ static inline TOTAL FOLD(short_leaf)(const T *terms, int length) {
 }
 
 #include LONG_LINE
+
+/* Eight rows are too many for the processor to fetch ahead by itself. */
+static void FOLD(rows)(void *out, const void *const rows[8], int64_t count) {
+    enum { LINE = VN_CACHE_LINE / sizeof(T), AHEAD = 1024 };
+    const T *row[8];
+    for (int k = 0; k < 8; k++) row[k] = rows[k];
+    int64_t at = 0;
+    for (; at + LINE <= count; at += LINE) {
+        for (int k = 0; k < 8; k++) vn_prefetch((const char *)(row[k] + at), AHEAD, 1);
+        FOLD(line_of_rows)((TOTAL *)out, row, at);
+    }
+    VN_INDEPENDENT for (int64_t i = at; i < count; i++)((TOTAL *)out)[i] = EIGHT(IN_ROW);
+}
+
+static void FOLD(blank)(void *row, int64_t count) {
+    for (int64_t i = 0; i < count; i++) ((T *)row)[i] = (T)NEUTRAL;
+}
 
 static void FOLD(lines)(void *out, const void *terms, int64_t count, int64_t length) {
     TOTAL *results = out;

@@ -63,7 +63,8 @@ VN_INLINE int64_t left_part(int64_t length) {
 #define BITS uint64_t
 #include "cpu/loops/folds.inc"
 
-#define BOTH(name) {{rows_##name##_float, lines_##name##_float}, {rows_##name##_double, lines_##name##_double}}
+#define ONE(name) {rows_##name, blank_##name, lines_##name}
+#define BOTH(name) {ONE(name##_float), ONE(name##_double)}
 /* clang-format on */
 
 const vn_fold_loops VN_FOR_ISA(vn_folds) = {

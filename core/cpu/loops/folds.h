@@ -11,6 +11,9 @@ typedef struct vn_fold {
     /* Combines eight rows of `count` terms: row i with row i + 4, then i + 2, then i + 1. */
     void (*rows)(void *out, const void *const rows[8], int64_t count);
 
+    /* Fills a row with the term that changes nothing. */
+    void (*blank)(void *row, int64_t count);
+
     /* The result of each of `count` lines of `length` terms, which lie one after another. */
     void (*lines)(void *out, const void *terms, int64_t count, int64_t length);
 } vn_fold;

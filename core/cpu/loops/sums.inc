@@ -2,6 +2,9 @@
  * compiler would load twice as many floats as it converts, and spend a third of the time on
  * splitting them. */
 
+#define SUM_OF_EIGHT(v)                                                                            \
+    ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
+
 /* Eight places at once are too many for the processor to see that memory is being read in order,
  * and it learns less from a prefetch than from a load. So a later leaf is touched, if it lies
  * before `end`. */
@@ -29,8 +32,7 @@ VN_INLINE double FN(sum_leaf)(const T *terms, int64_t length, const T *end) {
             const T *from = is_inside ? terms + at : at == whole ? rest : rest + DOUBLES;
             row[k] = FN(load)(from);
         }
-        totals[i / DOUBLES] =
-            ((row[0] + row[4]) + (row[2] + row[6])) + ((row[1] + row[5]) + (row[3] + row[7]));
+        totals[i / DOUBLES] = SUM_OF_EIGHT(row);
     }
     for (int64_t half = part / DOUBLES / 2; half > 0; half /= 2) {
         for (int64_t i = 0; i < half; i++) totals[i] += totals[i + half];
@@ -51,4 +53,16 @@ static double FOLD(long_line)(const T *terms, int64_t length, const T *end) {
     const int64_t left = left_part(length);
     const double first = FOLD(long_line)(terms, left, end);
     return first + FOLD(long_line)(terms + left, length - left, end);
+}
+
+/* FOLD(rows) for one cache line of each row. */
+VN_INLINE void FOLD(line_of_rows)(double *out, const T *const rows[8], int64_t at) {
+#pragma GCC unroll 8
+    for (int64_t i = at; i < at + VN_CACHE_LINE / (int64_t)sizeof(T); i += DOUBLES) {
+        doubles row[8];
+#pragma GCC unroll 8
+        for (int k = 0; k < 8; k++) row[k] = FN(load)(rows[k] + i);
+        const doubles sums = SUM_OF_EIGHT(row);
+        memcpy(out + i, &sums, sizeof sums);
+    }
 }
