@@ -45,6 +45,7 @@ local clock = core.public.clock
 ---@field sizes? vernier.Sizes
 ---@field largest? number
 ---@field work? number in units of about a nanosecond
+---@field seconds? number
 ---@field is_empty? boolean
 ---@field is_aliased? boolean
 ---@field has_corners? boolean told only if some output was not judged
@@ -117,7 +118,7 @@ end
 ---@return vernier.CaseOutcome
 local function evaluate(pass, bench, number)
   local contract, work = assert(pass.contract), core.reference_work()
-  local counted = bench.worker.work
+  local counted, began = bench.worker.work, clock()
   local trial, discard = pass.trial(number)
   if not trial then return discarded(contract, discard or {}) end
   local case, facts = trial.case, contract.kernel.facts
@@ -136,6 +137,7 @@ local function evaluate(pass, bench, number)
     status = findings[1] and "fail" or "pass", sightings = tablex.imap(Findings.sighting, findings), tally = tally,
     sizes = case.sizes, largest = case.largest, is_empty = case.is_empty, is_aliased = case.alias ~= nil,
     has_corners = tally and tablex.search(tally.is_judged, false) ~= nil and next(trial:corners()) ~= nil,
+    seconds = clock() - began,
     work = core.reference_work() - work + CASE_WORK + math.max(bench.worker.work - counted,
       (ELEMENT_WORK * elements + PRODUCT_WORK * product) * facts.call_cost * #runs / #Trial.ALL_RUNS),
   }
@@ -181,7 +183,7 @@ local function take_outcome(self, pass, number, outcome, block_start)
   if outcome.is_fatal then error(("case %d ended the search: %s"):format(number, outcome.message), 0) end
   local first = outcome.sightings and outcome.sightings[1]
   if self.patience and first and first.is_hang then -- under the quick timeout it may only be slow
-    self.patience = self.patience - examine.quick_seconds(self.contract)
+    self.patience = self.patience - outcome.seconds
     self.is_over = self.patience <= 0
     return count_restart(self)
   end

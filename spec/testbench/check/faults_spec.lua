@@ -81,7 +81,7 @@ describe("vn.check", function()
 
   it("goes on after a hang", function()
     local body = SOUND .. "while (n == 3) __asm__(\"\"); if (n == 21) y[20] = 9;"
-    local report = check(body, { timeout = 0.1, sizes = { n = { 1, 24 } } })
+    local report = check(body, { timeout = 1, sizes = { n = { 1, 24 } } })
     assert.equal("hang, wrong value", checking.kinds(report))
   end)
 
