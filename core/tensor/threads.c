@@ -27,9 +27,9 @@ enum {
     IDLE_SPIN = 500000,    /* of a helper, before it sleeps */
     JOIN_SPIN = 100000,    /* of the caller; its sleep frees a core for a helper that has none */
     LEAST_STALL = 1000000, /* without a core, to count as a sign of other processes */
-    SHORTEST_PAUSE = 20000000,  /* in the use of helpers, after two stalls as close as this */
-    LONGEST_PAUSE = 320000000,  /* to which it doubles while they go on */
-    SHORTEST_CROWDED = 8000000, /* of the jobs that are worth a stall */
+    SHORTEST_PAUSE = 20000000,   /* in the use of helpers, after two stalls as close as this */
+    LONGEST_PAUSE = 320000000,   /* to which it doubles while they go on */
+    SHORTEST_CROWDED = 16000000, /* of the jobs that are worth a stall */
 };
 
 typedef enum state { ABSENT, IDLE, ASLEEP, OFFERED, WORKING, AWAITED } state;
