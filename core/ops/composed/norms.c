@@ -8,7 +8,9 @@
  * negative p by the least, so that no power overflows or underflows before the result does. */
 static vn_tensor *power_norm(vn_scope *s, vn_tensor *sizes, vn_argument axes, double p) {
     const vn_argument kept[] = {TENSOR(OP(stop_gradient, sizes)), axes, BOOLEAN(true)};
-    vn_tensor *scale = vn_scope_call(s, p > 0 ? &vn_op_max : &vn_op_min, kept, 3);
+    vn_tensor *extreme = vn_scope_call(s, p > 0 ? &vn_op_max : &vn_op_min, kept, 3);
+    /* Any scale will do, so the reference takes it as exact: that of a residual could be 0. */
+    vn_tensor *scale = vn_reference_is_active() ? OP(within, extreme, K(0)) : extreme;
     vn_tensor *usable = OP(logical_and, OP(isfinite, scale), OP(greater, scale, K(0)));
     scale = OP(where, usable, scale, K(1));
     vn_tensor *ratios = OP(divide, sizes, scale);
@@ -19,7 +21,10 @@ static vn_tensor *power_norm(vn_scope *s, vn_tensor *sizes, vn_argument axes, do
     total = OP(where, usable, total, OP(stop_gradient, total));
     vn_tensor *root =
         p == 2 ? OP(sqrt, total) : OP(pow, total, vn_scope_constant(s, 1.0L / p, sizes));
-    return OP(multiply, root, scale);
+    vn_tensor *norm = OP(multiply, root, scale);
+    if (p == 2 || p < 0 || !vn_reference_is_active()) return norm;
+    /* `pow` forgets the terms that cancelled in the elements. The largest one brings them back. */
+    return OP(either, norm, OP(maximum, norm, extreme));
 }
 
 /* The p-norm of sizes that are not negative, with the axes kept. */

@@ -130,6 +130,19 @@ describe("vn.check", function()
     assert.equal("unwritten output", check(copying "EACH if (x[i] != x[i]) return -1; else y[i] = x[i];", options).kind)
   end)
 
+  it("judges the norm of a residual by the terms that cancelled in it", function()
+    local function third(factor)
+      return kernel(checking.UNARY, "void f(const float *x, float *y, long n) { EACH y[i] = x[i] / " .. factor .. "; }")
+    end
+    local sound, faulty = third "3", third "2.9f"
+    for _, order in ipairs { 2, 3 } do
+      local options = { holds = ("near(linalg.vector_norm(3 * y - x, {ord = %d}), 0)"):format(order),
+        values = { 1, 2 }, sizes = { n = { 1, 9 } }, cases = 32 }
+      assert.passes(check(sound, options))
+      assert.equal("wrong value", check(faulty, options).kind)
+    end
+  end)
+
   it("leaves open the sign of a zero that several steps make of parameters", function()
     local negated = kernel("float f(float a, float b)", "float f(float a, float b) { return -(2 * b - 2 * a); }")
     assert.passes(check(negated, { reference = "2 * (a - b)", parameters = { a = 1, b = 1 }, cases = 16 }))
