@@ -28,6 +28,7 @@ local within = require "vernier.check.within"
 ---@field sizes vernier.KernelArgument[] those that are not strides
 ---@field ranges table<string, vernier.SizeRange> by size or stride
 ---@field asked table<string, any> by input: the values that the user asked for
+---@field notes string[] what a reader of the report should know of the options
 ---@field aliases table<string, string>[] each way of sharing pointers
 ---@field allow table<string, true>
 ---@field within? vernier.Within
@@ -116,6 +117,21 @@ local function is_by_name(given, inputs)
   return next(given) == nil
 end
 
+---A range with no name is meant for the floats, if there are any. Integers in a struct are then codes or packed bits,
+---whose whole range matters.
+---@param inputs vernier.KernelArgument[]
+---@return vernier.KernelArgument[] limited
+---@return string[] integers the names of the integer arrays among them, where there are floats too
+local function under_unnamed_range(inputs)
+  local function is_floating(input) return dtypes.is_floating(input.dtype) end
+  if not tablex.find_if(inputs, is_floating) then return inputs, {} end
+  local limited, integers = tablex.filter(inputs, function(input) return is_floating(input) or not input.owner end), {}
+  for _, input in ipairs(limited) do
+    integers[#integers + 1] = not is_floating(input) and input.name or nil
+  end
+  return limited, integers
+end
+
 ---A name outranks "*", and a struct's field outranks the struct, since both sort after it.
 ---@param self vernier.Contract
 ---@param definition vernier.CheckDefinition
@@ -136,13 +152,16 @@ local function gather_values(self, definition)
   local valued = self.is_of_scalars and parameters or arrays
   local everyday = tablex.filter(valued, function(input) return not input.is_index and not input.enumerators end)
   local values = is_by_name(definition.values, valued) and definition.values or { ["*"] = definition.values }
+  local limited, integers = under_unnamed_range(everyday)
+  integers = tablex.filter(integers, function(name) return type(values["*"]) == "table" and not values[name] end)
+  self.notes = { integers[1] and "the range of values limits these integers too: " .. table.concat(integers, ", ") }
   for name, given in tablex.sort(values, function(a, b) return tostring(a) < tostring(b) end) do
     if name == "*" and #everyday == 0 then arguments.raise("value", "values are given, but there is no input array") end
     given = ranges.read(given, "values", self.kernel)
     if type(given) == "table" and given.one_of and not self.is_of_scalars then
       arguments.raise("value", "the values of an array are one range or family, not a list; rework them with given")
     end
-    for _, input in ipairs(name == "*" and everyday or find(name, valued, "input array")) do
+    for _, input in ipairs(name == "*" and limited or find(name, valued, "input array")) do
       self.asked[input.name] = given
     end
   end

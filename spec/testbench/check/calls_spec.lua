@@ -92,6 +92,16 @@ describe("vn.check", function()
     local options = { reference = "expand_dims(w.d, 2) * astype(w.q, 'float32')", values = { ["w.d"] = { 1, 2 } } }
     assert.passes(check(decode "j", options))
     assert.same({ 1, 4 }, check(decode "j % 3", options).counterexample[1].q.shape)
+    options.values = { 1, 2 } -- which is not for the integers in a struct
+    assert.equal("wrong value", check(decode "w[i].q[j] < 0 ? 0 : j", options).kind)
+  end)
+
+  it("says when a range with no name limits an integer array beside floats", function()
+    local scale = kernel("void f(const float x[n], const int8_t q[n], float y[n], long n)",
+      "void f(const float *x, const int8_t *q, float *y, long n) { EACH y[i] = x[i] * q[i]; }")
+    local function report_for(values) return tostring(check(scale, { reference = "x * q", values = values })) end
+    assert.matches("limits these integers too: q", report_for { 1, 2 })
+    assert.not_matches("limits these", report_for { x = { 1, 2 } })
   end)
 
   it("tries a function of scalars over its whole type, or over the values that it is given", function()
