@@ -9,6 +9,7 @@ local text = require "vernier.support.text"
 ---@field largest integer elements in the largest operand
 ---@field max_share number the largest error that passed, as a share of what was allowed
 ---@field refusal? string the reference's first
+---@field too_large string[] the cases that the runner could not finish
 ---@field package contract vernier.Contract
 ---@field package refused integer cases with no side of 0
 ---@field package aliased integer
@@ -31,7 +32,7 @@ local ELEMENTS = "#elements"
 function Evidence.new(contract)
   return setmetatable({
     contract = contract, cases = 0, discarded = 0, judged = 0, unconstrained = 0, largest = 0, max_share = 0,
-    refused = 0, aliased = 0, judged_cases = {}, ordinary = {}, most = { ran = {}, refused = {} },
+    too_large = {}, refused = 0, aliased = 0, judged_cases = {}, ordinary = {}, most = { ran = {}, refused = {} },
   }, Evidence)
 end
 
@@ -48,6 +49,7 @@ end
 function Evidence:add(outcome)
   if outcome.status == "discard" then
     self.discarded = self.discarded + 1
+    self.too_large[#self.too_large + 1] = outcome.too_large
     if outcome.refusal and not outcome.is_empty then
       self.refused, self.refusal = self.refused + 1, self.refused > 0 and self.refusal or outcome.refusal
       note_sizes(self.most.refused, outcome)

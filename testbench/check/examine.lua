@@ -38,10 +38,12 @@ end
 ---@param runs integer[]
 ---@return vernier.Finding[] findings
 ---@return vernier.Tally? tally
+---@return string? too_large why the runner cannot finish the trial
 function examine.trial(bench, trial, runs)
   local contract = trial.contract
   local findings, tally = (contract.classify or classify)(bench, trial, runs)
   for _, finding in ipairs(findings) do
+    if finding.kind == kinds.TOO_LARGE then return {}, nil, finding.text end
     finding.is_hang = finding.is_hang or finding.kind == "hang" or nil
   end
   for _, finding in ipairs(contract.against and contract.reference and findings or {}) do

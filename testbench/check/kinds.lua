@@ -61,7 +61,11 @@ local DEVIATIONS = {
 ---@type vernier.Kind[]
 kinds.DEVIATIONS = DEVIATIONS
 
+---What a runner says of a call that it cannot finish in time. It is no finding: the case is left out.
+kinds.TOO_LARGE = "too large"
+
 local BY_NAME, count = {}, 0
+BY_NAME[kinds.TOO_LARGE] = { name = kinds.TOO_LARGE, class = "fault", rank = #FAULTS, is_absolute = true }
 for _, list in ipairs { FAULTS, DEVIATIONS } do
   for _, row in ipairs(list) do
     count = count + 1

@@ -20,6 +20,8 @@ local result = {}
 ---@field shared_with? string the function named by `against`, if that has it too
 
 ---@class vernier.CheckReport: vernier.Report
+---@field verdict vernier.Verdict
+---@field ok boolean whether the verdict is "pass"
 ---@field name string the kernel's
 ---@field device string
 ---@field seed integer
@@ -118,6 +120,11 @@ function result.fill(fields, search, entries)
       table.insert(fields.findings, finding)
     end
     if entry.kind == "approximate" then fields.worst = within.larger(fields.worst, entry.size) end
+  end
+  tablex.insertvalues(fields.notes, search.contract.notes)
+  if evidence.too_large[1] then
+    table.insert(fields.notes, ("left out as too large: %d of the cases, such as %s"):format(#evidence.too_large,
+      evidence.too_large[1]))
   end
   problem = problem or evidence:shortfall()
   fields.verdict = problem and "inconclusive" or "pass"

@@ -32,7 +32,7 @@ local clock = core.public.clock
 ---@field runs? integer[] by default all for a small case, and two for a large one
 ---@field is_brief? boolean a small case gets two runs as well
 ---@field is_uncounted? boolean its cases are no evidence for a pass
----@field examine? fun(bench: vernier.Bench, trial: vernier.Trial, runs: integer[]): vernier.Finding[], vernier.Tally?
+---@field examine? function stands in for `examine.trial`
 ---@field shown_by? vernier.Contract that of the findings which `examine` gives, if it is another
 ---@field visit? fun(number: integer, outcome: vernier.CaseOutcome): boolean? true ends the pass
 
@@ -42,6 +42,7 @@ local clock = core.public.clock
 ---@field sightings? vernier.Sighting[]
 ---@field tally? vernier.Tally
 ---@field refusal? string
+---@field too_large? string its sizes, and why the runner left it out
 ---@field sizes? vernier.Sizes
 ---@field largest? number
 ---@field work? number in units of about a nanosecond
@@ -126,7 +127,11 @@ local function evaluate(pass, bench, number)
   local runs = pass.runs or not facts.detects.placement and { Trial.FIRST_RUN, Trial.REPEAT_RUN }
     or case.largest <= MOST_FOR_ALL_RUNS and not pass.is_brief and Trial.ALL_RUNS
     or { Trial.FIRST_RUN, 2 + (number // Plan.PERIOD + number % Plan.PERIOD) % (#Trial.ALL_RUNS - 1) }
-  local findings, tally = pass.examine(bench, trial, runs)
+  local findings, tally, too_large = pass.examine(bench, trial, runs)
+  if too_large then
+    local where = message.sizes(contract.signature, case.sizes)
+    return { status = "discard", too_large = ("%s: %s"):format(where, too_large) }
+  end
   if not findings[1] and not pass.runs and number % FIRST_CALL_PERIOD == 0 and facts.startup_cost <= 1 then
     local fresh <close> = examine.new_bench(contract, bench.known, bench.seconds)
     findings = pass.examine(fresh, trial, { Trial.FIRST_RUN })

@@ -20,7 +20,7 @@ local definition = {}
 ---@field flags? string[] for the compiler
 ---@field call? string the body of a function with the signature's parameters
 ---@field setup? string statements that run once in each worker
----@field launch? fun(sizes: vernier.Sizes): integer|integer[], integer|integer[], integer? grid, block, shared bytes
+---@field launch? function of the sizes: it gives the grid, the block and any shared bytes
 ---@field device? string
 ---@field arrays? string
 ---@field instrument? vernier.Instrument set by `kernel:rebuild`

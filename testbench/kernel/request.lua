@@ -32,9 +32,11 @@ local FLAGS = {
   inout = ARRAY | READ | WRITABLE | RETURNED, scratch = ARRAY | WRITABLE,
 }
 local KINDS = { bool = 0, unsigned = 0, signed = 1, real = 2, complex = 3 }
-local HEAD, PLACEMENT = "jjjjjjjj jjjjjjj", "jjjjjjj"
+local HEAD, PLACEMENT = "jjjjjjjjj jjjjjjj", "jjjjjjj"
 local NO_LAUNCH = { 0, 0, 0, 0, 0, 0, 0 }
 local PLACE_SEEDS = { ["end"] = 0, start = 1, shifted = 2 }
+-- Work is counted in about nanoseconds. This leaves three quarters of a timeout for a slow or busy machine.
+local WORK_PER_SECOND = 2.5e8
 local AT_END, SHIFT_BASE = -1, 256
 
 ---What the stack and new heap blocks hold.
@@ -166,14 +168,16 @@ end
 ---@param call vernier.KernelCall
 ---@param setting vernier.Setting
 ---@param is_again boolean the worker still has this call's data
+---@param seconds number that the call may take
 ---@return string[] parts to send in order
-function request.call(kernel, call, setting, is_again)
+function request.call(kernel, call, setting, is_again, seconds)
   local signature, placements = kernel.signature, request.placements(kernel, call, setting)
   local result, seed = signature.result, setting.seed or 3 * (setting.variant or 0) + PLACE_SEEDS[setting.place]
   local parts = {
     HEAD:pack(is_again and CALL_AGAIN or CALL, #signature.arguments, result and FIXED[result].kind or 0,
       result and result.element_size or 0, signature.mapped or 0, setting.protect and 1 or 0,
-      request.FILL_BYTES[setting.poison], seed, table.unpack(call.launch or NO_LAUNCH)),
+      request.FILL_BYTES[setting.poison], seed, math.floor(math.min(seconds * WORK_PER_SECOND, 2 ^ 62)),
+      table.unpack(call.launch or NO_LAUNCH)),
   }
   for i = 1, #signature.arguments do
     local p = placements[i]

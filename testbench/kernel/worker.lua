@@ -166,7 +166,8 @@ end
 ---@return vernier.Fault? fault
 function Worker:call(call, setting, seconds)
   self:start()
-  local signature, parts = self.kernel.signature, request.call(self.kernel, call, setting, call == self.last)
+  local signature = self.kernel.signature
+  local parts = request.call(self.kernel, call, setting, call == self.last, seconds)
   local returned, event = exchange(self, parts, seconds + (self.kernel.program.extra_seconds or 0),
     output_reader(self, call))
   if event then

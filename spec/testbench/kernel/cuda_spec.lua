@@ -139,3 +139,23 @@ describe("the GPU's runner", function()
     support.raises("value", 'identifier "missing" is undefined', row_sum, "s = 0", "s = missing", "cuda")
   end)
 end)
+
+describe("a grid that the simulator could not finish in time", function()
+  local function check_rows(grid, rows)
+    local kernel = vn.kernel { code = ROW_SUM, signature = SIGNATURE, device = "simulator",
+      launch = function(sizes) return grid(sizes.rows), 1024, 4096 end }
+    local sizes = { rows = rows, cols = { 1, 2 } }
+    return vn.check { kernel = kernel, reference = "sum(x, 2)", sizes = sizes, cases = 16, seed = 1 }
+  end
+  local function along_x(rows) return rows end
+
+  it("is left out, and gives no pass if every case is so", function()
+    local report = check_rows(along_x, { 66000, 67000 })
+    assert.equal("inconclusive", report.verdict)
+    assert.matches("too large: %d+ of the cases, such as rows = 6", tostring(report))
+  end)
+
+  it("is still held to the limits of a launch", function()
+    assert.equal("invalid launch", check_rows(function(rows) return { 1, rows, 1 } end, { 66000, 67000 }).kind)
+  end)
+end)

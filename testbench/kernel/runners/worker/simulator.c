@@ -36,6 +36,7 @@ __attribute__((constructor)) static void take_reports(void) { vns_set_handler(se
 void __wrap_vnw_invoke(vnw_call *call) {
     mallopt(M_PERTURB, 0); /* it would fill the simulator's own blocks too */
     vns_begin(call->request.seed);
+    vns_limit_work(call->request.most_work);
     for (int i = 0; i < call->request.count; i++) {
         const vnw_placement *placement = &call->placements[i];
         if (!call->pointers[i] || placement->owner != i) continue;

@@ -59,6 +59,7 @@ typedef struct vnw_request {
     int64_t protect;   /* inputs are read-only during the call */
     int64_t fill_byte; /* what the stack and new heap blocks hold */
     uint64_t seed;     /* for a runner that has choices to make, such as the order of threads */
+    int64_t most_work; /* a runner that counts its work may refuse a call that needs more */
     int64_t launch[7]; /* a grid, a block and shared bytes, if the runner's program gives them */
 } vnw_request;
 

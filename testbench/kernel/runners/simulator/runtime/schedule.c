@@ -21,7 +21,7 @@ VNS_CALL unsigned vns_rank;
 static struct {
     void (*run)(const void *);
     const void *parameters;
-    uint64_t blocks, skipped, started, step, offset, idle_polls;
+    uint64_t blocks, skipped, started, step, offset, idle_polls, retired, work_before;
     unsigned resident, most_resident, switches_left;
     vns_block *spare;
 } grid;
@@ -29,11 +29,27 @@ static struct {
 static int64_t sample;
 void vns_sample_blocks(int64_t count) { sample = count; }
 
-int64_t vns_take_work(void) {
+static uint64_t work_so_far(void) {
     enum { OF_AN_ACCESS = 5, OF_A_SWITCH = 30 };
-    const uint64_t work = OF_AN_ACCESS * vns.accesses + OF_A_SWITCH * vns.switches;
+    return OF_AN_ACCESS * vns.accesses + OF_A_SWITCH * vns.switches;
+}
+
+int64_t vns_take_work(void) {
+    const uint64_t work = work_so_far();
     vns.accesses = vns.switches = 0;
     return (int64_t)work;
+}
+
+static int64_t most_work = INT64_MAX;
+void vns_limit_work(int64_t most) { most_work = most; }
+
+static void refuse_if_too_large(void) {
+    enum { SAMPLED_BLOCKS = 64, FEWEST_THREADS = 1 << 20 };
+    if (++grid.retired != SAMPLED_BLOCKS || grid.blocks * vns.threads <= FEWEST_THREADS) return;
+    const double each = (double)(work_so_far() - grid.work_before) / SAMPLED_BLOCKS;
+    if (each * (double)grid.blocks <= (double)most_work) return;
+    vns_fault("too large", "the simulator cannot run %llu blocks of %u threads within the timeout",
+              (unsigned long long)grid.blocks, vns.threads);
 }
 
 /* Steps of this size visit each of `count` things once. Rising and falling order come often. */
@@ -178,6 +194,7 @@ static void change_block(unsigned most_resident) {
 static bool retire_block(void) {
     vns_block *block = vns.block, *next = block->next, *before = block;
     vns_settle_doubt();
+    refuse_if_too_large();
     if (block->copies_in_flight) vns_drop_shared();
     while (before->next != block) before = before->next;
     before->next = next;
@@ -277,7 +294,8 @@ void vns_run_grid(void (*run)(const void *), const void *parameters, unsigned mo
     grid.step = random_step(grid.blocks);
     grid.offset = grid.step == 1 ? 0 : grid.step == grid.blocks - 1 ? grid.step : vns_random();
     grid.most_resident = most_resident;
-    grid.started = grid.idle_polls = 0;
+    grid.started = grid.retired = grid.idle_polls = 0;
+    grid.work_before = work_so_far();
     start_block(NULL);
     switch_to_next(NULL);
     vns.block = NULL;

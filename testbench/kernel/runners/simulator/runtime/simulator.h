@@ -50,6 +50,10 @@ VNS_CALL __attribute__((noreturn)) void vns_blame(int suspect);
  * counted, not timed, so it repeats. */
 VNS_CALL int64_t vns_take_work(void);
 
+/* A grid of over a million threads ends in the fault "too large" if its first blocks show that it
+ * would take more work than this. */
+VNS_CALL void vns_limit_work(int64_t most);
+
 /* Runs only so many blocks at each end of a grid. 0 runs all, and less than 0 none. */
 VNS_CALL void vns_sample_blocks(int64_t count);
 
