@@ -122,6 +122,9 @@ local function search(word, width)
     if is_mentioned or key:sub(1, 3) == wanted:sub(1, 3) then near[topic.name] = true end
   end
   local advice = require("vernier.spelling").suggest(word:match "[^.:]*$")
+  if next(near) and not advice then
+    return terminal.wrap(("For %q, see %s."):format(word, arguments.names(near)), width)
+  end
   return terminal.wrap(("There is no help for %q%s %s"):format(word,
     advice and "; " .. advice:gsub("[^?]$", "%0.") or ".",
     next(near) and "See " .. arguments.names(near) .. "." or "help() lists every name."), width)

@@ -11,8 +11,8 @@ local vn = {}
 ---local expected, spread = vn.estimate(vn.softmax, x)
 ---vn.allclose(expected, x:softmax(), {atol = spread}) --> true
 ---```
----@param f function: any function of vernier ops. It is called many times
----@param ... any: its arguments
----@return any expected: as vn.reference gives it
----@return any spread: for each element, an error that sound implementations are very unlikely to pass
+---@param f function any function of vernier ops. It is called many times
+---@param ... any its arguments
+---@return any expected as vn.reference gives it
+---@return any spread for each element, an error that sound implementations are very unlikely to exceed
 function vn.estimate(f, ...) end
