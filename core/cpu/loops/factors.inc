@@ -38,12 +38,11 @@ static void multiply_float(double *values, int64_t *exponents,
 
 static void multiply_strands(double *values, int64_t *exponents, const float *factors,
                              int64_t blocks) {
-    enum { VECTORS = VN_STRANDS / DOUBLES, BLOCK = VN_FACTOR_ROWS * VN_STRANDS, AHEAD = 8192 };
+    enum { VECTORS = VN_STRANDS / DOUBLES, BLOCK = VN_FACTOR_ROWS * VN_STRANDS };
     doubles value[VECTORS];
     wholes exponent = {0};
     memcpy(value, values, sizeof value);
     for (; blocks > 0; blocks--, factors += BLOCK) {
-        vn_prefetch((const char *)factors, AHEAD, BLOCK * sizeof(float));
         const float *rows[VN_FACTOR_ROWS];
         for (int k = 0; k < VN_FACTOR_ROWS; k++) rows[k] = factors + k * VN_STRANDS;
 #pragma GCC unroll 16
