@@ -47,9 +47,10 @@ VN_INLINE void FN(transpose_lines)(const vn_tile *t, bool streams, skews *skew) 
         if (skew && (top == 0 || top > last))
             find_skews(skew, t->to + vn_min(top, last) * t->to_row, t->to_row, SIZE);
         for (int64_t left = 0; left < t->width; left += SIDE) {
-            for (int64_t down = 0; down < SIDE && top + down < t->height; down += HEIGHT)
-                FN(transpose_block)
-                (t, vn_min(top + down, last), vn_min(left, t->width - SIDE), streams, skew);
+            for (int64_t down = 0; down < SIDE && top + down < t->height; down += HEIGHT) {
+                const int64_t row = vn_min(top + down, last);
+                FN(transpose_block)(t, row, vn_min(left, t->width - SIDE), streams, skew);
+            }
         }
     }
 }

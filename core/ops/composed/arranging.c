@@ -199,7 +199,9 @@ static vn_tensor *diff(vn_call *call, vn_scope *s) {
     const int axis = vn_scope_axis(s, call, 2, -1, call->shape.rank);
     const vn_tensor *input = call->task.inputs[0];
     vn_tensor *ends[] = {vn_call_tensor(call, 3), call->task.inputs[0], vn_call_tensor(call, 4)};
-    vn_tensor *parts[3];
+    const bool needs_no_copy = !ends[0] && !ends[2] && order > 0 && !call->has_placeholder &&
+                               !input->weak && input->size > 0 && order < input->shape.sides[axis];
+    vn_tensor *parts[3] = {NULL};
     int count = 0;
     call->shape.sides[axis] = 1;
     for (int i = 0; i < 3; i++) {
@@ -207,8 +209,6 @@ static vn_tensor *diff(vn_call *call, vn_scope *s) {
             parts[count++] =
                 ends[i]->shape.rank > 0 ? ends[i] : stretched(s, call, ends[i], call->shape);
     }
-    const bool needs_no_copy = count == 1 && order > 0 && !call->has_placeholder && !input->weak &&
-                               input->size > 0 && order < input->shape.sides[axis];
     vn_tensor *x = needs_no_copy ? parts[0] : CALL(concat, TENSORS(parts, count), INTEGER(axis));
     if (x && x->shape.sides[axis] != VN_UNKNOWN &&
         (x->size == 0 || order >= x->shape.sides[axis] || !x->storage)) {
