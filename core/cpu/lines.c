@@ -65,15 +65,18 @@ static inline void run_sums(carry *restrict c, vn_dtype lane, const void *terms,
     }
 }
 
-/* Multiplies for as long as no exponent would be moved, and gives where it stopped. */
-static int64_t plain_products(vn_scaled *p, const double *factors, int64_t at, int64_t end,
-                              double *restrict out) {
+/* Moving an exponent changes no bit, so it is not needed while every product is tame. False, with
+ * `p` as it was, if one is not. */
+static bool plain_products(vn_scaled *p, const double *factors, int64_t begin, int64_t end,
+                           double *restrict out) {
+    if (p->exponent != 0 || !product_is_tame(p->value.re)) return false;
     double value = p->value.re;
-    for (; p->exponent == 0 && at < end && product_is_tame(value) && product_is_tame(factors[at]);
-         at++)
-        out[at] = value *= factors[at];
+    for (int64_t i = begin; i < end; i++) {
+        out[i] = value *= factors[i];
+        if (!product_is_tame(value)) return false;
+    }
     p->value.re = value;
-    return at;
+    return true;
 }
 
 /* Floating results before `first_kept` are not worked out. */
@@ -81,9 +84,8 @@ static inline void run_products(carry *restrict c, vn_dtype lane, const void *fa
                                 int64_t begin, int64_t end, int64_t first_kept,
                                 void *restrict out) {
     if (lane == VN_FLOAT64) {
-        for (int64_t i = end - begin > 1 ? plain_products(&c->product, factors, begin, end, out)
-                                         : begin;
-             i < end; i++) {
+        if (end - begin > 1 && plain_products(&c->product, factors, begin, end, out)) return;
+        for (int64_t i = begin; i < end; i++) {
             real_take_factor(&c->product, ((const double *)factors)[i]);
             if (i >= first_kept) ((double *)out)[i] = real_product(&c->product);
         }

@@ -23,10 +23,10 @@ const void *vn_reader_read(const vn_reader *reader, int64_t offset, int64_t star
 
 /* Fetches what a later read will need, if the operand is one run with short steps. */
 VN_INLINE void vn_reader_prefetch(const vn_reader *reader, int64_t start, int64_t count) {
-    enum { AHEAD = 6 << 10, LONGEST_STEP = 16 };
+    enum { LONGEST_STEP = 16 };
     const int64_t step = reader->layout.strides[0];
     if (reader->layout.rank > 1 || step <= 0 || step > LONGEST_STEP) return;
-    vn_prefetch(reader->data, start * step + AHEAD, count * step);
+    vn_prefetch_run(reader->data, start * step, count * step);
 }
 
 /* Whether a read of any length needs no buffer. */

@@ -31,7 +31,8 @@ typedef struct job {
     vn_map_loop shape;   /* makes the terms from both inputs; NULL for the plain terms */
     bool is_dot;         /* it takes two factors, rather than an element less its output's centre */
     walk walk;
-    bool lies_ready; /* the fold can take any number of terms where they are */
+    bool takes_any_count; /* of terms at a time, rather than a leaf at most */
+    vn_terms summed;      /* what `sum_line` makes of them; VN_REAL_TERMS if it is not used */
     int64_t term_count;
     int64_t width, row;              /* outputs at a time, which all lie in one row */
     int64_t subtree_terms, subtrees; /* for each group of outputs */
@@ -72,6 +73,10 @@ __attribute__((noinline)) static const void *read_terms(const group *g, int64_t 
         j->shape(buffer, (const void *[]){values, factors}, count);
         return buffer;
     }
+    if (j->task->input_count == 1) {
+        j->shape(buffer, (const void *[]){values}, count);
+        return buffer;
+    }
     const void *centres = j->task->inputs[1]->data + g->first * j->terms.size;
     if (each == 1) {
         vn_cpu_loops.map[j->source][VN_MAP_subtract](buffer, (const void *[]){values, centres},
@@ -84,16 +89,42 @@ __attribute__((noinline)) static const void *read_terms(const group *g, int64_t 
     return buffer;
 }
 
+static const char *stored_at(const vn_reader *outputs, int64_t output, int64_t term) {
+    return outputs->data + vn_layout_offset(&outputs->layout, output) + term * outputs->stored_size;
+}
+
+static void sum_line(const group *g, int64_t start, int64_t count, char *out) {
+    const job *j = g->job;
+    const char *x = stored_at(&j->outputs, g->first, start);
+    const char *y = j->is_dot ? stored_at(&j->other_outputs, g->first, start) : x;
+    const int64_t part = j->terms.stored_size / (j->summed == VN_COMPLEX_TERMS ? 2 : 1);
+    vn_cpu_loops.fold->sum_line[part == sizeof(double)]((double *)out, x, y, count, j->summed);
+}
+
+/* Integers combine alike in any order, so whole leaves of them are combined term by term. */
+static const char *overlay_leaves(const group *g, int64_t start, int64_t count, char *buffer) {
+    _Alignas(64) char other[LEAF * sizeof(int64_t)];
+    const void *first = read_terms(g, g->first, start, LEAF, other);
+    memcpy(buffer, first, (size_t)(LEAF * g->job->size));
+    for (int64_t at = LEAF; at < count; at += LEAF) {
+        const int64_t length = vn_min(LEAF, count - at);
+        combine(g->job, buffer, buffer, read_terms(g, g->first, start + at, length, other), length);
+    }
+    return buffer;
+}
+
 static void leaf_along(const group *g, int64_t start, int64_t count, char *out) {
     const job *j = g->job;
     const int64_t size = j->size;
     _Alignas(64) char buffer[LEAF * sizeof(vn_element)];
     const char *values = j->walk == LINES ? read_terms(g, 0, g->first * count, count, buffer)
-                                          : read_terms(g, g->first, start, count, buffer);
+                         : !j->fold && count > LEAF ? overlay_leaves(g, start, count, buffer)
+                                                    : read_terms(g, g->first, start, count, buffer);
     if (j->fold) {
         j->fold->lines(out, values, g->count, count);
         return;
     }
+    count = vn_min(count, LEAF);
     for (int64_t half = LEAF / 2; half > 0; half /= 2) {
         if (count <= half) continue;
         const int64_t pairs = count - half;
@@ -150,12 +181,14 @@ static const void *leaf_across(const group *g, int64_t start, int64_t step, int6
 
 static void reduce_range(const group *g, int64_t start, int64_t count, char *out) {
     const job *j = g->job;
-    if (count > LEAF && !j->lies_ready) {
+    if (count > LEAF && !j->takes_any_count) {
         const int64_t left = INT64_C(1) << (63 - __builtin_clzll((uint64_t)count - 1));
         _Alignas(64) char right[WIDE_BYTES];
         reduce_range(g, start, left, out);
         reduce_range(g, start + left, count - left, right);
         combine(j, out, out, right, g->count);
+    } else if (j->summed != VN_REAL_TERMS) {
+        sum_line(g, start, count, out);
     } else if (j->walk != ACROSS) {
         leaf_along(g, start, count, out);
     } else {
@@ -242,6 +275,22 @@ static void choose_walk(job *j) {
     }
 }
 
+/* Whether the terms are consecutive, and are made of floats or of doubles. */
+static bool suits_sum_line(const vn_tensor *x, const vn_reader *terms) {
+    return vn_dtype_arithmetic(x->dtype) == x->dtype && terms->layout.rank == 1 &&
+           terms->layout.strides[0] == terms->stored_size;
+}
+
+static vn_terms choose_summed(const job *j, vn_map_id map) {
+    vn_tensor *const *inputs = j->task->inputs;
+    if (map != VN_MAP_add || j->walk != ALONG || !suits_sum_line(inputs[0], &j->terms))
+        return VN_REAL_TERMS;
+    if (j->is_dot) return suits_sum_line(inputs[1], &j->other_terms) ? VN_PRODUCTS : VN_REAL_TERMS;
+    if (j->shape) return j->task->input_count == 1 ? VN_SQUARES : VN_REAL_TERMS;
+    const bool is_complex = vn_dtype_kind(inputs[0]->dtype) == VN_KIND_COMPLEX;
+    return is_complex && j->lane == VN_COMPLEX128 ? VN_COMPLEX_TERMS : VN_REAL_TERMS;
+}
+
 static vn_status run(job *j, vn_map_id map, vn_error *err) {
     const vn_task *task = j->task;
     const vn_tensor *x = task->inputs[0];
@@ -252,7 +301,11 @@ static vn_status run(job *j, vn_map_id map, vn_error *err) {
     vn_reader_open(&j->outputs, x, &x->shape, ~j->axes, j->source);
     j->term_count = vn_layout_size(&j->terms.layout);
     choose_walk(j);
-    j->lies_ready = j->fold && j->walk != ACROSS && !j->shape && vn_reader_is_plain(&j->terms);
+    j->summed = choose_summed(j, map);
+    const bool lies_ready = j->fold && !j->shape && vn_reader_is_plain(&j->terms);
+    const bool is_floating = j->fold || vn_dtype_kind(j->lane) == VN_KIND_COMPLEX;
+    j->takes_any_count =
+        j->walk != ACROSS && (lies_ready || !is_floating || j->summed != VN_REAL_TERMS);
 
     const int64_t groups = task->output->size / j->row * vn_pieces(j->row, j->width);
     j->subtree_terms = j->term_count;
@@ -292,7 +345,8 @@ vn_status vn_cpu_dot(const vn_task *task, vn_error *err) {
 }
 
 vn_status vn_cpu_sum_around(const vn_task *task, vn_error *err) {
-    job j = {task, task->sum_around.axes, .source = task->inputs[1]->dtype, .lane = VN_FLOAT64};
+    job j = {task, task->sum_around.axes, .lane = VN_FLOAT64,
+             .source = task->input_count > 1 ? task->inputs[1]->dtype : VN_FLOAT64};
     j.shape = vn_cpu_loops.map[j.source][task->sum_around.map];
     return run(&j, VN_MAP_add, err);
 }

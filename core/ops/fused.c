@@ -101,11 +101,8 @@ vn_tensor *vn_fused_activation(vn_scope *s, vn_activation function, vn_tensor *c
 
 vn_tensor *vn_fused_squares(vn_scope *s, vn_tensor *x, uint32_t axes) {
     if (!takes_reals(s, VN_KERNEL_sum_around, &x, 1) || x->dtype == VN_FLOAT64) return NULL;
-    const vn_shape shape = vn_reduced_shape(&x->shape, axes, true);
-    vn_tensor *inputs[] = {x, vn_scope_table(s, VN_FLOAT64, shape)};
-    if (inputs[1]) memset(inputs[1]->data, 0, (size_t)inputs[1]->size * sizeof(double));
-    return run(s, VN_KERNEL_sum_around, (vn_task){inputs, 2, .sum_around = {VN_MAP_square, axes}},
-               VN_FLOAT64, shape);
+    return run(s, VN_KERNEL_sum_around, (vn_task){&x, 1, .sum_around = {VN_MAP_square, axes}},
+               VN_FLOAT64, vn_reduced_shape(&x->shape, axes, true));
 }
 
 vn_tensor *vn_fused_dot(vn_scope *s, vn_tensor *a, vn_tensor *b, vn_shape shape) {

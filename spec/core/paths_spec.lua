@@ -213,6 +213,23 @@ describe("reductions", function()
     end
   end)
 
+  it("give a consecutive line the bits of a strided one", function()
+    local function spaced(x) return vn.stack({ x, x }, 2):slice(2, 1, 1):reshape { -1 } end
+    for _, count in ipairs { 1, 17, 32, 33, 65, 1023, 1024, 1025, 1057, 2049, 3000, 70001 } do
+      for _, dtype in ipairs { "float32", "float64", "complex64", "complex128" } do
+        local x, y = support.data({ count }, dtype, 1), support.data({ count }, dtype, 2)
+        local apart, label = spaced(x), count .. " of " .. dtype
+        assert.is_true(count == 1 or apart.strides[1] == 2)
+        identical(apart:sum(), x:sum(), label)
+        identical(vn.linalg.vector_norm(apart), vn.linalg.vector_norm(x), label)
+        identical(vn.vecdot(apart, y), vn.vecdot(x, y), label)
+      end
+      local zeros, ones = vn.full({ count }, -0.0, "float32"), vn.ones({ count }, "float32")
+      identical(vn.vecdot(spaced(zeros), ones), vn.vecdot(zeros, ones), count .. " negative zeros")
+      assert.equal(count * (count + 1) // 2, vn.ones({ count }, "int32"):cumulative_sum():sum():item())
+    end
+  end)
+
   it("give a column the bits that it has alone", function()
     local x = support.data({ 5000, 40 }, "float64")
     local sums = x:sum(1)

@@ -1,5 +1,12 @@
 /* The least or the greatest of a long line of type T. */
 
+/* One leaf, slowly: every `step`th of the terms that start within `length`. */
+static TOTAL FOLD(bare)(const T *terms, int64_t step, int64_t length) {
+    if (step >= length) return *terms;
+    return TWO(FOLD(bare)(terms, 2 * step, length),
+               FOLD(bare)(terms + step, 2 * step, length - step));
+}
+
 /* Floats of one sign are in the order of their bits, so three extremes of integers tell both of the
  * floats. False if there is a NaN, whose payload is left to the tree. */
 static bool FOLD(by_bits)(const T *terms, int64_t length, T *out) {
@@ -20,13 +27,13 @@ static bool FOLD(by_bits)(const T *terms, int64_t length, T *out) {
     return positive <= (SIGNED)infinity && highest <= (sign | infinity);
 }
 
-static T FOLD(long_line)(const T *terms, int64_t length, const T *end) {
+static T FOLD(long_line)(const T *terms, int64_t length) {
     T result = 0;
     if (FOLD(by_bits)(terms, length, &result)) return result;
     if (length <= VN_FOLD_LEAF) return FOLD(bare)(terms, 1, length);
     const int64_t left = left_part(length);
-    result = FOLD(long_line)(terms, left, end);
-    return isnan(result) ? result : FOLD(long_line)(terms + left, length - left, end);
+    result = FOLD(long_line)(terms, left);
+    return isnan(result) ? result : FOLD(long_line)(terms + left, length - left);
 }
 
 /* FOLD(rows) for one cache line of each row. */

@@ -43,6 +43,7 @@ static void multiply_strands(double *values, int64_t *exponents, const float *fa
     wholes exponent = {0};
     memcpy(value, values, sizeof value);
     for (; blocks > 0; blocks--, factors += BLOCK) {
+        vn_prefetch_run(factors, 0, sizeof(float[BLOCK]));
         const float *rows[VN_FACTOR_ROWS];
         for (int k = 0; k < VN_FACTOR_ROWS; k++) rows[k] = factors + k * VN_STRANDS;
 #pragma GCC unroll 16

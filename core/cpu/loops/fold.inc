@@ -10,13 +10,6 @@ static inline TOTAL FOLD(two)(TOTAL x, TOTAL y) { return COMBINE(x, y); }
 #define IN_ROW(k) row[k][i]
 #define IN_TERMS(k) terms[(k)*8 + i]
 
-/* One leaf, slowly: every `step`th of the terms that start within `length`. */
-static TOTAL FOLD(bare)(const T *terms, int64_t step, int64_t length) {
-    if (step >= length) return *terms;
-    return TWO(FOLD(bare)(terms, 2 * step, length),
-               FOLD(bare)(terms + step, 2 * step, length - step));
-}
-
 /* `length` is 8, 16, 32 or 64, and a constant. */
 static inline TOTAL FOLD(short_leaf)(const T *terms, int length) {
     TOTAL totals[8];
@@ -37,7 +30,7 @@ static inline TOTAL FOLD(short_leaf)(const T *terms, int length) {
 
 /* Eight rows are too many for the processor to fetch ahead by itself. */
 static void FOLD(rows)(void *out, const void *const rows[8], int64_t count) {
-    enum { LINE = VN_CACHE_LINE / sizeof(T), AHEAD = 1024 };
+    enum { LINE = VN_CACHE_LINE / sizeof(T), AHEAD = 256 };
     const T *row[8];
     for (int k = 0; k < 8; k++) row[k] = rows[k];
     int64_t at = 0;
@@ -61,7 +54,7 @@ static void FOLD(lines)(void *out, const void *terms, int64_t count, int64_t len
     for (int64_t line = 0; line < count; line++) {
         const T *from = (const T *)terms + line * length;
         if (whole > 64) {
-            results[line] = FOLD(long_line)(from, length, (const T *)terms + count * length);
+            results[line] = FOLD(long_line)(from, length);
             continue;
         }
         if (length < whole) from = memcpy(padded, from, (size_t)length * sizeof(T));

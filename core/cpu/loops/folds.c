@@ -45,6 +45,23 @@ VN_INLINE doubles load_double(const double *from) {
     return vector;
 }
 
+/* Each product is rounded to the type of its factors. */
+VN_INLINE doubles load_products_float(const float *x, const float *y) {
+    float __attribute__((vector_size(DOUBLES * sizeof(float)))) a, b;
+    memcpy(&a, x, sizeof a);
+    memcpy(&b, y, sizeof b);
+    a *= b;
+    return load_float((const float *)&a);
+}
+
+VN_INLINE doubles load_products_double(const double *x, const double *y) {
+    return load_double(x) * load_double(y);
+}
+
+/* How many reals make a term, and a leaf. */
+VN_INLINE int parts_of(vn_terms kind) { return kind == VN_COMPLEX_TERMS ? 2 : 1; }
+VN_INLINE int64_t leaf_length(vn_terms kind) { return parts_of(kind) * (int64_t)VN_FOLD_LEAF; }
+
 /* Of a line that is longer than a leaf. */
 VN_INLINE int64_t left_part(int64_t length) {
     return INT64_C(1) << (63 - __builtin_clzll((uint64_t)length - 1));
@@ -71,6 +88,7 @@ const vn_fold_loops VN_FOR_ISA(vn_folds) = {
     .sum = BOTH(sum),
     .least = BOTH(least),
     .greatest = BOTH(greatest),
+    .sum_line = {sum_line_float, sum_line_double},
     .multiply = {multiply_float, multiply_double},
     .multiply_strands = multiply_strands,
     .running_line = {running_floats, running_doubles},

@@ -18,6 +18,10 @@ typedef struct vn_fold {
     void (*lines)(void *out, const void *terms, int64_t count, int64_t length);
 } vn_fold;
 
+/* What a sum takes as its terms: the elements of x, real or complex; their squares in double; or
+ * their products with those of y. */
+typedef enum vn_terms { VN_REAL_TERMS, VN_COMPLEX_TERMS, VN_SQUARES, VN_PRODUCTS } vn_terms;
+
 /* Multiplies each `values[i] * 2^exponents[i]` by element i of each row in turn. The values are
  * from 1 up to 2 in magnitude, before and after, unless they are 0 or not finite. Both arrays start
  * on a cache line. */
@@ -34,6 +38,10 @@ typedef struct vn_normalization {
 
 typedef struct vn_fold_loops {
     vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
+
+    /* The sum of one line, whose terms are made as they are read. y is x if it is not needed. */
+    void (*sum_line[2])(double *out, const void *x, const void *y, int64_t count, vn_terms kind);
+
     vn_factor_loop multiply[2];
 
     /* `multiply` on each of some blocks of consecutive floats, whose rows are VN_STRANDS long.

@@ -32,6 +32,20 @@ VN_INLINE void vn_prefetch(const char *from, int64_t ahead, int64_t bytes) {
     }
 }
 
+/* For a long run that is read in order, of which `bytes` at `from + start` are being read now. As
+ * much is fetched of the next window, from both of its halves, because memory serves two runs
+ * faster than one. */
+VN_INLINE void vn_prefetch_run(const void *from, int64_t start, int64_t bytes) {
+    enum { HALF = 8 << 10, WINDOW = 2 * HALF };
+    for (int64_t at = 0; at < bytes; at += 2 * (int64_t)VN_CACHE_LINE) {
+        const uintptr_t now = (uintptr_t)from + (uintptr_t)(start + at);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const char *later = (const char *)(now + WINDOW - now % WINDOW / 2);
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + HALF);
+    }
+}
+
 /* A rectangle to transpose. A column of it is consecutive elements at `from + columns[i]`, and a
  * row is consecutive elements at `to + i * to_row`. */
 typedef struct vn_tile {

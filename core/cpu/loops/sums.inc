@@ -1,58 +1,93 @@
-/* The sum of a line of more than 64 terms of type T. The vectors are written out, because the
+/* The sum of a long line of type T. The vectors are written out, because the
  * compiler would load twice as many floats as it converts, and spend a third of the time on
  * splitting them. */
 
 #define SUM_OF_EIGHT(v)                                                                            \
     ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
 
-/* Eight places at once are too many for the processor to see that memory is being read in order,
- * and it learns less from a prefetch than from a load. So a later leaf is touched, if it lies
- * before `end`. */
-VN_INLINE double FN(sum_leaf)(const T *terms, int64_t length, const T *end) {
-    enum { AHEAD = 8192 / sizeof(T), LINE = VN_CACHE_LINE / sizeof(T) };
-    int64_t part = INT64_C(1) << (61 - __builtin_clzll((uint64_t)length - 1));
+VN_INLINE doubles FN(load_terms)(const T *x, const T *y, vn_terms kind) {
+    if (kind == VN_PRODUCTS) return FN(load_products)(x, y);
+    const doubles values = FN(load)(x);
+    return kind == VN_SQUARES ? values * values : values;
+}
+
+/* `length` counts reals, and is over 64. The sum is in the first lane, or the first two if it is
+ * complex. Eight places at once are too many for the processor to fetch ahead by itself. */
+VN_INLINE doubles FN(sum_leaf)(const T *x, const T *y, int64_t length, vn_terms kind) {
+    const int64_t part = INT64_C(1) << (61 - __builtin_clzll((uint64_t)length - 1));
     const int64_t whole = length / DOUBLES * DOUBLES;
-    const bool may_touch = end - terms >= AHEAD + 8 * part;
-    T rest[2 * DOUBLES];
+    const bool is_whole = length == leaf_length(kind);
+    T rest[2 * DOUBLES], other_rest[2 * DOUBLES] = {0};
     for (int i = 0; i < 2 * DOUBLES; i++) rest[i] = (T)-0.0;
-    for (int64_t i = whole; i < length; i++) rest[i - whole] = terms[i];
-    doubles totals[VN_FOLD_LEAF / 8 / DOUBLES];
+    for (int64_t i = whole; i < length; i++) {
+        rest[i - whole] = x[i];
+        if (kind == VN_PRODUCTS) other_rest[i - whole] = y[i];
+    }
+    doubles totals[2 * VN_FOLD_LEAF / 8 / DOUBLES];
 #pragma GCC unroll 1
     for (int64_t i = 0; i < part; i += DOUBLES) {
-        for (int at = 0; at < 8 * DOUBLES; at += LINE) {
-            if (may_touch) (void)((const volatile T *)terms)[AHEAD + 8 * i + at];
-            if (!may_touch)
-                vn_prefetch((const char *)terms, (AHEAD + 8 * i + at) * (int64_t)sizeof(T), 1);
-        }
+        const int64_t bytes_done = 8 * i * (int64_t)sizeof(T);
+        vn_prefetch_run(x, bytes_done, sizeof(T[8 * DOUBLES]));
+        if (kind == VN_PRODUCTS) vn_prefetch_run(y, bytes_done, sizeof(T[8 * DOUBLES]));
         doubles row[8];
 #pragma GCC unroll 8
         for (int k = 0; k < 8; k++) {
-            const int64_t at = k * part + i;
-            const bool is_inside = k < 4 || length == VN_FOLD_LEAF || at < whole;
-            const T *from = is_inside ? terms + at : at == whole ? rest : rest + DOUBLES;
-            row[k] = FN(load)(from);
+            const int64_t at = k * part + i, past = at == whole ? 0 : DOUBLES;
+            const bool is_inside = k < 4 || is_whole || at < whole;
+            row[k] = FN(load_terms)(is_inside ? x + at : rest + past,
+                                    is_inside ? y + at : other_rest + past, kind);
         }
         totals[i / DOUBLES] = SUM_OF_EIGHT(row);
     }
     for (int64_t half = part / DOUBLES / 2; half > 0; half /= 2) {
         for (int64_t i = 0; i < half; i++) totals[i] += totals[i + half];
     }
+    const int parts = parts_of(kind);
     doubles last = totals[0];
 #pragma GCC unroll 4
-    for (int half = DOUBLES / 2; half > 0; half /= 2) {
+    for (int half = DOUBLES / 2; half >= parts; half /= 2) {
 #pragma GCC unroll 4
         for (int i = 0; i < half; i++) last[i] += last[i + half];
     }
-    return last[0];
+    return last;
 }
 
-static double FOLD(long_line)(const T *terms, int64_t length, const T *end) {
-    if (length == VN_FOLD_LEAF) return FN(sum_leaf)(terms, VN_FOLD_LEAF, end);
-    if (length <= 64) return FOLD(bare)(terms, 1, length);
-    if (length < VN_FOLD_LEAF) return FN(sum_leaf)(terms, length, end);
-    const int64_t left = left_part(length);
-    const double first = FOLD(long_line)(terms, left, end);
-    return first + FOLD(long_line)(terms + left, length - left, end);
+/* A whole leaf has its own loop, which needs no padding. */
+VN_INLINE doubles FN(any_leaf)(const T *x, const T *y, int64_t length, vn_terms kind) {
+    const int64_t leaf = leaf_length(kind);
+    return length == leaf ? FN(sum_leaf)(x, y, leaf, kind) : FN(sum_leaf)(x, y, length, kind);
+}
+
+static doubles FN(sum_tree)(const T *x, const T *y, int64_t length, vn_terms kind) {
+    enum { SHORTEST = 128 };
+    if (length > leaf_length(kind)) {
+        const int64_t left = left_part(length);
+        const doubles first = FN(sum_tree)(x, y, left, kind);
+        return first + FN(sum_tree)(x + left, y + left, length - left, kind);
+    }
+    T padded[2][SHORTEST];
+    if (length <= SHORTEST / 2) {
+        for (int i = 0; i < SHORTEST; i++) padded[0][i] = (T)-0.0, padded[1][i] = 0;
+        x = memcpy(padded[0], x, (size_t)length * sizeof(T));
+        y = memcpy(padded[1], y, (size_t)length * sizeof(T));
+        length = SHORTEST;
+    }
+    switch (kind) {
+    case VN_COMPLEX_TERMS: return FN(any_leaf)(x, y, length, VN_COMPLEX_TERMS);
+    case VN_SQUARES: return FN(any_leaf)(x, y, length, VN_SQUARES);
+    case VN_PRODUCTS: return FN(any_leaf)(x, y, length, VN_PRODUCTS);
+    default: return FN(any_leaf)(x, y, length, VN_REAL_TERMS);
+    }
+}
+
+static void FN(sum_line)(double *out, const void *x, const void *y, int64_t count, vn_terms kind) {
+    const int parts = parts_of(kind);
+    const doubles total = FN(sum_tree)(x, y, count * parts, kind);
+    for (int i = 0; i < parts; i++) out[i] = total[i];
+}
+
+static double FOLD(long_line)(const T *terms, int64_t length) {
+    return FN(sum_tree)(terms, terms, length, VN_REAL_TERMS)[0];
 }
 
 /* FOLD(rows) for one cache line of each row. */
