@@ -34,7 +34,8 @@ function(add_loops isa)
   target_include_directories(loops_${isa} PRIVATE include .)
   target_include_directories(loops_${isa} SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
   target_compile_definitions(loops_${isa} PRIVATE VN_ISA=${isa})
-  target_compile_options(loops_${isa} PRIVATE ${ARGN})
+  # A short loop that straddles two cache lines can take twice as long.
+  target_compile_options(loops_${isa} PRIVATE -falign-loops=64 ${ARGN})
   target_link_libraries(vernier PRIVATE loops_${isa})
 endfunction()
 

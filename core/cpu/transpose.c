@@ -208,7 +208,8 @@ static bool choose_strips(job *j) {
     const bool is_aligned = rows_start_on(j, VN_CACHE_LINE);
     if (!j->streams || j->rows.rank > 1 || j->row_count * j->size < LONG_RUN) return false;
     if (!is_aligned && (j->column_count < 16 * line || !rows_start_on(j, j->size))) return false;
-    const int64_t width = vn_max(is_aligned ? STRIP_WIDTH : SKEWED_WIDTH, 2 * line);
+    const int64_t width =
+        vn_max(is_aligned ? STRIP_WIDTH : SKEWED_WIDTH, loops->strip_bytes / j->size);
     const int64_t strips = vn_pieces(j->column_count, width);
     /* A strip goes to one thread, so with few of them the other threads would idle. */
     if (vn_layout_size(&j->to_batch) * strips < 4 * (int64_t)vn_host_threads()) return false;

@@ -93,6 +93,7 @@ typedef struct vn_move_loops {
      * height at least one. The first needs rows that start on a line. The second writes each row
      * from its first line on, so it reads one line's worth of columns past the width. */
     vn_tile_loop stream_tile[VN_SIZE_CLASSES], skewed_tile[VN_SIZE_CLASSES];
+    int64_t strip_bytes; /* the least width that suits `stream_tile` */
     void (*stream)(char *to, const char *from, int64_t bytes); /* a copy that bypasses the cache */
     void (*end_stream)(void); /* before another thread may read what was streamed */
 } vn_move_loops;

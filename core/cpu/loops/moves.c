@@ -103,6 +103,7 @@ const vn_move_loops VN_FOR_ISA(vn_moves) = {
     .transpose = {transpose_1, transpose_2, transpose_4, transpose_8, transpose_16},
     .tile = {tile_1, tile_2, tile_4, tile_8, tile_16},
 #ifdef WIDE
+    .strip_bytes = 2 * sizeof(wide_vector),
     .stream_tile = {stream_tile_1, stream_tile_2, stream_tile_4, stream_tile_8, stream_tile_16},
 #endif
 #ifdef SKEWS

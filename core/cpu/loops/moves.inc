@@ -15,6 +15,7 @@ static void FN(where)(void *out, const void *const *in, int64_t count) {
 
 static inline void FN(copy_row)(char *restrict to, int64_t to_step, const char *restrict from,
                                 int64_t from_step, int64_t count) {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++) memcpy(to + i * to_step, from + i * from_step, SIZE);
 }
 
