@@ -157,6 +157,14 @@ static inline bool vn_may_rule_out_nan(vn_dtype dtype) {
  * and is 0 only if it has none. It is kept as the result's `sum_size`. */
 vn_cell vn_cell_overflowed(vn_wide value, long double opposed, vn_dtype dtype);
 
+/* A real sum that is infinite is NaN if its finite terms of the other sign overflow first. Once
+ * their total size `opposed` could take the largest value past its last digit, it is kept as the
+ * result's `sum_size`, for the terms that later ops add. */
+vn_cell vn_cell_infinite_sum(vn_cell sum, long double opposed, uint32_t notes,
+                             const vn_precision *p);
+
+static inline double vn_least_opposed(const vn_precision *p) { return p->largest * p->unit / 64; }
+
 /* propagate.c */
 
 /* One elementwise op on as many cells of `dtype` as it takes. False when it has no reference. */

@@ -13,6 +13,14 @@ vn_cell vn_cell_overflowed(vn_wide value, long double opposed, vn_dtype dtype) {
     return out;
 }
 
+vn_cell vn_cell_infinite_sum(vn_cell sum, long double opposed, uint32_t notes,
+                             const vn_precision *p) {
+    if (!isinf(creall(sum.value)) || opposed <= vn_least_opposed(p)) return sum;
+    sum.notes |= VN_NOTE_SUM | notes;
+    sum.sum_size = vn_round_up(opposed);
+    return sum;
+}
+
 static bool is_overflowed(vn_cell x) {
     return vn_cell_is_unconstrained(x) && x.notes & VN_NOTE_SUM;
 }

@@ -54,6 +54,8 @@ static inline void add_lanes(const vn_lane_call *call, bool has_sums) {
     const vn_lane_call c = *call;
     const double sign = c.map == VN_MAP_add ? 1 : -1;
     const double *y_low = sign > 0 ? c.y.low : c.y.high, *y_high = sign > 0 ? c.y.high : c.y.low;
+    const double least_opposed =
+        vn_smaller(vn_least_opposed(&c.format.p), vn_least_opposed(&c.sums_precision));
     VN_EACH_LANE(i, c.count) {
         const double x = c.x.value[i], y = c.y.value[i], v = add_to_odd(x, sign * y);
         const bool is_point = (c.x.low[i] == c.x.high[i]) & (y_low[i] == y_high[i]);
@@ -75,7 +77,11 @@ static inline void add_lanes(const vn_lane_call *call, bool has_sums) {
         const double more =
             regroups ? next_rounding(count, unit) * (for_a * a.size + for_b * b.size) : 0;
         const double largest = origin ? c.sums_precision.largest : c.format.p.largest;
-        const bool is_rare = regroups & ((size > largest) | (count * unit > MOST_ROUNDING));
+        const double lesser = vn_smaller(a.size, b.size);
+        const bool may_oppose =
+            (fabs(v) == INFINITY) & (lesser > least_opposed) & (lesser < INFINITY);
+        const bool is_rare =
+            may_oppose | (regroups & ((size > largest) | (count * unit > MOST_ROUNDING)));
 
         c.value[i] = v;
         c.low[i] = low - more;

@@ -161,7 +161,8 @@ VN_VECTORISED static uint64_t finish_reals(const tile *t, int64_t row, const vn_
                              (is_doubtful & !is_finite & !has_nan);
         const bool is_rare = ((share >= MOST_ROUNDING) & !is_open) |
                              ((size < VN_LANE_LEAST) & (size > 0)) |
-                             (is_finite & (size > VN_LANE_MOST));
+                             (is_finite & (size > VN_LANE_MOST)) |
+                             ((size == INFINITY) & !is_open & (reach > vn_least_opposed(&p)));
         const uint64_t of_sum =
             VN_NOTE_SUM | VN_NOTE_REDUCED | vn_terms_note(sizes[j]) |
             vn_note_if(is_exact | (reach == 0), VN_NOTE_WHOLE_TERMS | VN_NOTE_EXACT_SUM) |

@@ -175,7 +175,8 @@ static inline double stored_distance(long double distance, long double value, do
 static inline long double finite_size(long double x) { return isfinite(x) ? fabsl(x) : 0; }
 
 static bool suits_lanes(vn_cell x, long double size, vn_dtype dtype) {
-    if (vn_cell_must_be_nonfinite(x)) return false;
+    if (vn_cell_must_be_nonfinite(x) || (x.notes & VN_NOTE_SUM && isinf(creall(x.value))))
+        return false;
     if (!vn_dtype_is_floating(dtype)) return vn_cell_is_point(x) && size < VN_LANE_MOST_INTEGER;
     if (size > VN_LANE_MOST || (size < VN_LANE_LEAST && size > 0)) return false;
     if (vn_cell_is_unconstrained(x) || vn_cell_radius(x) <= VN_LANE_MOST) return true;

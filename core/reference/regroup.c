@@ -92,10 +92,48 @@ static void scale(vn_dtype dtype, vn_cell x, vn_cell factor, bool divides, vn_ce
     record(result, sum, sum.size > 0 ? lost + sum.count * p.tiny : 0);
 }
 
+/* The most that x's finite terms of the sign `against` can add up to. */
+static long double opposing_terms(vn_cell x, vn_dtype dtype, long double against) {
+    if (!vn_wide_is_finite(x.value)) return x.notes & VN_NOTE_SUM ? x.sum_size : 0;
+    return (as_addend(x, dtype).size + against * creall(x.value)) / 2 + vn_cell_radius(x);
+}
+
+/* For a real result that is infinite. See vn_cell_infinite_sum. */
+static void carry_opposed(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_cell *result) {
+    const uint32_t notes = (x.notes | y.notes) & (VN_NOTE_REDUCED | VN_NOTE_AVERAGE);
+    const vn_precision p = notes ? vn_sum_precision(dtype) : vn_precision_of(dtype);
+    const long double against = creall(result->value) > 0 ? -1 : 1;
+    long double opposed = 0, alone = 0; /* what it is without this op, which may be at the limit */
+    if (map == VN_MAP_add || map == VN_MAP_subtract) {
+        const long double of_x = opposing_terms(x, dtype, against);
+        const long double of_y = opposing_terms(y, dtype, map == VN_MAP_add ? against : -against);
+        opposed = of_x + of_y;
+        alone = fmaxl(of_x, of_y);
+    } else if (map == VN_MAP_multiply || (map == VN_MAP_divide && x.notes & VN_NOTE_REDUCED)) {
+        const vn_cell sum = isinf(creall(x.value)) ? x : y, factor = isinf(creall(x.value)) ? y : x;
+        const long double size = fabsl(creall(factor.value));
+        if (!(sum.notes & VN_NOTE_REDUCED) || isfinite(creall(sum.value)) || size == 0 ||
+            isinf(size))
+            return;
+        alone = sum.sum_size;
+        opposed = map == VN_MAP_divide ? alone / size : alone * size;
+    }
+    if (opposed > alone && opposed * (1 + 8 * p.unit) > p.largest) {
+        *result = vn_cell_unconstrained(result->value);
+    } else {
+        *result = vn_cell_infinite_sum(*result, opposed, notes, &p);
+    }
+}
+
 void vn_regroup(vn_map_id map, vn_dtype dtype, vn_cell x, vn_cell y, vn_cell *result) {
     const bool x_reduced = x.notes & VN_NOTE_REDUCED, y_reduced = y.notes & VN_NOTE_REDUCED;
     const bool adds = map == VN_MAP_add || map == VN_MAP_subtract;
-    if (!(adds || x_reduced || y_reduced) || !vn_wide_is_finite(result->value)) return;
+    if (!(adds || x_reduced || y_reduced)) return;
+    if (!vn_wide_is_finite(result->value)) {
+        if (!vn_dtype_is_complex(dtype) && isinf(creall(result->value)))
+            carry_opposed(map, dtype, x, y, result);
+        return;
+    }
     if (isinf(vn_cell_radius(*result)) || !vn_wide_is_finite(y.value)) return;
     if (adds) {
         join(dtype, x, y, result);

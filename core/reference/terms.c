@@ -30,7 +30,7 @@ static inline void add_part(vn_terms *terms, vn_wide_sum *sum, long double part,
 static void add_inner_terms(vn_terms *terms, vn_cell term, long double size, bool is_live) {
     if (!(term.notes & (terms->averages ? VN_NOTE_AVERAGE : VN_NOTE_SUM))) return;
     terms->inner_count += fmax(term.sum_count - is_live, 0);
-    terms->inner_size += fmax(term.sum_size - (double)size, 0);
+    terms->inner_size += fmax(term.sum_size - (isinf(size) ? 0 : (double)size), 0);
     terms->fractional |= !(term.notes & VN_NOTE_WHOLE_TERMS);
     if ((term.notes & (VN_NOTE_REDUCED | VN_NOTE_EXACT_SUM)) == VN_NOTE_REDUCED)
         terms->inner_error += fmax(term.sum_count - 1, 0) * terms->precision.unit * term.sum_size;
@@ -133,8 +133,12 @@ static vn_cell total(const vn_terms *terms, long double roundings, bool may_be_e
     const long double peak =
         is_complex ? sizes : fmaxl(terms->rising, terms->falling) + terms->inner_size;
     if (peak + own > p->largest && !terms->out_of_range) return overflowed(terms, value);
-    if (!vn_wide_is_finite(value))
-        return is_complex ? vn_cell_unconstrained(value) : (vn_cell){value, 0, 0, true, true};
+    if (!vn_wide_is_finite(value)) {
+        if (is_complex) return vn_cell_unconstrained(value);
+        const long double opposed = creall(value) > 0 ? terms->falling : terms->rising;
+        return vn_cell_infinite_sum((vn_cell){value, 0, 0, true, true},
+                                    opposed + terms->inner_size + own, VN_NOTE_REDUCED, p);
+    }
     const uint32_t notes = VN_NOTE_SUM | VN_NOTE_REDUCED | (terms->jumped ? VN_NOTE_JUMPED : 0) |
                            (is_whole_sum ? VN_NOTE_WHOLE_TERMS | VN_NOTE_EXACT_SUM : 0);
     return (vn_cell){value,         terms->below + own, terms->above + own, true, true, notes,

@@ -114,6 +114,31 @@ describe("an infinite bound", function()
   end)
 end)
 
+describe("a sum with an infinite term", function()
+  local function dot(x) return x:matmul(vn.ones({ 2 }, x.dtype)) end
+  for _, dtype in ipairs { "float32", "float64" } do
+    local big = 0.6 * vn.finfo(dtype).max
+    for name, row in pairs {
+      ["a bias"] = { true, function(x, y) return dot(x) - y end },
+      ["a bias on the left"] = { true, function(x, y) return y - x:sum() end },
+      ["two biases"] = { true, function(x, y) return dot(x) - y / 2 - y / 2 end },
+      ["another such sum"] = { true, function(x) return dot(x) + x:sum() end },
+      ["a sum of such sums"] = { true, function(x) return vn.stack { dot(x), dot(x) }:sum() end },
+      ["a factor and a bias"] = { true, function(x, y) return dot(x) * -1.5 + y / 2 end },
+      ["terms that are written out"] = { true, function(x, y) return x[2] + x[1] - y end },
+      ["nothing"] = { false, dot },
+      ["a bias of its own sign"] = { false, function(x, y) return dot(x) + y end },
+      ["a smaller bias"] = { false, function(x, y) return dot(x) - y / 2 end },
+      ["a small factor and a bias"] = { false, function(x, y) return dot(x) / 4 - y end },
+    } do
+      local title = ("%s be NaN in %s, if its other terms meet %s"):format(row[1] and "may" or "may not", dtype, name)
+      it(title, function()
+        assert.equal(row[1], admitted({}, NAN, row[2], vn.tensor({ -big, INF }, dtype), vn.tensor(big, dtype)))
+      end)
+    end
+  end
+end)
+
 describe("an elementary function", function()
   it("is allowed 2 ULP from its true value, not from the rounded one", function()
     for _, dtype in ipairs { "float16", "float32", "float64" } do
