@@ -32,7 +32,7 @@ typedef struct job {
     bool is_dot;         /* it takes two factors, rather than an element less its output's centre */
     walk walk;
     bool takes_any_count; /* of terms at a time, rather than a leaf at most */
-    vn_terms summed;      /* what `sum_line` makes of them; VN_REAL_TERMS if it is not used */
+    vn_term_kind summed;  /* what `sum_line` makes of them; VN_REAL_TERMS if it is not used */
     int64_t term_count;
     int64_t width, row;              /* outputs at a time, which all lie in one row */
     int64_t subtree_terms, subtrees; /* for each group of outputs */
@@ -281,7 +281,7 @@ static bool suits_sum_line(const vn_tensor *x, const vn_reader *terms) {
            terms->layout.strides[0] == terms->stored_size;
 }
 
-static vn_terms choose_summed(const job *j, vn_map_id map) {
+static vn_term_kind choose_summed(const job *j, vn_map_id map) {
     vn_tensor *const *inputs = j->task->inputs;
     if (map != VN_MAP_add || j->walk != ALONG || !suits_sum_line(inputs[0], &j->terms))
         return VN_REAL_TERMS;

@@ -59,8 +59,8 @@ VN_INLINE doubles load_products_double(const double *x, const double *y) {
 }
 
 /* How many reals make a term, and a leaf. */
-VN_INLINE int parts_of(vn_terms kind) { return kind == VN_COMPLEX_TERMS ? 2 : 1; }
-VN_INLINE int64_t leaf_length(vn_terms kind) { return parts_of(kind) * (int64_t)VN_FOLD_LEAF; }
+VN_INLINE int parts_of(vn_term_kind kind) { return kind == VN_COMPLEX_TERMS ? 2 : 1; }
+VN_INLINE int64_t leaf_length(vn_term_kind kind) { return parts_of(kind) * (int64_t)VN_FOLD_LEAF; }
 
 /* Of a line that is longer than a leaf. */
 VN_INLINE int64_t left_part(int64_t length) {

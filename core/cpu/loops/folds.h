@@ -20,7 +20,7 @@ typedef struct vn_fold {
 
 /* What a sum takes as its terms: the elements of x, real or complex; their squares in double; or
  * their products with those of y. */
-typedef enum vn_terms { VN_REAL_TERMS, VN_COMPLEX_TERMS, VN_SQUARES, VN_PRODUCTS } vn_terms;
+typedef enum vn_term_kind { VN_REAL_TERMS, VN_COMPLEX_TERMS, VN_SQUARES, VN_PRODUCTS } vn_term_kind;
 
 /* Multiplies each `values[i] * 2^exponents[i]` by element i of each row in turn. The values are
  * from 1 up to 2 in magnitude, before and after, unless they are 0 or not finite. Both arrays start
@@ -40,7 +40,8 @@ typedef struct vn_fold_loops {
     vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
 
     /* The sum of one line, whose terms are made as they are read. y is x if it is not needed. */
-    void (*sum_line[2])(double *out, const void *x, const void *y, int64_t count, vn_terms kind);
+    void (*sum_line[2])(double *out, const void *x, const void *y, int64_t count,
+                        vn_term_kind kind);
 
     vn_factor_loop multiply[2];
 

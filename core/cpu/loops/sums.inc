@@ -1,11 +1,10 @@
-/* The sum of a long line of type T. The vectors are written out, because the
- * compiler would load twice as many floats as it converts, and spend a third of the time on
- * splitting them. */
+/* The sum of a long line of type T. The vectors are written out, because the compiler would load
+ * twice as many floats as it converts, and spend a third of the time on splitting them. */
 
 #define SUM_OF_EIGHT(v)                                                                            \
     ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
 
-VN_INLINE doubles FN(load_terms)(const T *x, const T *y, vn_terms kind) {
+VN_INLINE doubles FN(load_terms)(const T *x, const T *y, vn_term_kind kind) {
     if (kind == VN_PRODUCTS) return FN(load_products)(x, y);
     const doubles values = FN(load)(x);
     return kind == VN_SQUARES ? values * values : values;
@@ -13,7 +12,7 @@ VN_INLINE doubles FN(load_terms)(const T *x, const T *y, vn_terms kind) {
 
 /* `length` counts reals, and is over 64. The sum is in the first lane, or the first two if it is
  * complex. Eight places at once are too many for the processor to fetch ahead by itself. */
-VN_INLINE doubles FN(sum_leaf)(const T *x, const T *y, int64_t length, vn_terms kind) {
+VN_INLINE doubles FN(sum_leaf)(const T *x, const T *y, int64_t length, vn_term_kind kind) {
     const int64_t part = INT64_C(1) << (61 - __builtin_clzll((uint64_t)length - 1));
     const int64_t whole = length / DOUBLES * DOUBLES;
     const bool is_whole = length == leaf_length(kind);
@@ -53,12 +52,12 @@ VN_INLINE doubles FN(sum_leaf)(const T *x, const T *y, int64_t length, vn_terms 
 }
 
 /* A whole leaf has its own loop, which needs no padding. */
-VN_INLINE doubles FN(any_leaf)(const T *x, const T *y, int64_t length, vn_terms kind) {
+VN_INLINE doubles FN(any_leaf)(const T *x, const T *y, int64_t length, vn_term_kind kind) {
     const int64_t leaf = leaf_length(kind);
     return length == leaf ? FN(sum_leaf)(x, y, leaf, kind) : FN(sum_leaf)(x, y, length, kind);
 }
 
-static doubles FN(sum_tree)(const T *x, const T *y, int64_t length, vn_terms kind) {
+static doubles FN(sum_tree)(const T *x, const T *y, int64_t length, vn_term_kind kind) {
     enum { SHORTEST = 128 };
     if (length > leaf_length(kind)) {
         const int64_t left = left_part(length);
@@ -80,7 +79,8 @@ static doubles FN(sum_tree)(const T *x, const T *y, int64_t length, vn_terms kin
     }
 }
 
-static void FN(sum_line)(double *out, const void *x, const void *y, int64_t count, vn_terms kind) {
+static void FN(sum_line)(double *out, const void *x, const void *y, int64_t count,
+                         vn_term_kind kind) {
     const int parts = parts_of(kind);
     const doubles total = FN(sum_tree)(x, y, count * parts, kind);
     for (int i = 0; i < parts; i++) out[i] = total[i];

@@ -11,10 +11,6 @@ end
 local function square(x) return wide(x):slice(2, 1, 3) end
 local function positive(x) return square(x):take({ 2, 1, 3 }, 1) end
 
----The error of a unit vector is a few eps in each element. Scaling it by its value would take the small elements past
----an absolute tolerance with some of OpenBLAS's kernels.
-local function side_by_side(values, ...) return vn.concat({ values:expand_dims(2), ... }, 2) end
-
 return {
   ["linalg.solve"] = function(x) return linalg.solve(square(x), x) end,
   ["linalg.solve_triangular"] = function(x) return linalg.solve_triangular(positive(x), x, { upper = true }) end,
@@ -25,10 +21,11 @@ return {
   ["linalg.lu_factor"] = function(x) return linalg.lu_factor(wide(x)) end,
   ["linalg.qr"] = function(x) return vn.concat({ linalg.qr(wide(x)) }, 2) end,
   ["linalg.eigvalsh"] = function(x) return linalg.eigvalsh(positive(x)) end,
-  ["linalg.eigh"] = function(x) return side_by_side(linalg.eigh(positive(x))) end,
+  ["linalg.eigh"] = function(x) return vn.multiply(linalg.eigh(positive(x))) end,
   ["linalg.svdvals"] = function(x) return linalg.svdvals(wide(x)) end,
   ["linalg.svd"] = function(x)
     local u, s, vh = linalg.svd(wide(x), { full_matrices = false })
-    return side_by_side(s, u, vh)
+    -- The error of u is a few eps in each element. Times s, it can exceed the absolute tolerance.
+    return vn.concat({ s:expand_dims(2), u, vh }, 2)
   end,
 }
