@@ -21,6 +21,13 @@ if(NOT VERNIER_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   target_link_options(vernier PRIVATE -flto=auto)
 endif()
 
+# Moving a long double through the x87 registers is slow, so the reference's cells are copied whole.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  file(GLOB cell_sources reference/*.c)
+  list(FILTER cell_sources EXCLUDE REGEX "/lane[^/]*$")
+  set_property(SOURCE ${cell_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-sra)
+endif()
+
 # lua_close unloads modules while OpenMP's threads still spin, so the library must stay mapped.
 target_link_options(vernier PRIVATE LINKER:-z,nodelete)
 
@@ -50,5 +57,10 @@ add_loops(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_loops(baseline -DVN_USE_INTRINSICS)
   add_loops(avx2 -DVN_USE_INTRINSICS -mavx2 -mfma -mf16c)
-  add_loops(avx512 -DVN_USE_INTRINSICS -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+  # A sanitized build is for this machine, and need not spend time on loops that it cannot run.
+  file(STRINGS /proc/cpuinfo has_avx512 REGEX " avx512f " LIMIT_COUNT 1)
+  if(has_avx512 OR NOT VERNIER_SANITIZE)
+    add_loops(avx512 -DVN_USE_INTRINSICS -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+    set_source_files_properties(cpu/isa.c PROPERTIES COMPILE_DEFINITIONS VN_WITH_AVX512)
+  endif()
 endif()

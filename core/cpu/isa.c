@@ -53,10 +53,12 @@ __attribute__((constructor)) static void choose(void) {
     __builtin_cpu_init();
     /* Every processor with both of these has F16C too. */
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#ifdef VN_WITH_AVX512
     if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
         OFFER(avx512);
     }
+#endif
     if (avx2) OFFER(avx2);
     OFFER(baseline);
 #endif

@@ -28,13 +28,36 @@ finish_tally() {
   [ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
 }
 
-# tally_specs VERNIER [OPTION...] runs all of spec/, in three processes. Many tests collect all
-# garbage, which is slow in a process that has loaded every spec.
-tally_specs() {
-  local vernier=$1 others
+# tally_in_lanes COMMAND NAME... tallies `COMMAND NAME` for each name, as many at once as there are cores. Each output
+# comes in one piece. With the longest names first, the cores finish together.
+tally_in_lanes() {
+  local command=$1 results name good bad pending lanes=()
   shift
-  mapfile -t others < <(find spec -name '*_spec.lua' ! -path 'spec/testbench/*' ! -name bad_input_spec.lua | sort)
-  tally "specs of the library" "$vernier" test "${others[@]}" "$@"
-  tally "specs of bad input" "$vernier" test spec/core/bad_input_spec.lua "$@"
-  tally "specs of the test bench" "$vernier" test spec/testbench "$@"
+  results=$(mktemp -d)
+  for _ in $(seq "$(nproc)"); do
+    run_lane "$results" "$command" "$@" &
+    lanes+=($!)
+  done
+  wait "${lanes[@]}"
+  echo
+  for name in "$@"; do
+    read -r good bad pending <"$results/$name/counts" || good=0 bad=1 pending=0
+    [ "$bad" -eq 0 ] || echo "failed: $name"
+    passed=$((passed + good)) failed=$((failed + bad)) skipped=$((skipped + pending))
+  done
+  rm -rf "$results"
+}
+
+# Takes each name that no other lane has taken.
+run_lane() {
+  local results=$1 command=$2 name
+  shift 2
+  export OMP_WAIT_POLICY=passive # idle threads would spin on the other lanes' cores
+  for name in "$@"; do
+    mkdir "$results/$name" 2>/dev/null || continue
+    passed=0 failed=0 skipped=0
+    tally "$name" "$command" "$name" >"$results/$name/log" </dev/null
+    echo "$passed $failed $skipped" >"$results/$name/counts"
+    flock "$results" cat "$results/$name/log"
+  done
 }

@@ -172,7 +172,7 @@ function contest.prepare(row, run, slot)
   enter_peers(entry, row, made, results[1], run, slot)
   local kernel = row.run --[[@as vernier.Kernel]]
   local take_turn = timer.calibrate(is_kernel and function(calls) return kernel.worker:time(calls) end
-    or timer.batch(row.run --[[@as function]], inputs))
+    or timer.batch(row.run --[[@as function]], inputs), run.settings.seconds)
   table.insert(entry.contestants, 1, {
     name = "vernier",
     take_turn = function(budget)

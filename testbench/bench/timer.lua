@@ -72,10 +72,12 @@ function timer.settle()
 end
 
 ---@param batch vernier.BenchBatch
+---@param allowed? number the seconds of all turns together, if they may be less than one sample of quick calls
 ---@return fun(budget: number): number[] take_turn samples for so many seconds, and at least twice
-function timer.calibrate(batch)
+function timer.calibrate(batch, allowed)
   local calls, seconds = 1, batch(1)
-  while seconds < (seconds < QUICK_CALL * calls and SHORTEST_QUICK_SAMPLE or SHORTEST_SAMPLE) and calls < MOST_CALLS do
+  local quick_sample = math.max(math.min(SHORTEST_QUICK_SAMPLE, allowed or math.huge), SHORTEST_SAMPLE)
+  while seconds < (seconds < QUICK_CALL * calls and quick_sample or SHORTEST_SAMPLE) and calls < MOST_CALLS do
     calls = 2 * calls
     seconds = batch(calls)
   end

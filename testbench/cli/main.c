@@ -3,6 +3,7 @@
 #include <lauxlib.h>
 #include <limits.h>
 #include <lualib.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +61,21 @@ static void check_output(int status, void *unused) {
     _exit(EXIT_UNUSABLE);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+static pid_t first_process;
+
+/* A forked worker lacks its parent's other threads, so what they hold would count as leaked. */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void) {
+    return getpid() != first_process;
+}
+
+__attribute__((constructor)) static void note_process(void) { first_process = getpid(); }
+#endif
+
 int main(int count, char **arguments) {
+    /* The collector frees small blocks by the thousand. From malloc's fast bins they would all be
+     * merged again at each large request, which takes a fifth of a sweep's time. */
+    mallopt(M_MXFAST, 0);
     on_exit(check_output, NULL);
     lua_State *L = luaL_newstate();
     if (!L) {

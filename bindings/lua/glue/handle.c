@@ -154,8 +154,12 @@ bool vnl_should_retry(lua_State *L, vn_status status, int *tries) {
 void vnl_check_room(lua_State *L, int64_t count, int64_t size, const char *what) {
     const bool countable = count <= INT64_MAX / size;
     if (countable && vn_memory_can_hold((uint64_t)(count * size))) return;
-    vnl_collect(L);
-    if (countable && vn_memory_can_hold((uint64_t)(count * size))) return;
+    const int64_t most_freed = vn_memory().host + heap_size(L);
+    if (countable &&
+        (count * size <= most_freed || vn_memory_can_hold((uint64_t)(count * size - most_freed)))) {
+        vnl_collect(L);
+        if (vn_memory_can_hold((uint64_t)(count * size))) return;
+    }
     vnl_raise(L, VN_ERROR_MEMORY, "%s of %I elements needs more memory than is available", what,
               (lua_Integer)count);
 }
