@@ -4,6 +4,9 @@
 
 #include "gpu.h"
 
+#define VN_FORMULA static inline __attribute__((unused))
+#include "formulas/sum.h"
+
 enum { MOST_LANE_BITS = 5, TERMS_ALONG = 8 };
 
 _Static_assert(VN_LANE_TERMS << MOST_LANE_BITS == VN_LEAF, "lanes cover a leaf");
@@ -41,6 +44,8 @@ static vn_status reduce_level(vn_gpu *gpu, vn_variant variant, vn_reduce_argumen
 
 vn_status vn_gpu_reduce(vn_scratch *s, const vn_task *task, vn_error *err) {
     const vn_tensor *x = task->inputs[0], *out = task->output;
+    const bool has_panels = task->reduce.map == VN_MAP_add && vn_dtype_is_floating(x->dtype) &&
+                            vn_dtype_arithmetic(x->dtype) == x->dtype;
     vn_tensor widened;
     if (vn_dtype_is_byte_float(x->dtype)) {
         VN_TRY(vn_gpu_dense(s, x, VN_FLOAT32, &widened, err));
@@ -53,6 +58,7 @@ vn_status vn_gpu_reduce(vn_scratch *s, const vn_task *task, vn_error *err) {
     vn_walk_over(&a.terms, &x->shape, task->reduce.axes, &x, 1);
     vn_walk_over(&outputs, &x->shape, ~task->reduce.axes, &x, 1);
     const double divisor = task->reduce.average ? (double)a.terms.count : 0;
+    a.panelled = has_panels ? a.terms.count / VN_PANEL * VN_PANEL : 0;
 
     while (a.terms.count > VN_LEAF) {
         const vn_shape shape = {2, {out->size, vn_pieces(a.terms.count, VN_LEAF)}};
@@ -62,6 +68,7 @@ vn_status vn_gpu_reduce(vn_scratch *s, const vn_task *task, vn_error *err) {
         VN_TRY(reduce_level(s->gpu, variant, &a, &outputs, err));
         a.from = leaves.data;
         a.joins_leaves = true;
+        a.panelled = 0;
         variant.from = lane;
         vn_walk_over(&outputs, &shape, 1, (const vn_tensor *[]){&leaves}, 1);
         vn_walk_over(&a.terms, &shape, 2, (const vn_tensor *[]){&leaves}, 1);

@@ -11,6 +11,9 @@
 #include "formulas/product.h"
 
 enum { WIDEST = 512, ROWS = VN_FACTOR_ROWS };
+enum {
+    MOST_ABREAST = 4
+}; /* segments of a line, since memory serves several runs faster than one */
 
 typedef struct job {
     const vn_tensor *out;
@@ -32,36 +35,42 @@ static void start(products *p, int64_t count) {
     for (int64_t i = 0; i < count; i++) p->values[i] = 1, p->exponents[i] = 0;
 }
 
-static void multiply_along(const job *j, int64_t line, int64_t begin, int64_t end,
+/* Also the same part of the next `abreast - 1` segments, each into its own element of `total`. */
+static void multiply_along(const job *j, int64_t line, int64_t begin, int64_t end, int64_t abreast,
                            products *total) {
     enum { BLOCK = ROWS * VN_STRANDS, CHUNK = 16 * BLOCK };
     const int64_t size = j->factors.size, offset = vn_layout_offset(&j->lines.layout, line);
     _Alignas(64) char buffer[CHUNK * sizeof(double)], last[BLOCK * sizeof(double)];
     products strands;
-    start(&strands, VN_STRANDS);
+    start(&strands, abreast * VN_STRANDS);
     for (int64_t first = begin; first < end; first += CHUNK) {
         const int64_t count = vn_min(CHUNK, end - first);
         const char *chunk = vn_reader_read(&j->factors, offset, first, count, buffer);
         const int64_t blocks = size == sizeof(float) ? count / BLOCK : 0;
         vn_cpu_loops.fold->multiply_strands(strands.values, strands.exponents, (const float *)chunk,
-                                            blocks);
+                                            blocks, abreast);
         for (int64_t at = blocks * BLOCK; at < count; at += BLOCK) {
-            const char *block = chunk + at * size;
-            if (at + BLOCK > count) {
-                memcpy(last, j->ones, (size_t)(BLOCK * size));
-                block = memcpy(last, block, (size_t)((count - at) * size));
+            for (int64_t i = 0; i < abreast; i++) {
+                const char *block = chunk + (i * VN_SEGMENT + at) * size;
+                if (at + BLOCK > count) {
+                    memcpy(last, j->ones, (size_t)(BLOCK * size));
+                    block = memcpy(last, block, (size_t)((count - at) * size));
+                }
+                const void *rows[ROWS];
+                for (int64_t k = 0; k < ROWS; k++) rows[k] = block + k * VN_STRANDS * size;
+                j->multiply(strands.values + i * VN_STRANDS, strands.exponents + i * VN_STRANDS,
+                            rows, VN_STRANDS);
             }
-            const void *rows[ROWS];
-            for (int64_t k = 0; k < ROWS; k++) rows[k] = block + k * VN_STRANDS * size;
-            j->multiply(strands.values, strands.exponents, rows, VN_STRANDS);
         }
     }
-    double value = total->values[0];
-    int64_t exponent = total->exponents[0];
-    for (int i = 0; i < VN_STRANDS; i++)
-        value *= strands.values[i], exponent += strands.exponents[i];
-    total->values[0] = value;
-    total->exponents[0] = exponent;
+    for (int64_t i = 0; i < abreast; i++) {
+        double value = 1;
+        int64_t exponent = 0;
+        for (int64_t k = i * VN_STRANDS; k < (i + 1) * VN_STRANDS; k++)
+            value *= strands.values[k], exponent += strands.exponents[k];
+        total->values[i] = value;
+        total->exponents[i] = exponent;
+    }
 }
 
 static void multiply_across(const job *j, int64_t line, int64_t count, int64_t begin, int64_t end,
@@ -98,19 +107,25 @@ static void run_items(const void *context, int64_t begin, int64_t end, int worke
     (void)worker;
     const job *j = context;
     products total;
-    for (int64_t item = begin; item < end; item++) {
+    for (int64_t item = begin, abreast = 1; item < end; item += abreast) {
         const int64_t line = item / j->segments * j->width, segment = item % j->segments;
         const int64_t count = vn_min(j->width, j->out->size - line);
         const int64_t first = segment * VN_SEGMENT, stop = vn_min(first + VN_SEGMENT, j->length);
-        start(&total, count);
+        const int64_t whole = vn_min(j->length / VN_SEGMENT - segment, end - item);
+        abreast = j->width == 1 && vn_reader_is_plain(&j->factors)
+                      ? vn_max(vn_min(whole, MOST_ABREAST), 1)
+                      : 1;
         if (count == 1 && j->length >= VN_SHORTEST_STRANDED) {
-            multiply_along(j, line, first, stop, &total);
+            multiply_along(j, line, first, stop, abreast, &total);
         } else {
+            start(&total, count);
             multiply_across(j, line, count, first, stop, &total);
         }
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = 0; i < count * abreast; i++) {
             const vn_scaled product = {{total.values[i]}, total.exponents[i]};
-            if (j->partials) j->partials[(line + i) * j->segments + segment] = product;
+            if (j->partials)
+                j->partials[line * j->segments + segment + i * (abreast > 1 ? 1 : j->segments)] =
+                    product;
             total.values[i] = real_product(&product);
         }
         if (!j->partials) store(j, line, total.values, count);

@@ -1,8 +1,9 @@
 /* Reductions, over a tree that depends on the number of terms alone.
  *
  * More than LEAF terms split at the largest power of two below their number. Within a leaf, term i
- * is combined with term i + h, for h = LEAF/2, ..., 2, 1. The tree is walked in one of three ways
- * that give the same bits. Threads take outputs, or subtrees when there are few outputs. */
+ * is combined with term i + h, for h = LEAF/2, ..., 2, 1. Long sums place their terms as
+ * formulas/sum.h says. The tree is walked in one of four ways that give the same bits. Threads take
+ * outputs, or subtrees when there are few outputs. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,12 +11,16 @@
 #include "cpu/reader.h"
 #include "tensor/pool.h"
 
+#define VN_FORMULA static inline
+#include "formulas/sum.h"
+
 enum { LEAF = VN_FOLD_LEAF, WIDE_BYTES = 16384, MAX_SUBTREES = 64, SHORT = 16 };
 
 typedef enum walk {
-    ALONG,  /* one output at a time, with vectors along its terms */
-    ACROSS, /* many outputs at a time, with vectors across them */
-    LINES,  /* like ALONG, for several outputs whose terms follow one another */
+    ALONG,     /* one output at a time, with vectors along its terms */
+    ACROSS,    /* many outputs at a time, with vectors across them */
+    AS_STORED, /* like ALONG, for a sum whose loop can read the terms where they lie */
+    LINES,     /* like ALONG, for several outputs whose terms follow one another */
 } walk;
 
 typedef struct job {
@@ -31,9 +36,8 @@ typedef struct job {
     vn_map_loop shape;   /* makes the terms from both inputs; NULL for the plain terms */
     bool is_dot;         /* it takes two factors, rather than an element less its output's centre */
     walk walk;
-    bool takes_any_count; /* of terms at a time, rather than a leaf at most */
-    vn_term_kind summed;  /* what `sum_line` makes of them; VN_REAL_TERMS if it is not used */
-    int64_t term_count;
+    bool takes_any_count;            /* of terms at a time, rather than a leaf at most */
+    int64_t term_count, panelled;    /* all terms, and those in whole panels */
     int64_t width, row;              /* outputs at a time, which all lie in one row */
     int64_t subtree_terms, subtrees; /* for each group of outputs */
     char *partials;                  /* their results, when there are several */
@@ -97,8 +101,24 @@ static void sum_line(const group *g, int64_t start, int64_t count, char *out) {
     const job *j = g->job;
     const char *x = stored_at(&j->outputs, g->first, start);
     const char *y = j->is_dot ? stored_at(&j->other_outputs, g->first, start) : x;
-    const int64_t part = j->terms.stored_size / (j->summed == VN_COMPLEX_TERMS ? 2 : 1);
-    vn_cpu_loops.fold->sum_line[part == sizeof(double)]((double *)out, x, y, count, j->summed);
+    const vn_term_kind kind = j->is_dot                  ? VN_PRODUCTS
+                              : j->shape                 ? VN_SQUARES
+                              : j->lane == VN_COMPLEX128 ? VN_COMPLEX_TERMS
+                                                         : VN_REAL_TERMS;
+    const int64_t part = j->terms.stored_size / (kind == VN_COMPLEX_TERMS ? 2 : 1);
+    vn_cpu_loops.fold->sum_line[part == sizeof(double)]((double *)out, x, y, count, kind);
+}
+
+/* The terms of a leaf that lies in a panel. */
+static const char *read_strip(const group *g, int64_t start, char *buffer) {
+    const job *j = g->job;
+    for (int64_t at = 0; at < LEAF; at += VN_PANEL_STRIP) {
+        char *to = buffer + at * j->terms.size;
+        const void *piece =
+            read_terms(g, g->first, sum_term_at(start + at, j->panelled), VN_PANEL_STRIP, to);
+        if (piece != to) memcpy(to, piece, (size_t)(VN_PANEL_STRIP * j->terms.size));
+    }
+    return buffer;
 }
 
 /* Integers combine alike in any order, so whole leaves of them are combined term by term. */
@@ -117,7 +137,8 @@ static void leaf_along(const group *g, int64_t start, int64_t count, char *out) 
     const job *j = g->job;
     const int64_t size = j->size;
     _Alignas(64) char buffer[LEAF * sizeof(vn_element)];
-    const char *values = j->walk == LINES ? read_terms(g, 0, g->first * count, count, buffer)
+    const char *values = j->walk == LINES      ? read_terms(g, 0, g->first * count, count, buffer)
+                         : start < j->panelled ? read_strip(g, start, buffer)
                          : !j->fold && count > LEAF ? overlay_leaves(g, start, count, buffer)
                                                     : read_terms(g, g->first, start, count, buffer);
     if (j->fold) {
@@ -140,7 +161,7 @@ static void leaf_along(const group *g, int64_t start, int64_t count, char *out) 
 
 /* One term of every output in the group. */
 static const void *read_row(const group *g, int64_t term, void *buffer) {
-    return read_terms(g, term, g->first, 1, buffer);
+    return read_terms(g, sum_term_at(term, g->job->panelled), g->first, 1, buffer);
 }
 
 /* Up to eight rows. Not inlined, so that the recursion does not carry its buffers. Rows that must
@@ -187,7 +208,7 @@ static void reduce_range(const group *g, int64_t start, int64_t count, char *out
         reduce_range(g, start, left, out);
         reduce_range(g, start + left, count - left, right);
         combine(j, out, out, right, g->count);
-    } else if (j->summed != VN_REAL_TERMS) {
+    } else if (j->walk == AS_STORED) {
         sum_line(g, start, count, out);
     } else if (j->walk != ACROSS) {
         leaf_along(g, start, count, out);
@@ -275,20 +296,21 @@ static void choose_walk(job *j) {
     }
 }
 
-/* Whether the terms are consecutive, and are made of floats or of doubles. */
-static bool suits_sum_line(const vn_tensor *x, const vn_reader *terms) {
-    return vn_dtype_arithmetic(x->dtype) == x->dtype && terms->layout.rank == 1 &&
-           terms->layout.strides[0] == terms->stored_size;
+static bool is_consecutive(const vn_reader *terms) {
+    return terms->layout.rank == 1 && terms->layout.strides[0] == terms->stored_size;
 }
 
-static vn_term_kind choose_summed(const job *j, vn_map_id map) {
-    vn_tensor *const *inputs = j->task->inputs;
-    if (map != VN_MAP_add || j->walk != ALONG || !suits_sum_line(inputs[0], &j->terms))
-        return VN_REAL_TERMS;
-    if (j->is_dot) return suits_sum_line(inputs[1], &j->other_terms) ? VN_PRODUCTS : VN_REAL_TERMS;
-    if (j->shape) return j->task->input_count == 1 ? VN_SQUARES : VN_REAL_TERMS;
-    const bool is_complex = vn_dtype_kind(inputs[0]->dtype) == VN_KIND_COMPLEX;
-    return is_complex && j->lane == VN_COMPLEX128 ? VN_COMPLEX_TERMS : VN_REAL_TERMS;
+static bool is_own_arithmetic(vn_dtype dtype) {
+    return vn_dtype_is_floating(dtype) && vn_dtype_arithmetic(dtype) == dtype;
+}
+
+/* This must not depend on the layout, since it decides the order. */
+static bool has_panels(const job *j, vn_map_id map) {
+    const vn_task *task = j->task;
+    const vn_dtype dtype = task->inputs[0]->dtype;
+    if (map != VN_MAP_add || !is_own_arithmetic(dtype)) return false;
+    return (j->is_dot || task->input_count == 1) &&
+           j->lane == (vn_dtype_is_complex(dtype) ? VN_COMPLEX128 : VN_FLOAT64);
 }
 
 static vn_status run(job *j, vn_map_id map, vn_error *err) {
@@ -301,16 +323,21 @@ static vn_status run(job *j, vn_map_id map, vn_error *err) {
     vn_reader_open(&j->outputs, x, &x->shape, ~j->axes, j->source);
     j->term_count = vn_layout_size(&j->terms.layout);
     choose_walk(j);
-    j->summed = choose_summed(j, map);
+    if (has_panels(j, map)) {
+        j->panelled = j->term_count / VN_PANEL * VN_PANEL;
+        if (j->walk == ALONG && is_consecutive(&j->terms) &&
+            (!j->is_dot || is_consecutive(&j->other_terms)))
+            j->walk = AS_STORED;
+    }
     const bool lies_ready = j->fold && !j->shape && vn_reader_is_plain(&j->terms);
     const bool is_floating = j->fold || vn_dtype_kind(j->lane) == VN_KIND_COMPLEX;
     j->takes_any_count =
-        j->walk != ACROSS && (lies_ready || !is_floating || j->summed != VN_REAL_TERMS);
+        j->walk == AS_STORED || (j->walk != ACROSS && (lies_ready || !is_floating));
 
     const int64_t groups = task->output->size / j->row * vn_pieces(j->row, j->width);
     j->subtree_terms = j->term_count;
     if (groups < MAX_SUBTREES && j->term_count > LEAF && j->walk != LINES) {
-        j->subtree_terms = j->walk == ACROSS ? LEAF : 8 * LEAF;
+        j->subtree_terms = j->walk == ACROSS ? LEAF : j->walk == AS_STORED ? VN_PANEL : 8 * LEAF;
         while (vn_pieces(j->term_count, j->subtree_terms) > MAX_SUBTREES) j->subtree_terms *= 2;
     }
     j->subtrees = vn_pieces(j->term_count, j->subtree_terms);

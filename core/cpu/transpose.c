@@ -16,10 +16,10 @@ enum {
     LOW_WIDTH = 512,                           /* where the columns are shorter than a cache line */
     LOW_BYTES = 6 << 10, /* of such a tile, which then stays in the first cache with its source */
     STRIP_WIDTH = 16,    /* when it is streamed from the registers, in elements */
-    SKEWED_WIDTH = 96,   /* the same, where strips overlap */
     STRIP_AHEAD = 256,   /* bytes */
-    LONG_RUN = 512,      /* a group of this many bytes needs no more axes */
-    FEW_STREAMS = 16,    /* the processor prefetches fewer than this by itself */
+    PAGE = 4096,
+    LONG_RUN = 512,   /* a group of this many bytes needs no more axes */
+    FEW_STREAMS = 16, /* the processor prefetches fewer than this by itself */
 };
 
 typedef struct job {
@@ -208,8 +208,12 @@ static bool choose_strips(job *j) {
     const bool is_aligned = rows_start_on(j, VN_CACHE_LINE);
     if (!j->streams || j->rows.rank > 1 || j->row_count * j->size < LONG_RUN) return false;
     if (!is_aligned && (j->column_count < 16 * line || !rows_start_on(j, j->size))) return false;
-    const int64_t width =
-        vn_max(is_aligned ? STRIP_WIDTH : SKEWED_WIDTH, loops->strip_bytes / j->size);
+    /* Single lines that lie whole pages apart would all queue at one bank of memory. */
+    const int64_t least =
+        j->rows.strides[0] % PAGE == 0 ? 2 * (int64_t)VN_CACHE_LINE : loops->strip_bytes;
+    const int64_t width = is_aligned ? vn_max(STRIP_WIDTH, least / j->size)
+                                     : loops->skewed_width[vn_size_class(j->size)];
+    if (width == 0) return false;
     const int64_t strips = vn_pieces(j->column_count, width);
     /* A strip goes to one thread, so with few of them the other threads would idle. */
     if (vn_layout_size(&j->to_batch) * strips < 4 * (int64_t)vn_host_threads()) return false;

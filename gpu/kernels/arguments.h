@@ -74,7 +74,8 @@ typedef struct vn_roll_arguments {
 typedef struct vn_reduce_arguments {
     char *to; /* dense, by output and then by leaf */
     const char *from;
-    double divisor; /* 0 for none */
+    double divisor;   /* 0 for none */
+    int64_t panelled; /* the terms in whole panels; see formulas/sum.h */
     int lane_bits;
     int across;       /* neighbouring threads take neighbouring outputs, not neighbouring terms */
     int joins_leaves; /* the terms are results of leaves, and pair with their neighbours */

@@ -6,6 +6,8 @@
  * Either way a subtree has terms exactly when its first slot has one. */
 #include "kernels/formulas.cuh"
 
+#include "formulas/sum.h"
+
 namespace {
 
 template <class Map, vn_dtype FROM, vn_dtype LANE> struct reduce {
@@ -35,7 +37,8 @@ template <class Map, vn_dtype FROM, vn_dtype LANE> struct reduce {
             const int term = term_in(a, first + i * step);
             present[i] = term < l.count;
             if (!present[i]) continue;
-            terms[i] = *(const stored<FROM> *)(l.from + locate<1>(a.terms, l.start + term).of[0]);
+            const int64_t at = sum_term_at(l.start + term, a.panelled);
+            terms[i] = *(const stored<FROM> *)(l.from + locate<1>(a.terms, at).of[0]);
         }
         value values[GROUP_TERMS];
 #pragma unroll
@@ -84,13 +87,18 @@ template <class Map, vn_dtype FROM, vn_dtype LANE> struct reduce {
 
     /* The same tree: the high bits of a slot number its lane's packs, the middle ones the lanes,
      * and the low ones the terms of a pack. The result is lane 0's. */
-    VN_FORMULA value reduce_dense(const leaf &l, int lane) {
+    VN_FORMULA value reduce_dense(const arguments &a, const leaf &l, int lane) {
         constexpr int PACKS = VN_LANE_TERMS / PACK;
         using loaded = packed<stored<FROM>, PACK>;
-        const loaded *from = (const loaded *)(l.from + l.start * SIZE) + lane;
+        const char *first = l.from + sum_term_at(l.start, a.panelled) * SIZE;
+        const int row_step = l.start < a.panelled ? VN_PANEL_ROW : VN_PANEL_STRIP;
         loaded packs[PACKS];
 #pragma unroll
-        for (int k = 0; k < PACKS; k++) packs[k] = from[k * LANES];
+        for (int k = 0; k < PACKS; k++) {
+            const int slot = k * LANES * PACK;
+            const int at = slot / VN_PANEL_STRIP * row_step + slot % VN_PANEL_STRIP;
+            packs[k] = ((const loaded *)(first + at * SIZE))[lane];
+        }
         value totals[PACK];
 #pragma unroll
         for (int i = 0; i < PACK; i++) {
@@ -141,7 +149,7 @@ template <class Map, vn_dtype FROM, vn_dtype LANE> struct reduce {
             const bool is_done = is_dense(a, l);
             value total = is_done ? value{} : reduce_lane(a, l, lane);
             if constexpr (PACK > 1) {
-                if (is_done) total = reduce_dense(l, lane);
+                if (is_done) total = reduce_dense(a, l, lane);
             }
 #pragma unroll 1
             for (int half = lanes / 2; half > 0; half /= 2) {

@@ -231,10 +231,34 @@ describe("reductions", function()
   end)
 
   it("give a column the bits that it has alone", function()
-    local x = support.data({ 5000, 40 }, "float64")
-    local sums = x:sum(1)
-    for column = 1, 40, 13 do
-      identical(x:slice(2, column, column):copy():sum(), sums[column])
+    for _, rows in ipairs { 5000, 32767, 32768, 70001 } do
+      local x = support.data({ rows, 40 }, "float64")
+      local sums, products = x:sum(1), (1 + x / 99):prod(1)
+      for column = 1, 40, 13 do
+        local alone = x:slice(2, column, column):copy()
+        identical(alone:sum(), sums[column])
+        identical((1 + alone / 99):prod(), products[column])
+      end
+    end
+  end)
+
+  it("take every term of a panel once, in any layout", function()
+    for _, count in ipairs { 32768, 3 * 32768 + 1029 } do
+      for _, dtype in ipairs { "float64", "complex128" } do
+        local squares = (vn.arange(1, count + 1) ^ 2):astype(dtype)
+        local total = vn.tensor(count * (count + 1) * (2 * count + 1) // 6):astype(dtype)
+        for layout, view in support.layouts(squares) do
+          identical(total, view:sum(), layout)
+        end
+      end
+    end
+  end)
+
+  it("multiply segments side by side as they do one at a time", function()
+    for _, dtype in ipairs { "float32", "float64" } do
+      local x = 1 + support.data({ 2, 70 * 65536 + 77 }, dtype) / 999
+      identical(support.in_layout(x, "flipped"):prod(2), x:prod(2), dtype)
+      identical(x:prod(2), model.with_threads(1, vn.prod, x, 2), dtype)
     end
   end)
 

@@ -58,6 +58,15 @@ gpu.describe("on the GPU,", function()
     end
   end)
 
+  it("so do sums of whole panels, along and across, which cancel enough to show the order", function()
+    for _, dtype in ipairs { "bfloat16", "float32", "float64", "complex64" } do
+      local half = data({ 2, 17000 }, dtype) * vn.exp2(data({ 17000 }, "float32") * 16):astype(dtype)
+      local x = vn.concat({ half, -half }, 2)
+      gpu.assert_matches(x:sum(2), x:to "cuda":sum(2), nil, dtype)
+      gpu.assert_matches(x:sum(2), x:transpose():to "cuda":sum(1), nil, dtype)
+    end
+  end)
+
   it("extremes keep NaN and the sign of zero", function()
     local x = vn.zeros({ 3, 2000 }, "float32")
     x[1][1999], x[2][700] = 0 / 0, -0.0

@@ -36,21 +36,24 @@ static void multiply_float(double *values, int64_t *exponents,
     }
 }
 
-static void multiply_strands(double *values, int64_t *exponents, const float *factors,
-                             int64_t blocks) {
-    enum { VECTORS = VN_STRANDS / DOUBLES, BLOCK = VN_FACTOR_ROWS * VN_STRANDS };
-    doubles value[VECTORS];
-    wholes exponent = {0};
-    memcpy(value, values, sizeof value);
-    for (; blocks > 0; blocks--, factors += BLOCK) {
-        vn_prefetch_run(factors, 0, sizeof(float[BLOCK]));
-        const float *rows[VN_FACTOR_ROWS];
-        for (int k = 0; k < VN_FACTOR_ROWS; k++) rows[k] = factors + k * VN_STRANDS;
+enum { STRAND_VECTORS = VN_STRANDS / DOUBLES, STRAND_BLOCK = VN_FACTOR_ROWS * VN_STRANDS };
+
+VN_INLINE void take_block(doubles *value, wholes *exponent, const float *factors) {
+    const float *rows[VN_FACTOR_ROWS];
+    for (int k = 0; k < VN_FACTOR_ROWS; k++) rows[k] = factors + k * VN_STRANDS;
 #pragma GCC unroll 16
-        for (int v = 0; v < VECTORS; v++) take_floats(&value[v], &exponent, rows, v * DOUBLES);
+    for (int v = 0; v < STRAND_VECTORS; v++) take_floats(&value[v], exponent, rows, v * DOUBLES);
+}
+
+static void multiply_strands(double *values, int64_t *exponents, const float *factors,
+                             int64_t blocks, int64_t segments) {
+    for (; blocks > 0; blocks--, factors += STRAND_BLOCK) {
+        for (int64_t i = 0; i < segments; i++) {
+            wholes exponent = {0};
+            take_block((doubles *)(values + i * VN_STRANDS), &exponent, factors + i * VN_SEGMENT);
+            *(wholes *)(exponents + i * VN_STRANDS) += exponent;
+        }
     }
-    memcpy(values, value, sizeof value);
-    for (int i = 0; i < DOUBLES; i++) exponents[i] += exponent[i];
 }
 
 /* Each double is scaled first. */

@@ -8,6 +8,7 @@
 
 #define VN_FORMULA static inline __attribute__((unused))
 #include "formulas/product.h"
+#include "formulas/sum.h"
 
 #ifdef VN_USE_INTRINSICS
 #include <immintrin.h>

@@ -39,16 +39,17 @@ typedef struct vn_normalization {
 typedef struct vn_fold_loops {
     vn_fold sum[2], least[2], greatest[2]; /* of float32 and of float64 */
 
-    /* The sum of one line, whose terms are made as they are read. y is x if it is not needed. */
+    /* The sum of one line, in the panels of formulas/sum.h. Its terms are made as they are read. y
+     * is x if it is not needed. */
     void (*sum_line[2])(double *out, const void *x, const void *y, int64_t count,
                         vn_term_kind kind);
 
     vn_factor_loop multiply[2];
 
     /* `multiply` on each of some blocks of consecutive floats, whose rows are VN_STRANDS long.
-     * Of the exponents, only the sum is right. */
+     * Of the exponents, only the sum is right. Several segments may be done side by side. */
     void (*multiply_strands)(double *values, int64_t *exponents, const float *factors,
-                             int64_t blocks);
+                             int64_t blocks, int64_t segments);
 
     /* real_running_sum of some terms of one line, or of one term of each of many. */
     void (*running_line[2])(void *out, const void *terms, int64_t count, double *total,

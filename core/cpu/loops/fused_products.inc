@@ -37,7 +37,8 @@ VN_INLINE void FN(fused_strip)(const vn_fused_product *p, int64_t column, int64_
     int64_t row = 0;
     for (; row + MOST_ROWS <= p->m; row += MOST_ROWS)
         FN(fused_tile)(p, row, column, end, MOST_ROWS, vectors);
-    for (; row + 2 <= p->m; row += 2) FN(fused_tile)(p, row, column, end, 2, vectors);
+    if (p->m - row >= 4) FN(fused_tile)(p, row, column, end, 4, vectors), row += 4;
+    if (p->m - row >= 2) FN(fused_tile)(p, row, column, end, 2, vectors), row += 2;
     if (row < p->m) FN(fused_tile)(p, row, column, end, 1, vectors);
 }
 

@@ -89,11 +89,13 @@ typedef struct vn_move_loops {
     vn_block_loop copy[VN_SIZE_CLASSES];
     vn_block_loop transpose[VN_SIZE_CLASSES]; /* to_column and from_row are the element size */
     vn_tile_loop tile[VN_SIZE_CLASSES];
-    /* These two write past the cache, and may be NULL. The width is whole cache lines, and the
-     * height at least one. The first needs rows that start on a line. The second writes each row
-     * from its first line on, so it reads one line's worth of columns past the width. */
+    /* These two write past the cache, need an `ahead`, and may be NULL. The width is whole cache
+     * lines, and the height at least one. The first needs rows that start on a line. The second
+     * writes each row from its first line on, so it reads one line's worth of columns past the
+     * width. */
     vn_tile_loop stream_tile[VN_SIZE_CLASSES], skewed_tile[VN_SIZE_CLASSES];
-    int64_t strip_bytes; /* the least width that suits `stream_tile` */
+    int64_t strip_bytes;                   /* the least width that suits `stream_tile` */
+    int64_t skewed_width[VN_SIZE_CLASSES]; /* the most elements that `skewed_tile` takes */
     void (*stream)(char *to, const char *from, int64_t bytes); /* a copy that bypasses the cache */
     void (*end_stream)(void); /* before another thread may read what was streamed */
 } vn_move_loops;

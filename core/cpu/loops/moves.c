@@ -28,6 +28,24 @@ static void transpose_block(const vn_block *b, int64_t size, vn_tile_loop loop) 
 
 #include "cpu/loops/wide_lines.h"
 
+enum { SKEWED_WIDTH = 96 /* elements */, BAND_BYTES = 256 };
+
+#ifdef VN_USE_INTRINSICS
+static inline void stream_line(char *to, const char *from) {
+#if defined(__AVX512F__)
+    _mm512_stream_si512((void *)to, _mm512_loadu_si512(from));
+#elif defined(__AVX2__)
+    for (int i = 0; i < VN_CACHE_LINE; i += 32) {
+        _mm256_stream_si256((__m256i *)(to + i), _mm256_loadu_si256((const __m256i *)(from + i)));
+    }
+#else
+    for (int i = 0; i < VN_CACHE_LINE; i += 16) {
+        _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    }
+#endif
+}
+#endif
+
 /* LOW and HIGH interleave the lower and the upper halves of two 16-byte vectors. */
 /* clang-format off */
 #define SIZE 1
@@ -65,20 +83,6 @@ static void transpose_block(const vn_block *b, int64_t size, vn_tile_loop loop) 
 
 #ifdef VN_USE_INTRINSICS
 
-static inline void stream_line(char *to, const char *from) {
-#if defined(__AVX512F__)
-    _mm512_stream_si512((void *)to, _mm512_loadu_si512(from));
-#elif defined(__AVX2__)
-    for (int i = 0; i < VN_CACHE_LINE; i += 32) {
-        _mm256_stream_si256((__m256i *)(to + i), _mm256_loadu_si256((const __m256i *)(from + i)));
-    }
-#else
-    for (int i = 0; i < VN_CACHE_LINE; i += 16) {
-        _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
-    }
-#endif
-}
-
 /* Only whole cache lines bypass the cache: part of one would cost a read of the rest. */
 static void stream(char *to, const char *from, int64_t bytes) {
     int64_t done = vn_min(bytes, (int64_t)(-(uintptr_t)to % VN_CACHE_LINE));
@@ -108,6 +112,10 @@ const vn_move_loops VN_FOR_ISA(vn_moves) = {
 #endif
 #ifdef SKEWS
     .skewed_tile = {NULL, skewed_tile_2, skewed_tile_4, skewed_tile_8, skewed_tile_16},
+    .skewed_width = {0, SKEWED_WIDTH, SKEWED_WIDTH, SKEWED_WIDTH, SKEWED_WIDTH},
+#elif defined(WIDE)
+    .skewed_tile = {skewed_tile_1, skewed_tile_2, skewed_tile_4, skewed_tile_8, skewed_tile_16},
+    .skewed_width = {BAND_BYTES, BAND_BYTES / 2, BAND_BYTES / 4, BAND_BYTES / 8, BAND_BYTES / 16},
 #endif
     .stream = stream,
     .end_stream = end_stream,

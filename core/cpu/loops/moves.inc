@@ -205,6 +205,10 @@ static void FN(tile)(const vn_tile *tile) {
 
 #endif
 
+#if defined(WIDE) && !defined(SKEWS)
+#include "cpu/loops/banded_tiles.inc"
+#endif
+
 static void FN(transpose)(const vn_block *b) { transpose_block(b, SIZE, FN(tile)); }
 
 #undef SIZE

@@ -10,8 +10,53 @@ VN_INLINE doubles FN(load_terms)(const T *x, const T *y, vn_term_kind kind) {
     return kind == VN_SQUARES ? values * values : values;
 }
 
-/* `length` counts reals, and is over 64. The sum is in the first lane, or the first two if it is
- * complex. Eight places at once are too many for the processor to fetch ahead by itself. */
+/* Halves the `count` totals down to one. The sum is in the first lane, or the first two if it is
+ * complex. */
+VN_INLINE doubles FN(join_totals)(doubles *totals, int64_t count, vn_term_kind kind) {
+    for (int64_t half = count / 2; half > 0; half /= 2) {
+        for (int64_t i = 0; i < half; i++) totals[i] += totals[i + half];
+    }
+    const int parts = parts_of(kind);
+    doubles last = totals[0];
+#pragma GCC unroll 4
+    for (int half = DOUBLES / 2; half >= parts; half /= 2) {
+#pragma GCC unroll 4
+        for (int i = 0; i < half; i++) last[i] += last[i + half];
+    }
+    return last;
+}
+
+/* One whole panel of formulas/sum.h. The second half of a strip is added to the first as it comes.
+ */
+VN_INLINE doubles FN(sum_panel)(const T *x, const T *y, vn_term_kind kind) {
+    enum { STRIPS = VN_PANEL_ROW / VN_PANEL_STRIP };
+    const int64_t parts = parts_of(kind), half = parts * VN_PANEL_STRIP / 2;
+    doubles totals[VN_PANEL_STRIP / DOUBLES], leaves[STRIPS];
+    for (int strip = 0; strip < STRIPS; strip++) {
+#pragma GCC unroll 2
+        for (int64_t side = 0; side < 2; side++, x += half, y += half) {
+#pragma GCC unroll 1
+            for (int64_t i = 0; i < half; i += DOUBLES) {
+                doubles row[8];
+#pragma GCC unroll 8
+                for (int k = 0; k < 8; k++) {
+                    const int64_t at = k * parts * VN_PANEL_ROW + i;
+                    row[k] = FN(load_terms)(x + at, y + at, kind);
+                }
+                const doubles sum = SUM_OF_EIGHT(row);
+                totals[i / DOUBLES] = side ? totals[i / DOUBLES] + sum : sum;
+            }
+        }
+        leaves[strip] = FN(join_totals)(totals, half / DOUBLES, kind);
+    }
+    for (int64_t count = STRIPS / 2; count > 0; count /= 2) {
+        for (int64_t i = 0; i < count; i++) leaves[i] = leaves[2 * i] + leaves[2 * i + 1];
+    }
+    return leaves[0];
+}
+
+/* `length` counts reals, and is over 64. Eight places at once are too many for the processor to
+ * fetch ahead by itself. */
 VN_INLINE doubles FN(sum_leaf)(const T *x, const T *y, int64_t length, vn_term_kind kind) {
     const int64_t part = INT64_C(1) << (61 - __builtin_clzll((uint64_t)length - 1));
     const int64_t whole = length / DOUBLES * DOUBLES;
@@ -38,17 +83,7 @@ VN_INLINE doubles FN(sum_leaf)(const T *x, const T *y, int64_t length, vn_term_k
         }
         totals[i / DOUBLES] = SUM_OF_EIGHT(row);
     }
-    for (int64_t half = part / DOUBLES / 2; half > 0; half /= 2) {
-        for (int64_t i = 0; i < half; i++) totals[i] += totals[i + half];
-    }
-    const int parts = parts_of(kind);
-    doubles last = totals[0];
-#pragma GCC unroll 4
-    for (int half = DOUBLES / 2; half >= parts; half /= 2) {
-#pragma GCC unroll 4
-        for (int i = 0; i < half; i++) last[i] += last[i + half];
-    }
-    return last;
+    return FN(join_totals)(totals, part / DOUBLES, kind);
 }
 
 /* A whole leaf has its own loop, which needs no padding. */
@@ -79,10 +114,26 @@ static doubles FN(sum_tree)(const T *x, const T *y, int64_t length, vn_term_kind
     }
 }
 
+static doubles FN(sum_panels)(const T *x, const T *y, int64_t length, vn_term_kind kind) {
+    const int64_t panel = parts_of(kind) * (int64_t)VN_PANEL;
+    if (length < panel) return FN(sum_tree)(x, y, length, kind);
+    if (length > panel) {
+        const int64_t left = left_part(length);
+        const doubles first = FN(sum_panels)(x, y, left, kind);
+        return first + FN(sum_panels)(x + left, y + left, length - left, kind);
+    }
+    switch (kind) {
+    case VN_COMPLEX_TERMS: return FN(sum_panel)(x, y, VN_COMPLEX_TERMS);
+    case VN_SQUARES: return FN(sum_panel)(x, y, VN_SQUARES);
+    case VN_PRODUCTS: return FN(sum_panel)(x, y, VN_PRODUCTS);
+    default: return FN(sum_panel)(x, y, VN_REAL_TERMS);
+    }
+}
+
 static void FN(sum_line)(double *out, const void *x, const void *y, int64_t count,
                          vn_term_kind kind) {
     const int parts = parts_of(kind);
-    const doubles total = FN(sum_tree)(x, y, count * parts, kind);
+    const doubles total = FN(sum_panels)(x, y, count * parts, kind);
     for (int i = 0; i < parts; i++) out[i] = total[i];
 }
 
