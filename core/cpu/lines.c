@@ -139,23 +139,45 @@ static void scan_lines(const void *context, int64_t begin, int64_t end, int work
     }
 }
 
-/* Running sums of float32, straight into the consecutive elements of the output's lines. */
-static void sum_float_lines(const void *context, int64_t begin, int64_t end, int worker) {
+/* Four floats cannot take a tame product out of the range of double, so it needs no exponent of
+ * its own. Gives how many it has done. */
+static int64_t tame_products(vn_scaled *p, const float *factors, int64_t count,
+                             float *restrict out) {
+    double value = p->value.re;
+    int64_t i = 0;
+    for (; p->exponent == 0 && i + 4 <= count && product_is_tame(value); i += 4) {
+        for (int k = 0; k < 4; k++) out[i + k] = (float)(value *= factors[i + k]);
+    }
+    p->value.re = value;
+    return i;
+}
+
+/* Running sums of float32 and float64, and products of float32, straight into the consecutive
+ * elements of the output's lines. */
+static void scan_real_lines(const void *context, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const job *j = context;
     const vn_tensor *x = j->task->inputs[0];
-    enum { FLOATS = VN_CHUNK_BYTES / sizeof(float) };
     vn_reader reader;
-    vn_reader_open(&reader, x, &x->shape, UINT32_C(1) << j->task->scan.axis, VN_FLOAT32);
-    float buffer[FLOATS];
+    vn_reader_open(&reader, x, &x->shape, UINT32_C(1) << j->task->scan.axis, x->dtype);
+    const int64_t chunk = VN_CHUNK_BYTES / reader.size;
+    _Alignas(64) char buffer[VN_CHUNK_BYTES];
     for (int64_t line = begin; line < end; line++) {
         carry c = first_carry(j->task);
-        for (int64_t at = 0; at < j->in.length; at += FLOATS) {
-            const int64_t count = vn_min(FLOATS, j->in.length - at);
+        for (int64_t at = 0; at < j->in.length; at += chunk) {
+            const int64_t count = vn_min(chunk, j->in.length - at);
             const void *terms =
                 vn_reader_read(&reader, line_at(&j->in, line) - x->data, at, count, buffer);
-            vn_cpu_loops.fold->running_line[0]((float *)line_at(&j->out, line) + at, terms, count,
-                                               c.totals, c.lost);
+            void *out = line_at(&j->out, line) + at * reader.size;
+            if (j->task->scan.map == VN_MAP_add) {
+                vn_cpu_loops.fold->running_line[x->dtype == VN_FLOAT64](out, terms, count, c.totals,
+                                                                        c.lost);
+                continue;
+            }
+            for (int64_t i = tame_products(&c.product, terms, count, out); i < count; i++) {
+                real_take_factor(&c.product, ((const float *)terms)[i]);
+                ((float *)out)[i] = (float)real_product(&c.product);
+            }
         }
     }
 }
@@ -230,13 +252,15 @@ vn_status vn_cpu_scan(const vn_task *task, vn_error *err) {
         out.starts.strides[last] == (int64_t)vn_dtype_size(task->output->dtype) &&
         out.starts.sides[last] >= 8 &&
         (in.length < 8 || llabs(in.starts.strides[in.starts.rank - 1]) < llabs(in.step));
-    const bool sums_floats = task->scan.map == VN_MAP_add && task->inputs[0]->dtype == VN_FLOAT32 &&
-                             task->output->dtype == VN_FLOAT32 && out.step == sizeof(float) &&
-                             out.length == in.length;
+    const vn_dtype dtype = task->output->dtype;
+    const bool is_direct =
+        (dtype == VN_FLOAT32 || (dtype == VN_FLOAT64 && task->scan.map == VN_MAP_add)) &&
+        task->inputs[0]->dtype == dtype && out.length == in.length &&
+        out.step == (int64_t)vn_dtype_size(dtype);
     run_lines(task, task->scan.axis,
-              abreast       ? scan_abreast
-              : sums_floats ? sum_float_lines
-                            : scan_lines);
+              abreast     ? scan_abreast
+              : is_direct ? scan_real_lines
+                          : scan_lines);
     return VN_OK;
 }
 

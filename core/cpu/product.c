@@ -11,9 +11,9 @@
 #include "formulas/product.h"
 
 enum { WIDEST = 512, ROWS = VN_FACTOR_ROWS };
-enum {
-    MOST_ABREAST = 4
-}; /* segments of a line, since memory serves several runs faster than one */
+
+/* Segments of a line that are read at once, since memory serves several runs faster than one. */
+enum { MOST_ABREAST = 4 };
 
 typedef struct job {
     const vn_tensor *out;

@@ -14,7 +14,7 @@
 #define VN_FORMULA static inline
 #include "formulas/sum.h"
 
-enum { LEAF = VN_FOLD_LEAF, WIDE_BYTES = 16384, MAX_SUBTREES = 64, SHORT = 16 };
+enum { LEAF = VN_FOLD_LEAF, WIDE_BYTES = 32768, NARROWEST = 256, MAX_SUBTREES = 64, SHORT = 16 };
 
 typedef enum walk {
     ALONG,     /* one output at a time, with vectors along its terms */
@@ -36,6 +36,7 @@ typedef struct job {
     vn_map_loop shape;   /* makes the terms from both inputs; NULL for the plain terms */
     bool is_dot;         /* it takes two factors, rather than an element less its output's centre */
     walk walk;
+    bool has_stored_rows;            /* a walk across can use the terms where they lie */
     bool takes_any_count;            /* of terms at a time, rather than a leaf at most */
     int64_t term_count, panelled;    /* all terms, and those in whole panels */
     int64_t width, row;              /* outputs at a time, which all lie in one row */
@@ -47,6 +48,7 @@ typedef struct job {
 typedef struct group {
     const job *job;
     int64_t first, count;
+    const char *stored; /* their first terms, with `has_stored_rows` */
 } group;
 
 static void combine(const job *j, void *out, const void *x, const void *y, int64_t count) {
@@ -161,7 +163,9 @@ static void leaf_along(const group *g, int64_t start, int64_t count, char *out) 
 
 /* One term of every output in the group. */
 static const void *read_row(const group *g, int64_t term, void *buffer) {
-    return read_terms(g, sum_term_at(term, g->job->panelled), g->first, 1, buffer);
+    const int64_t at = sum_term_at(term, g->job->panelled);
+    if (g->stored) return g->stored + vn_layout_offset(&g->job->terms.layout, at);
+    return read_terms(g, at, g->first, 1, buffer);
 }
 
 /* Up to eight rows. Not inlined, so that the recursion does not carry its buffers. Rows that must
@@ -169,15 +173,17 @@ static const void *read_row(const group *g, int64_t term, void *buffer) {
 __attribute__((noinline)) static void fold_rows(const group *g, int64_t start, int64_t step,
                                                 int64_t end, char *out) {
     const job *j = g->job;
-    _Alignas(64) char buffers[8][VN_CHUNK_BYTES / 2];
-    const int64_t piece = (int64_t)sizeof buffers[0] / j->terms.size;
-    if (start + 7 * step >= end) j->fold->blank(buffers[7], vn_min(piece, g->count));
+    _Alignas(64) char room[WIDE_BYTES];
+    const int64_t each = g->stored ? 0 : VN_CHUNK_BYTES / 2;
+    const int64_t piece = each ? each / j->terms.size : g->count;
+    char *blank = room + 7 * each;
+    if (start + 7 * step >= end) j->fold->blank(blank, vn_min(piece, g->count));
     for (int64_t done = 0; done < g->count; done += piece) {
-        const group part = {j, g->first + done, vn_min(piece, g->count - done)};
+        const group part = {j, g->first + done, vn_min(piece, g->count - done), g->stored};
         const void *rows[8];
         for (int k = 0; k < 8; k++)
             rows[k] =
-                start + k * step < end ? read_row(&part, start + k * step, buffers[k]) : buffers[7];
+                start + k * step < end ? read_row(&part, start + k * step, room + k * each) : blank;
         j->fold->rows(out + done * j->size, rows, part.count);
     }
 }
@@ -220,7 +226,9 @@ static void reduce_range(const group *g, int64_t start, int64_t count, char *out
 
 static group group_at(const job *j, int64_t index) {
     const int64_t in_row = vn_pieces(j->row, j->width), column = index % in_row * j->width;
-    return (group){j, index / in_row * j->row + column, vn_min(j->width, j->row - column)};
+    const int64_t first = index / in_row * j->row + column;
+    return (group){j, first, vn_min(j->width, j->row - column),
+                   j->has_stored_rows ? stored_at(&j->outputs, first, 0) : NULL};
 }
 
 static void finish(const group *g, void *totals) {
@@ -272,6 +280,16 @@ static bool lines_follow(const vn_layout *terms, const vn_layout *outputs) {
            outputs->strides[0] == terms->sides[0] * terms->strides[0];
 }
 
+/* As wide as the buffers allow, unless that would leave threads idle. */
+static int64_t width_across(const job *j) {
+    const int64_t room = j->has_stored_rows ? WIDE_BYTES : WIDE_BYTES / 2;
+    const int64_t most = (j->term_count < 4 * SHORT ? WIDE_BYTES / 8 : room) / vn_max(j->size, 8);
+    const int64_t others = j->task->output->size / j->row * vn_max(j->term_count / LEAF, 1);
+    const int64_t for_threads = vn_min(vn_pieces(vn_host_threads(), others), j->row / NARROWEST);
+    const int64_t groups = vn_max(vn_pieces(j->row, most), for_threads);
+    return vn_min(vn_pieces(vn_pieces(j->row, groups), 16) * 16, j->row);
+}
+
 /* For LINES the terms' reader runs through those of each output in turn. */
 static void choose_walk(job *j) {
     vn_layout *terms = &j->terms.layout;
@@ -289,10 +307,12 @@ static void choose_walk(job *j) {
         terms->sides[0] *= outputs;
         j->other_terms.layout.sides[0] *= outputs;
     } else if (j->walk == ACROSS) {
-        const int64_t most = WIDE_BYTES / vn_max(j->size, 8) / (j->term_count < 4 * SHORT ? 4 : 1);
-        if (others->sides[others->rank - 1] >= 4 * (int64_t)SHORT)
-            j->row = others->sides[others->rank - 1]; /* no gathering */
-        j->width = vn_min(vn_pieces(vn_pieces(j->row, vn_pieces(j->row, most)), 16) * 16, j->row);
+        const int last = others->rank - 1;
+        if (others->sides[last] >= 4 * (int64_t)SHORT)
+            j->row = others->sides[last]; /* no gathering */
+        j->has_stored_rows = j->row == others->sides[last] && !j->shape && !j->outputs.cast &&
+                             others->strides[last] == j->outputs.size;
+        j->width = width_across(j);
     }
 }
 

@@ -63,6 +63,7 @@ static void append_tile(const job *j, stage *s, vn_tile *tile, char *to) {
     if (s->used && to != s->to + s->used) flush(j, s);
     if (!s->used) s->to = to;
     tile->to = s->bytes + s->used;
+    if (j->streams && tile->is_packed) vn_prefetch_run(tile->from, 0, tile->height * tile->to_row);
     vn_cpu_loops.move->tile[vn_size_class(j->size)](tile);
     s->used += tile->height * tile->to_row;
     if (s->used < VN_CHUNK_BYTES) return;

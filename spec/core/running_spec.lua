@@ -6,6 +6,17 @@ local holds, identical, raises = model.assert_holds, model.assert_identical, sup
 local INF, NAN = math.huge, 0 / 0
 
 describe("prod and cumulative_prod", function()
+  it("of float32 come back from far outside its range", function()
+    for _, ends in ipairs { { 2.0 ^ 127, 2.0 ^ -127 }, { 2.0 ^ -127, 2.0 ^ 127 } } do
+      for _, steps in ipairs { 1, 3, 4, 8, 9, 20, 1030 } do
+        local x = vn.concat { vn.tensor { 3.0 }, vn.full({ steps }, ends[1]), vn.full({ steps }, ends[2]) }
+        local products = x:astype "float32":cumulative_prod()
+        assert.equal(3, products:item(-1))
+        assert.is_true(vn.array_equal(x:cumulative_prod():astype "float32", products))
+      end
+    end
+  end)
+
   it("widen integers, and wrap them", function()
     holds("int64", 1000000, vn.tensor({ 100, 100, 100 }, "int8"):prod())
     holds("uint64", { 1 << 63, 0 }, vn.tensor({ 1 << 63, 2 }, "uint64"):cumulative_prod())

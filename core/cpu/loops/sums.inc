@@ -26,24 +26,32 @@ VN_INLINE doubles FN(join_totals)(doubles *totals, int64_t count, vn_term_kind k
     return last;
 }
 
+/* Every other row of a panel, in the order of SUM_OF_EIGHT. */
+VN_INLINE doubles FN(sum_four_rows)(const T *x, const T *y, int64_t at, vn_term_kind kind) {
+    doubles row[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++, at += 2 * (int64_t)parts_of(kind) * VN_PANEL_ROW)
+        row[k] = FN(load_terms)(x + at, y + at, kind);
+    return (row[0] + row[2]) + (row[1] + row[3]);
+}
+
 /* One whole panel of formulas/sum.h. The second half of a strip is added to the first as it comes.
- */
+ * Its rows share a set of the cache, which cannot hold all of them for two operands at once. */
 VN_INLINE doubles FN(sum_panel)(const T *x, const T *y, vn_term_kind kind) {
-    enum { STRIPS = VN_PANEL_ROW / VN_PANEL_STRIP };
+    enum { STRIPS = VN_PANEL_ROW / VN_PANEL_STRIP, MOST = VN_PANEL_STRIP / DOUBLES };
     const int64_t parts = parts_of(kind), half = parts * VN_PANEL_STRIP / 2;
-    doubles totals[VN_PANEL_STRIP / DOUBLES], leaves[STRIPS];
+    doubles totals[MOST], early[MOST], leaves[STRIPS];
     for (int strip = 0; strip < STRIPS; strip++) {
 #pragma GCC unroll 2
         for (int64_t side = 0; side < 2; side++, x += half, y += half) {
 #pragma GCC unroll 1
+            for (int64_t i = 0; kind == VN_PRODUCTS && i < half; i += DOUBLES)
+                early[i / DOUBLES] = FN(sum_four_rows)(x, y, i, kind);
+#pragma GCC unroll 1
             for (int64_t i = 0; i < half; i += DOUBLES) {
-                doubles row[8];
-#pragma GCC unroll 8
-                for (int k = 0; k < 8; k++) {
-                    const int64_t at = k * parts * VN_PANEL_ROW + i;
-                    row[k] = FN(load_terms)(x + at, y + at, kind);
-                }
-                const doubles sum = SUM_OF_EIGHT(row);
+                const doubles even =
+                    kind == VN_PRODUCTS ? early[i / DOUBLES] : FN(sum_four_rows)(x, y, i, kind);
+                const doubles sum = even + FN(sum_four_rows)(x, y, parts * VN_PANEL_ROW + i, kind);
                 totals[i / DOUBLES] = side ? totals[i / DOUBLES] + sum : sum;
             }
         }
