@@ -118,19 +118,33 @@ static void *allocate_large(size_t bytes) {
     return data;
 }
 
+/* posix_memalign cannot reuse a block that it gave for the same size, so a loop of small ops would
+ * keep faulting in fresh pages. The byte before the block tells where its allocation starts. */
+static void *allocate_small(size_t bytes) {
+    unsigned char *whole = malloc(bytes + ALIGNMENT);
+    if (!whole) return NULL;
+    const size_t before = ALIGNMENT - (uintptr_t)whole % ALIGNMENT;
+    whole[before - 1] = (unsigned char)before;
+    ASAN_POISON_MEMORY_REGION(whole, bytes + ALIGNMENT);
+    ASAN_UNPOISON_MEMORY_REGION(whole + before, bytes);
+    return whole + before;
+}
+
+static void release_small(unsigned char *data) {
+    ASAN_UNPOISON_MEMORY_REGION(data - 1, 1);
+    free(data - data[-1]);
+}
+
 vn_status vn_pool_allocate(size_t bytes, void **out, vn_error *err) {
-    if (bytes >= SMALLEST_POOLED) {
-        *out = allocate_large(bytes);
-    } else if (posix_memalign(out, ALIGNMENT, bytes) != 0) {
-        *out = NULL;
-    }
+    *out = bytes >= SMALLEST_POOLED ? allocate_large(bytes) : allocate_small(bytes);
     if (*out) return VN_OK;
     return VN_FAIL(err, VN_ERROR_MEMORY, "%zu bytes are more memory than is available", bytes);
 }
 
 void vn_pool_release(void *data, size_t bytes) {
-    if (!data || bytes < SMALLEST_POOLED) {
-        free(data);
+    if (!data) return;
+    if (bytes < SMALLEST_POOLED) {
+        release_small(data);
         return;
     }
     const block released = as_allocated(data, bytes);
