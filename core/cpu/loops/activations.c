@@ -47,12 +47,21 @@ UNARY(hardsigmoid)
 UNARY(hardswish)
 
 /* As maximum and then minimum, a NaN stays and a NaN end takes over. Equal numbers differ only if
- * they are zeros, and those are ordered through their sign bits. */
+ * they are zeros, and those are ordered through their sign bits. Most ends win every tie, which
+ * takes half the time. */
 #define CLIP(T, Word)                                                                              \
     static void clip_##T(void *out, const void *const *in, int64_t count) {                        \
         typedef union { T value; Word bits; } number;                                              \
         const number low = {*(const T *)in[1]}, high = {*(const T *)in[2]};                        \
         const T *terms = in[0];                                                                    \
+        if (!isnan(low.value) && (low.value != 0 || !signbit(low.value)) &&                        \
+            !isnan(high.value) && (high.value != 0 || signbit(high.value))) {                      \
+            VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                   \
+                const T raised = terms[i] <= low.value ? low.value : terms[i];                     \
+                ((T *)out)[i] = raised >= high.value ? high.value : raised;                        \
+            }                                                                                      \
+            return;                                                                                \
+        }                                                                                          \
         VN_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                       \
             number x = {terms[i]};                                                                 \
             Word keeps = -(Word)((x.value >= low.value) | (x.value != x.value));                   \
