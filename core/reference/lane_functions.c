@@ -128,8 +128,7 @@ VN_VECTORISED static void allow_ulps(const vn_lane_call *call, const double *fir
                                      const double *last) {
     const vn_lane_call c = *call;
     const vn_format f = c.format;
-    const double most_terms = vn_crosses_zero(c.map) ? 1 : 0,
-                 flush = f.p.flushed > 0 ? f.p.tiny : 0;
+    const double most_terms = vn_crosses_zero(c.map) ? 1 : 0, flush = vn_flushed_step(&f.p);
     const double growth = c.is_fast_math ? VN_FAST_EXP_GROWTH : 0, half = c.is_fast_math ? 0.5 : 0;
     const uint64_t final_ends = c.is_fast_math ? 0 : VN_NOTE_FINAL_ENDS;
     /* A softmax often takes exp of a large negative difference. Its interval reaches zero anyway,

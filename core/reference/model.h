@@ -18,6 +18,12 @@ typedef struct vn_precision {
     double excused;      /* a larger finite size is unconstrained; often infinite */
 } vn_precision;
 
+/* What an elementary function may lose to a flush inside it. exp is often s + (t s) q(t), with s a
+ * power of two. A flushed t s is then short by the factor q = (e^t - 1) / t, up to 1 / log 2. */
+static inline double vn_flushed_step(const vn_precision *p) {
+    return p->flushed > 0 ? 1.443 * p->tiny : 0;
+}
+
 vn_precision vn_precision_of(vn_dtype dtype);
 
 /* That of the running total in a sum of `dtype`. Unless the model says otherwise, it is kept in

@@ -109,7 +109,7 @@ static void allow_ulps(const call *c, vn_cell *out) {
     if (value == 0 && more == 0 && vn_cell_is_point(*out) && at_landmark) return; /* log 1, sin 0 */
     const vn_precision p = vn_precision_of(c->dtype);
     const long double low = value - out->below, high = value + out->above;
-    const long double flush = p.flushed > 0 ? p.tiny : 0;
+    const long double flush = vn_flushed_step(&p);
     vn_cell_widen(out, isfinite(low) ? ulps * vn_wide_ulp(low, c->dtype) + flush : 0,
                   isfinite(high) ? ulps * vn_wide_ulp(high, c->dtype) + flush : 0);
     out->below += more;

@@ -77,6 +77,16 @@ describe("the arithmetic", function()
     assert.equal("fail", verdict("ftz", flushed * 1.00001, vn.square, x))
   end)
 
+  it("ftz admits an exp whose correction to a power of two is flushed, and no more", function()
+    for dtype, power in pairs { float32 = 2.0 ^ -124, float64 = 2.0 ^ -1020 } do
+      local got = vn.tensor({ power }, dtype)
+      local function at(t) return vn.tensor({ math.log(power) + t }, dtype) end
+      assert.equal("fail", verdict(nil, got, vn.exp, at(0.249)))
+      assert.equal("pass", verdict("ftz", got, vn.exp, at(0.249)))
+      assert.equal("fail", verdict("ftz", got, vn.exp, at(0.33)))
+    end
+  end)
+
   describe("fast-math admits", function()
     local function line(first, last) return vn.linspace(first, last, 400, "float32") end
     local function off(f, by) return function(x) return (f(x:astype "float64") + by):astype "float32" end end
