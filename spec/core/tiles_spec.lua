@@ -99,6 +99,19 @@ describe("an operand that is broadcast along rows", function()
   end)
 end)
 
+describe("a small product", function()
+  it("is right when it has enough rows to pack its right operand, with columns and rows left over", function()
+    for _, dtype in ipairs { "float32", "float64" } do
+      for _, sides in ipairs { { 48, 7, 16 }, { 53, 256, 67 }, { 58, 33, 129 }, { 64, 64, 64 } } do
+        local m, k, n = table.unpack(sides)
+        local a, b = support.data({ m, k }, dtype, 1), support.data({ k, n }, dtype, 2)
+        local expected, bound = vn.reference(vn.matmul, a, b)
+        assert.all_close(expected, a:matmul(b), { atol = bound })
+      end
+    end
+  end)
+end)
+
 describe("a transposed source", function()
   for _, dtype in ipairs { "uint8", "int16", "int32", "int64", "complex128" } do
     it(("of %s is streamed in strips, whether or not its rows are whole cache lines #large"):format(dtype), function()

@@ -42,6 +42,28 @@ VN_INLINE void FN(fused_strip)(const vn_fused_product *p, int64_t column, int64_
     if (row < p->m) FN(fused_tile)(p, row, column, end, 1, vectors);
 }
 
+/* A strip of b that many tiles read is worth a copy, in which its rows are aligned and together.
+ * Gives how many columns it has done. */
+__attribute__((noinline)) static int64_t FN(packed_strips)(const vn_fused_product *p) {
+    enum { COLUMNS = MOST_VECTORS * LANES, DEEPEST = PACKED_BYTES / sizeof(V[MOST_VECTORS]) };
+    if (p->m < FEWEST_FOR_PACKING || p->k > DEEPEST) return 0;
+    V strip[DEEPEST][MOST_VECTORS];
+    int64_t rows[DEEPEST], column = 0;
+    for (int64_t k = 0; k < p->k; k++) rows[k] = k * COLUMNS;
+    vn_fused_product part = *p;
+    part.b = strip;
+    part.b_rows = rows;
+    for (; column + COLUMNS <= p->n; column += COLUMNS) {
+        for (int64_t k = 0; k < p->k; k++) {
+            UNROLLED for (int v = 0; v < MOST_VECTORS; v++) memcpy(
+                &strip[k][v], (const T *)p->b + p->b_rows[k] + column + v * LANES, sizeof(V));
+        }
+        part.c = (T *)p->c + column;
+        FN(fused_strip)(&part, 0, COLUMNS, MOST_VECTORS);
+    }
+    return column;
+}
+
 static void FN(fused_narrow)(const vn_fused_product *p) {
     for (int64_t at = 0; at < p->m * p->n; at++) {
         const T *a = (const T *)p->a + at / p->n * p->a_down, *b = (const T *)p->b + at % p->n;
@@ -55,7 +77,8 @@ static void FN(fused_narrow)(const vn_fused_product *p) {
 static void FN(fused)(const vn_fused_product *product) {
     const vn_fused_product copy = *product, *p = &copy;
     if (p->n < LANES) FN(fused_narrow)(p);
-    for (int64_t column = 0; p->n >= LANES && column < p->n; column += MOST_VECTORS * LANES) {
+    for (int64_t column = FN(packed_strips)(product); p->n >= LANES && column < p->n;
+         column += MOST_VECTORS * LANES) {
         const int64_t end = vn_min(column + MOST_VECTORS * LANES, p->n),
                       vectors = vn_pieces(end - column, LANES);
         if (vectors == MOST_VECTORS) FN(fused_strip)(p, column, end, MOST_VECTORS);

@@ -35,6 +35,7 @@ enum { MOST_ROWS = 6 };
 #define MOST_VECTORS 2
 #define INSTRUCTION(suffix) _mm256_fmadd_##suffix
 #endif
+enum { PACKED_BYTES = 144 << 10, FEWEST_FOR_PACKING = 8 * MOST_ROWS };
 #define UNROLLED _Pragma("GCC unroll 8")
 
 #define T float
