@@ -74,7 +74,7 @@ __attribute__((constructor)) static void note_process(void) { first_process = ge
 
 int main(int count, char **arguments) {
     /* The collector frees small blocks by the thousand. From malloc's fast bins they would all be
-     * merged again at each large request, which takes a fifth of a sweep's time. */
+     * merged again at each large request, which can take a fifth of a sweep's time. */
     mallopt(M_MXFAST, 0);
     on_exit(check_output, NULL);
     lua_State *L = luaL_newstate();
